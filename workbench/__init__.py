@@ -1,0 +1,1 @@
+"""A workbench for labeling data with probabilities."""

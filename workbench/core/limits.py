@@ -1,0 +1,8 @@
+"""The largest input that is accepted. Anything past these is refused at once."""
+
+MAX_ITEMS = 5_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 200_000_000
+MAX_CELL_LENGTH = 1_000_000
+MAX_CLASSES = 200
+MAX_PIXELS = 250_000_000

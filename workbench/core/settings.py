@@ -1,0 +1,50 @@
+"""The settings of the learning methods."""
+
+import math
+from dataclasses import dataclass
+
+from workbench.core.errors import WorkbenchError
+
+STRATEGIES = {"fsal": "FSAL", "eapc": "EAPC", "random": "Random"}
+KERNELS = {"rbf": "Radial basis (RBF)", "matern32": "Matérn 3/2", "matern52": "Matérn 5/2"}
+RANGES: dict[str, tuple[float, float]] = {
+    "sigma": (0.01, 1.0),
+    "p_min": (0.01, 1.0),
+    "amplitude": (0.001, 10.0),
+    "length_scale": (0.05, 20.0),
+    "b": (0.001, 1000.0),
+    "c": (0.0, 1000.0),
+    "bins": (1, 20),
+    "check_share": (0.0, 1.0),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    strategy: str = "fsal"
+    sigma: float = 0.2
+    p_min: float = 0.2
+    kernel: str = "rbf"
+    amplitude: float = 0.05  # the kernel's prior variance
+    length_scale: float = 1.0  # in median distances between items
+    b: float = 1.0
+    c: float = 1.0
+    bins: int = 3
+    check_share: float = 0.2
+
+    def __post_init__(self) -> None:
+        for name, known in (("strategy", STRATEGIES), ("kernel", KERNELS)):
+            if getattr(self, name) not in known:
+                raise WorkbenchError(
+                    f"Unknown {name} {getattr(self, name)!r}. Use one of: {', '.join(known)}."
+                )
+        for name, (low, high) in RANGES.items():
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or math.isnan(value) or not low <= value <= high:
+                raise WorkbenchError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+        if not isinstance(self.bins, int):
+            raise WorkbenchError(f"bins must be a whole number, not {self.bins!r}.")
+
+
+def default_strategy(class_count: int) -> str:
+    return "fsal" if class_count == 2 else "eapc"

@@ -1,0 +1,1 @@
+"""Models, strategies and the accuracy estimate: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The project: data, labels and model, joined."""
