@@ -1,0 +1,28 @@
+"""Turning a model's scores into probabilities that mean what they say."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+
+_PRIOR_SPREAD = 0.8  # of the log sharpness
+_RECENT = 1000
+
+
+def softmax(scores: Floats) -> Floats:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)
+
+
+def fitted_sharpness(held_out_scores: Floats, classes: Ints, usual: float) -> float:
+    """Temperature scaling on held-out scores: the posterior mean under a log-normal prior around `usual`.
+
+    It is fitted to the classes, not the stated probabilities, so a person's over- or under-confidence
+    does not carry over.
+    """
+    scores, classes = held_out_scores[-_RECENT:], classes[-_RECENT:]
+    steps = np.linspace(-3, 3, 61)
+    log_posterior = -0.5 * (steps / _PRIOR_SPREAD) ** 2
+    for index, step in enumerate(steps):
+        given = softmax(usual * np.exp(step) * scores)[np.arange(len(classes)), classes]
+        log_posterior[index] += np.log(0.99 * given + 0.01 / scores.shape[1]).sum()
+    return float(usual * np.exp(softmax(log_posterior) @ steps))

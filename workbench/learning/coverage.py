@@ -1,0 +1,53 @@
+"""Getting to know the pool: a diverse start, and the search for classes that have no label yet."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.learning.evidence import Evidence
+from workbench.learning.geometry import in_chunks, squared_distances
+from workbench.learning.pool import Draw, Pool
+from workbench.learning.ranking import Ranking
+
+_SAMPLE = 2048
+_LLOYD_ROUNDS = 15
+
+
+def start_size(pool: Pool) -> int:
+    return min(pool.size, max(8, pool.class_count))
+
+
+def start_rows(pool: Pool) -> Ints:
+    """The items nearest the k-means centres, those of the largest groups first."""
+    rows = pool.sample(min(_SAMPLE, pool.shortlist_size))
+    points = pool.points(rows)
+    centres = _spread_out(points, start_size(pool), pool.random(Draw.START))
+    for _ in range(_LLOYD_ROUNDS):
+        members = np.eye(len(centres))[squared_distances(points, centres).argmin(axis=1)]
+        sizes = members.sum(axis=0)
+        centres = np.where(sizes[:, None] > 0, members.T @ points / np.maximum(sizes, 1)[:, None], centres)
+    # Rounded, because the two items of a pair are equally near their centre.
+    nearest = squared_distances(points, centres).round(5).argmin(axis=0)[np.argsort(-sizes, kind="stable")]
+    return rows[list(dict.fromkeys(nearest.tolist()))]
+
+
+def _spread_out(points: Floats, count: int, random: np.random.Generator) -> Floats:
+    """Greedy k-means++ seeding. It stops early when only duplicates are left."""
+    chosen = [0]
+    gaps = squared_distances(points, points[:1])[:, 0]
+    while len(chosen) < count and gaps.max() > 1e-9:
+        tried = random.choice(len(points), 4, p=gaps / gaps.sum())
+        after = np.minimum(gaps[:, None], squared_distances(points, points[tried]))
+        best = after.sum(axis=0).round(4).argmin()
+        chosen.append(int(tried[best]))
+        gaps = after[:, best]
+    return points[chosen]
+
+
+def unexplored(pool: Pool, evidence: Evidence) -> Ranking:
+    """Items by their distance from the nearest label."""
+    rows = pool.sample(min(_SAMPLE, pool.shortlist_size), len(evidence))
+    if not len(evidence):
+        return Ranking.of(rows, np.ones(len(rows)))
+    labeled = pool.points(evidence.rows).astype(np.float32)
+    points = pool.points(rows).astype(np.float32)
+    return Ranking.of(rows, in_chunks(lambda part: squared_distances(part, labeled).min(axis=1), points))

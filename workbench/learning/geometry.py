@@ -1,0 +1,37 @@
+"""Distances, and working through many rows in bounded memory."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """(len(a), len(b)) Squared Euclidean distances."""
+    distances = a @ (-2 * b).T
+    distances += np.einsum("ij,ij->i", a, a)[:, None]
+    distances += np.einsum("ij,ij->i", b, b)
+    return np.maximum(distances, 0, out=distances)
+
+
+def in_chunks(function: Callable[[Floats], Floats], rows: Floats, size: int = 1024) -> Floats:
+    """Apply a row-by-row `function` to a few rows at a time."""
+    first = function(rows[:size])
+    if len(rows) <= size:
+        return first
+    result = np.empty((len(rows), *first.shape[1:]), first.dtype)
+    result[:size] = first
+    for start in range(size, len(rows), size):
+        result[start : start + size] = function(rows[start : start + size])
+    return result
+
+
+def shared_prefix(*pairs: tuple[np.ndarray, np.ndarray]) -> int:
+    """How many leading rows are equal in every pair of arrays."""
+    count = min(len(array) for pair in pairs for array in pair)
+    for old, new in pairs:
+        differing = (old[:count] != new[:count]).any(axis=tuple(range(1, old.ndim)))
+        if differing.any():
+            count = int(differing.argmax())
+    return count

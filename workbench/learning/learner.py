@@ -1,0 +1,59 @@
+"""From labels to snapshots."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.progress import Progress, no_progress
+from workbench.core.settings import Settings
+from workbench.learning.coverage import start_rows, start_size, unexplored
+from workbench.learning.evidence import Evidence
+from workbench.learning.pool import Pool
+from workbench.learning.schedule import Schedule
+from workbench.learning.snapshot import Snapshot
+from workbench.learning.strategies.base import Strategy
+from workbench.learning.strategies.eapc import Eapc
+from workbench.learning.strategies.fsal import Fsal
+from workbench.learning.strategies.random import Random
+
+_STRATEGIES: dict[str, type[Strategy]] = {"fsal": Fsal, "eapc": Eapc, "random": Random}
+
+
+class Learner:
+    """Owned by one thread. What `fit` returns depends on its arguments and these, not on earlier fits.
+
+    `features` are centred, at any overall scale. `embedded` says that their columns are principal
+    components. `strategy` replaces the one that the settings name, for experiments.
+    """
+
+    def __init__(
+        self,
+        features: Floats,
+        class_count: int,
+        settings: Settings,
+        seed: int,
+        embedded: bool = False,
+        strategy: type[Strategy] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.pool = Pool(features, class_count, seed, embedded)
+        self._strategy = (strategy or _STRATEGIES[settings.strategy])(self.pool, settings)
+        self._check_share = 1.0 if self._strategy.only_checks else settings.check_share
+        self._start: Ints | None = None
+
+    def fit(self, evidence: Evidence, progress: Progress = no_progress) -> Snapshot:
+        """Cheapest when `evidence` starts as it did in the last call. Safe to cancel through `progress`."""
+        evidence = evidence[np.arange(len(evidence))]  # a copy, which the caller cannot change
+        progress("Updating the model", 0, 0)
+        fitted = self._strategy.fit(evidence, progress)
+        return Snapshot(evidence, fitted, self._schedule(evidence))
+
+    def _schedule(self, evidence: Evidence) -> Schedule:
+        start, frontier = np.empty(0, np.int64), None
+        if self._check_share < 1:
+            if len(evidence) < start_size(self.pool):
+                if self._start is None:
+                    self._start = start_rows(self.pool)
+                start = np.asarray(self._start)
+            if len(np.unique(evidence.classes)) < self.pool.class_count:
+                frontier = unexplored(self.pool, evidence)
+        return Schedule(self.pool, self._check_share, len(evidence), start, frontier)

@@ -1,0 +1,1 @@
+"""The models: a Gaussian process and the soft-label SVM."""

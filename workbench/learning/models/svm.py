@@ -1,0 +1,110 @@
+"""The soft-label multi-class SVM: problem (1) of Xue and Hauskrecht.
+
+As in LIBLINEAR, the biases and thresholds are regularised with the weights. With c = 0 it is the plain
+Weston-Watkins SVM.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.progress import Progress, no_progress
+from workbench.learning.geometry import shared_prefix
+
+TOLERANCE = 1e-3  # the duality gap, as a share of the objective
+_SWEEPS = 20  # between two looks at the gap
+_MAX_ROUNDS = 2000
+
+
+def bin_of(probabilities: Floats, class_count: int, bins: int) -> Ints:
+    """Which of `bins` equal parts of [1/k, 1] each probability falls in."""
+    position = (probabilities - 1 / class_count) / (1 - 1 / class_count)
+    return np.clip(np.floor(position * bins + 1e-9).astype(np.int64), 0, bins - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class SoftLabelSvm:
+    """A solved problem. Immutable: `given` returns a new one, started from this one's solution."""
+
+    b: float  # the cost of a class constraint
+    c: float  # the cost of an ordinal constraint
+    points: Floats  # (n, d + 1); the last column is 1, for the bias
+    classes: Ints  # (n,)
+    levels: Ints  # (n,) the bin of each probability
+    duals: Floats  # (n, k + m - 1)
+    weights: Floats  # (k, d + 1)
+    thresholds: Floats  # (m - 1,)
+
+    @classmethod
+    def untrained(cls, width: int, class_count: int, bins: int, b: float, c: float) -> "SoftLabelSvm":
+        none = np.empty(0, np.int64)
+        duals = np.empty((0, class_count + bins - 1))
+        weights, thresholds = np.zeros((class_count, width + 1)), np.zeros(bins - 1)
+        return cls(float(b), float(c), np.empty((0, width + 1)), none, none, duals, weights, thresholds)
+
+    def given(
+        self,
+        points: Floats,
+        classes: Ints,
+        levels: Ints,
+        progress: Progress = no_progress,
+        tolerance: float = TOLERANCE,
+    ) -> "SoftLabelSvm":
+        points = np.column_stack([points, np.ones(len(points))])
+        classes, levels = np.array(classes, np.int64), np.array(levels, np.int64)
+        shared = shared_prefix((self.points, points), (self.classes, classes), (self.levels, levels))
+        duals = np.zeros((len(points), self.duals.shape[1]))
+        duals[:shared] = self.duals[:shared]
+        return self._solved(points, classes, levels, duals, progress, tolerance)
+
+    def keeping(self, kept: Bools, tolerance: float = TOLERANCE) -> "SoftLabelSvm":
+        """The solution for some of the same labels."""
+        parts = self.points[kept], self.classes[kept], self.levels[kept], self.duals[kept]
+        return self._solved(*parts, no_progress, tolerance)
+
+    def projections(self, points: Floats) -> Floats:
+        """(m, k) The class with the highest is the prediction."""
+        weights = self.weights.astype(points.dtype, copy=False)
+        return points @ weights[:, :-1].T + weights[:, -1]
+
+    def objective(self) -> float:
+        """G in problem (1)."""
+        projections = self.points @ self.weights.T
+        own = projections[np.arange(len(projections)), self.classes][:, None]
+        # Each item's own class adds exactly 1 to this sum.
+        class_slack = np.maximum(1 - own + projections, 0).sum() - len(projections)
+        ordinal_slack = np.maximum(1 - self.sides(self.levels) * (own - self.thresholds), 0).sum()
+        return float(self._penalty() + self.b * class_slack + self.c * ordinal_slack)
+
+    def sides(self, levels: Ints) -> Floats:
+        """(len(levels), m - 1) z in problem (1): 1 where the bin lies above the threshold, else -1."""
+        return np.where(levels[:, None] > np.arange(len(self.thresholds)), 1.0, -1.0)
+
+    def _penalty(self) -> float:
+        return float(np.square(self.weights).sum() + np.square(self.thresholds).sum()) / 2
+
+    def _solved(
+        self, points: Floats, classes: Ints, levels: Ints, duals: Floats, progress: Progress, tolerance: float
+    ) -> "SoftLabelSvm":
+        class_count = len(self.weights)
+        ordinal = duals[:, class_count:] * self.sides(levels)
+        pulls = -duals[:, :class_count]
+        pulls[np.arange(len(points)), classes] = ordinal.sum(axis=1) - pulls.sum(axis=1)
+        weights, thresholds = pulls.T @ points, -ordinal.sum(axis=0)
+        svm = SoftLabelSvm(self.b, self.c, points, classes, levels, duals, weights, thresholds)
+        if not len(points):
+            return svm
+
+        from workbench.learning.models.svm_solver import descend
+
+        norms = np.einsum("ij,ij->i", points, points)
+        for round_ in range(_MAX_ROUNDS):
+            objective = svm.objective()
+            if objective - (duals.sum() - svm._penalty()) <= tolerance * objective:
+                break
+            progress("Updating the model", 0, 0)
+            descend(
+                points, norms, classes, levels, self.b, self.c, duals, weights, thresholds, _SWEEPS, round_
+            )
+        return svm

@@ -1,0 +1,37 @@
+"""Candidates in order of score, ready for a quick choice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.reasons import Reason
+from workbench.learning.choice import Choice, Turn
+
+_RUNNERS_UP = 5
+
+
+def shares_of(scores: Floats) -> Floats:
+    """Each score over their total; equal shares if all are zero."""
+    total = scores.sum()
+    return scores / total if total > 0 else np.full(len(scores), 1 / max(len(scores), 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    rows: Ints  # best first
+    scores: Floats
+
+    @classmethod
+    def of(cls, rows: Ints, scores: Floats) -> "Ranking":
+        # Rounded, so that rounding errors never decide between duplicates.
+        order = np.argsort(-scores.astype(np.float32), kind="stable")
+        return cls(rows[order], scores[order])
+
+    def best(self, turn: Turn, reason: Reason) -> Choice | None:
+        open_ = np.flatnonzero(turn.available[self.rows])
+        if not len(open_):
+            return None
+        share, *others = shares_of(self.scores[open_].astype(float))[: 1 + _RUNNERS_UP].tolist()
+        row = int(self.rows[open_[0]])
+        return Choice(row, reason, cursor=turn.cursor, score_share=share, runner_up_shares=tuple(others))

@@ -1,0 +1,99 @@
+"""The model for one set of labels."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.results import Accuracy, Advice
+from workbench.learning.accuracy import MIN_CHECKS, accuracy_from
+from workbench.learning.advice import advise
+from workbench.learning.calibration import fitted_sharpness, softmax
+from workbench.learning.choice import Choice, Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.geometry import in_chunks
+from workbench.learning.ranking import shares_of
+from workbench.learning.schedule import Schedule
+from workbench.learning.strategies.base import Fitted
+
+
+class Snapshot:
+    """Later fits never change it, and any thread may call it.
+
+    `choose` is always quick. The first call of `probabilities`, `accuracy`, `doubts` or `held_out_classes`
+    leaves each label out in turn, which is work for a worker thread; the others then reuse it.
+    """
+
+    def __init__(self, evidence: Evidence, fitted: Fitted, schedule: Schedule) -> None:
+        self.evidence = evidence
+        self.sampling_is_share = fitted.sampling_is_share
+        self._fitted = fitted
+        self._pool = fitted.pool
+        self._schedule = schedule
+        # Two threads may both fill these. They get the same values, and neither waits for the other.
+        self._held_out: Floats | None = None
+        self._sharpness: float | None = None
+
+    def choose(self, turn: Turn) -> Choice | None:
+        """What to ask next; None only when nothing is available."""
+        choice = self._schedule.choose(turn, self._fitted)
+        if choice is None:
+            return None
+        variance = self._fitted.gp.variance(self._pool.points(np.array([choice.row])))
+        return replace(choice, variance=float(variance[0]))
+
+    def predicted_classes(self, features: Floats) -> Ints:
+        """(m,) The most probable class. Cheaper than `probabilities`, as it needs no calibration."""
+        return self._map(lambda points: self._fitted.scores(points).argmax(axis=1), features)
+
+    def probabilities(self, features: Floats) -> Floats:
+        """(m, k) Calibrated; each row sums to 1."""
+        sharpness = self._calibration()
+        return self._map(lambda points: softmax(sharpness * self._fitted.scores(points)), features)
+
+    def variance(self, features: Floats) -> Floats:
+        """(m,) The GP's variance."""
+        return self._map(self._fitted.gp.variance, features)
+
+    def gp_mean(self, features: Floats) -> Floats:
+        """(m, k) The GP's estimate of each class's probability, which may stray outside 0 to 1."""
+        return self._map(lambda points: self._fitted.gp.mean(points) + 1 / self._pool.class_count, features)
+
+    def sampling_probabilities(self, features: Floats) -> Floats:
+        """(m,) FSAL's pₜ or, if `sampling_is_share`, each item's share of the total score of those given."""
+        weights = self._map(self._fitted.sampling_weights, features)
+        return shares_of(weights) if self.sampling_is_share else weights
+
+    def accuracy(self) -> Accuracy | None:
+        """Agreement with the person labeling; None until there are a few random checks."""
+        checks = self.evidence.checks
+        if checks.sum() < MIN_CHECKS:
+            return None
+        return accuracy_from((self.held_out_classes() == self.evidence.classes)[checks])
+
+    def held_out_classes(self) -> Ints:
+        """(n,) The class predicted for each label when it is left out."""
+        return self._held_out_scores().argmax(axis=1)
+
+    def doubts(self) -> Floats:
+        """(n,) For each label, the probability that the other labels give to a different class."""
+        probabilities = softmax(self._calibration() * self._held_out_scores())
+        return 1 - probabilities[np.arange(len(self.evidence)), self.evidence.classes]
+
+    def advice(self) -> Advice:
+        return advise(self._fitted, self.evidence)
+
+    def _map(self, function: Callable[[Floats], np.ndarray], features: Floats) -> np.ndarray:
+        return in_chunks(lambda part: function(self._pool.scaled(part)), features)
+
+    def _held_out_scores(self) -> Floats:
+        if self._held_out is None:
+            self._held_out = self._fitted.held_out_scores()
+        return self._held_out
+
+    def _calibration(self) -> float:
+        if self._sharpness is None:
+            usual = self._fitted.usual_sharpness
+            self._sharpness = fitted_sharpness(self._held_out_scores(), self.evidence.classes, usual)
+        return self._sharpness

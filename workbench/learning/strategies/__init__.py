@@ -1,0 +1,1 @@
+"""The strategies, one to a file. Each pairs a model with a rule for what to ask next."""

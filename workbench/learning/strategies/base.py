@@ -1,0 +1,80 @@
+"""What every strategy provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.progress import Progress
+from workbench.core.settings import Settings
+from workbench.learning.choice import Choice, Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.models.gp import Observations, Posterior
+from workbench.learning.models.kernels import Kernel
+from workbench.learning.pool import Pool
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted(ABC):
+    """A strategy's model for one set of labels. Immutable. It takes points, not raw features."""
+
+    sampling_is_share: ClassVar[bool] = False
+    # What the scores are multiplied by before the softmax, until the labels say otherwise.
+    usual_sharpness: ClassVar[float] = 8.0
+
+    pool: Pool
+    gp: Posterior
+
+    @abstractmethod
+    def propose(self, turn: Turn) -> Choice | None:
+        """The strategy's own pick, or None if it has no view on the available rows. Must be quick."""
+
+    @abstractmethod
+    def sampling_weights(self, points: Floats) -> Floats:
+        """(m,) The chance of being asked about or, if `sampling_is_share`, the score."""
+
+    def scores(self, points: Floats) -> Floats:
+        """(m, k) The class with the highest is the prediction."""
+        return self.gp.mean(points)
+
+    def held_out_scores(self) -> Floats:
+        """(n, k) The scores at each label, from a model that did not see it."""
+        return self.gp.held_out()[0]
+
+    def earlier_scores(self, points: Floats, count: int) -> Floats:
+        """(m, k) The scores from the first `count` labels alone."""
+        return self.gp.given(self.gp.seen[:count]).mean(points)
+
+
+class Strategy(ABC):
+    """Keeps whatever makes the next fit cheap. A fit that is cancelled must leave that consistent."""
+
+    only_checks: ClassVar[bool] = False
+
+    def __init__(self, pool: Pool, settings: Settings) -> None:
+        self.pool = pool
+        self.settings = settings
+
+    @abstractmethod
+    def fit(self, evidence: Evidence, progress: Progress) -> Fitted: ...
+
+
+class FixedGp:
+    """FSAL's GP, with the kernel and noise of the settings and a prior mean of 1/k."""
+
+    def __init__(self, pool: Pool, settings: Settings, weighted: bool = False) -> None:
+        kernel = Kernel(settings.kernel, settings.amplitude, settings.length_scale)
+        self._pool, self._noise, self._weighted = pool, settings.sigma**2, weighted
+        self._posterior = Posterior.prior(kernel, pool.width, pool.class_count)
+
+    def fit(self, evidence: Evidence, progress: Progress) -> Posterior:
+        """Equations 3.1 and 3.2 or, if `weighted`, the minimiser of 3.3: K + σ² diag(pᵢ) for K + σ²I."""
+        share = (
+            np.clip(evidence.sampling_probabilities, 1e-3, 1) if self._weighted else np.ones(len(evidence))
+        )
+        targets = evidence.distributions - 1 / self._pool.class_count
+        seen = Observations(self._pool.points(evidence.rows), targets, self._noise * share)
+        self._posterior = self._posterior.given(seen, progress)
+        return self._posterior

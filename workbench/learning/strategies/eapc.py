@@ -1,0 +1,122 @@
+"""EAPC: Xue and Hauskrecht, "Active Learning of Multi-Class Classifiers with Auxiliary Probabilistic
+Information". The soft-label SVM predicts; a GP runs beside it for the variance."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.progress import Progress
+from workbench.core.reasons import Reason
+from workbench.core.settings import Settings
+from workbench.learning.choice import Choice, Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.geometry import shared_prefix
+from workbench.learning.models.projection_change import density_weights, expected_step, reach
+from workbench.learning.models.svm import SoftLabelSvm, bin_of
+from workbench.learning.pool import Pool
+from workbench.learning.ranking import Ranking
+from workbench.learning.strategies.base import Fitted, FixedGp, Strategy
+
+# The median distance between items as the SVM sees them. It fixes what B and C mean on any data.
+SVM_SCALE = 4.0
+_SHORTLIST_LIFE = 128  # labels, after which a large pool gets a new shortlist
+_FOLD_TOLERANCE = 1e-2
+
+
+@dataclass(frozen=True, eq=False)
+class _Shortlist:
+    """The parts of the score that add up label by label, for a fixed set of candidates."""
+
+    turn: int
+    rows: Ints  # (c,)
+    points: Floats  # (c, d)
+    labels: Ints  # (n, 3) the row, class and bin of each label counted
+    reach: Floats  # (c,) over the candidates that are still unlabeled
+    density: Floats  # (c, k, m)
+
+    @classmethod
+    def of(cls, pool: Pool, turn: int, bins: int) -> "_Shortlist":
+        rows = pool.sample(pool.shortlist_size, turn)
+        points = SVM_SCALE * pool.points(rows)
+        density = np.zeros((len(rows), pool.class_count, bins))
+        return cls(turn, rows, points, np.empty((0, 3), np.int64), reach(points, points), density)
+
+    def counting(self, labels: Ints, pool: Pool) -> "_Shortlist":
+        shared = shared_prefix((self.labels, labels))
+        reaches, density = self.reach, self.density
+        for sign, part in ((-1, self.labels[shared:]), (1, labels[shared:])):
+            if len(part):
+                rows, classes, levels = part.T
+                labeled = SVM_SCALE * pool.points(rows)
+                reaches = reaches - sign * reach(self.points, labeled[np.isin(rows, self.rows)])
+                density = density + sign * density_weights(
+                    self.points, labeled, classes, levels, *density.shape[1:]
+                )
+        return replace(self, labels=labels, reach=reaches, density=density)
+
+
+@dataclass(frozen=True, eq=False)
+class EapcFit(Fitted):
+    sampling_is_share = True
+    usual_sharpness = 1.2
+
+    svm: SoftLabelSvm
+    ranking: Ranking
+    candidates: Floats  # (c, d) the shortlist
+    unlabeled: Bools  # (c,)
+    checks: Bools  # (n,)
+
+    def scores(self, points: Floats) -> Floats:
+        return self.svm.projections(SVM_SCALE * points)
+
+    def held_out_scores(self) -> Floats:
+        """By folds, over which the checks are spread evenly."""
+        count = len(self.checks)
+        fold_count = 20 if count <= 200 else 10 if count <= 500 else 5
+        folds = np.argsort(np.argsort(self.checks, kind="stable")) % fold_count
+        scores = np.empty((count, self.pool.class_count))
+        for fold in range(min(fold_count, count)):
+            held = folds == fold
+            scores[held] = self.svm.keeping(~held, _FOLD_TOLERANCE).projections(self.svm.points[held, :-1])
+        return scores
+
+    def earlier_scores(self, points: Floats, count: int) -> Floats:
+        earlier = self.svm.keeping(np.arange(len(self.checks)) < count, _FOLD_TOLERANCE)
+        return earlier.projections(SVM_SCALE * points)
+
+    def sampling_weights(self, points: Floats) -> Floats:
+        svm, candidates = self.svm, SVM_SCALE * points
+        outcomes = self.pool.class_count, len(svm.thresholds) + 1
+        density = density_weights(candidates, svm.points[:, :-1], svm.classes, svm.levels, *outcomes)
+        return expected_step(svm, candidates, density) * reach(candidates, self.candidates[self.unlabeled])
+
+    def propose(self, turn: Turn) -> Choice | None:
+        return self.ranking.best(turn, Reason.INFLUENTIAL) if len(self.checks) else None
+
+
+class Eapc(Strategy):
+    def __init__(self, pool: Pool, settings: Settings) -> None:
+        super().__init__(pool, settings)
+        self._gp = FixedGp(pool, settings)
+        self._svm = SoftLabelSvm.untrained(
+            pool.width, pool.class_count, settings.bins, settings.b, settings.c
+        )
+        self._shortlist: _Shortlist | None = None
+
+    def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
+        pool, bins = self.pool, self.settings.bins
+        gp = self._gp.fit(evidence, progress)
+        levels = bin_of(evidence.probabilities, pool.class_count, bins)
+        self._svm = svm = self._svm.given(SVM_SCALE * gp.seen.points, evidence.classes, levels, progress)
+
+        turn = len(evidence) // _SHORTLIST_LIFE if pool.size > pool.shortlist_size else 0
+        if self._shortlist is None or self._shortlist.turn != turn:
+            self._shortlist = _Shortlist.of(pool, turn, bins)
+        labels = np.column_stack([evidence.rows, evidence.classes, levels])
+        self._shortlist = shortlist = self._shortlist.counting(labels, pool)
+
+        scores = expected_step(svm, shortlist.points, shortlist.density) * shortlist.reach
+        unlabeled = ~np.isin(shortlist.rows, evidence.rows)
+        ranking = Ranking.of(shortlist.rows[unlabeled], np.maximum(scores[unlabeled], 0))
+        return EapcFit(pool, gp, svm, ranking, shortlist.points, unlabeled, evidence.checks)

@@ -1,0 +1,91 @@
+"""FSAL: Algorithm 1 of Peng and Wong, "Selective Sampling on Probabilistic Data", for k classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.progress import Progress
+from workbench.core.reasons import Reason
+from workbench.core.settings import Settings
+from workbench.learning.choice import Choice, Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.models.gp import Posterior
+from workbench.learning.pool import Draw, Pool
+from workbench.learning.strategies.base import Fitted, FixedGp, Strategy
+
+_BATCH = 8  # candidates scored together
+
+
+def chance_of_error(mean: Floats, variance: Floats, predicted: Ints) -> Floats:
+    """(m,) λ: the chance that the predicted class is not above its best rival.
+
+    Half the gap between the two is treated as normal with the GP's variance. With two classes that is
+    the paper's CD(0.5, η̂, Var), or 1 minus it.
+    """
+    items = np.arange(len(mean))
+    rivals = mean.copy()
+    rivals[items, predicted] = -np.inf
+    return ndtr((rivals.max(axis=1) - mean[items, predicted]) / (2 * np.sqrt(variance)))
+
+
+@dataclass(frozen=True, eq=False)
+class FsalFit(Fitted):
+    """`gp` is η̂ with its variance; `weighted` is the sample-based η̂ₜ, which classifies."""
+
+    weighted: Posterior
+    p_min: float
+
+    def scores(self, points: Floats) -> Floats:
+        return self.weighted.mean(points)
+
+    def held_out_scores(self) -> Floats:
+        return self.weighted.held_out()[0]
+
+    def earlier_scores(self, points: Floats, count: int) -> Floats:
+        return self.weighted.given(self.weighted.seen[:count]).mean(points)
+
+    def sampling_weights(self, points: Floats) -> Floats:
+        predicted = self.scores(points).argmax(axis=1)
+        chance = chance_of_error(self.gp.mean(points), self.gp.variance(points), predicted)
+        return np.maximum(chance, self.p_min)
+
+    def propose(self, turn: Turn) -> Choice:
+        coins = self.pool.random(Draw.COIN, turn.step)
+        cursor = turn.cursor
+        passed_over: list[float] = []
+        while True:
+            positions = _next_in_stream(self.pool.order, turn.available, cursor)
+            rows = self.pool.order[positions % self.pool.size]
+            chances = self.sampling_weights(self.pool.points(rows)).tolist()
+            for position, row, chance in zip(positions.tolist(), rows.tolist(), chances, strict=True):
+                cursor = position + 1
+                if coins.random() < chance:
+                    reason = Reason.UNCERTAIN if chance > self.p_min else Reason.FLOOR
+                    return Choice(row, reason, chance, cursor, tuple(passed_over))
+                passed_over.append(chance)
+
+
+def _next_in_stream(order: Ints, available: Bools, cursor: int) -> Ints:
+    """The next positions, from `cursor` on, of available rows in the endlessly repeated `order`."""
+    size, span = len(order), 64
+    ahead = np.empty(0, np.int64)
+    while not len(ahead) and span < size // 16:
+        ahead = np.flatnonzero(available[order[(cursor + np.arange(span)) % size]])
+        span *= 16
+    if not len(ahead):
+        ahead = np.sort((np.flatnonzero(available[order]) - cursor) % size)
+        ahead = (ahead + size * np.arange(_BATCH if len(ahead) < _BATCH else 1)[:, None]).ravel()
+    return cursor + ahead[:_BATCH]
+
+
+class Fsal(Strategy):
+    def __init__(self, pool: Pool, settings: Settings) -> None:
+        super().__init__(pool, settings)
+        self._gp = FixedGp(pool, settings)
+        self._weighted = FixedGp(pool, settings, weighted=True)
+
+    def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
+        fits = self._gp.fit(evidence, progress), self._weighted.fit(evidence, progress)
+        return FsalFit(self.pool, *fits, self.settings.p_min)

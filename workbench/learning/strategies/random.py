@@ -1,0 +1,32 @@
+"""Random selection, with FSAL's GP as the model: the baseline."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.progress import Progress
+from workbench.core.settings import Settings
+from workbench.learning.choice import Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.pool import Pool
+from workbench.learning.strategies.base import Fitted, FixedGp, Strategy
+
+
+class RandomFit(Fitted):
+    sampling_is_share = True
+
+    def propose(self, turn: Turn) -> None:
+        return None
+
+    def sampling_weights(self, points: Floats) -> Floats:
+        return np.ones(len(points))
+
+
+class Random(Strategy):
+    only_checks = True
+
+    def __init__(self, pool: Pool, settings: Settings) -> None:
+        super().__init__(pool, settings)
+        self._gp = FixedGp(pool, settings)
+
+    def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
+        return RandomFit(self.pool, self._gp.fit(evidence, progress))
