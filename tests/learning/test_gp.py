@@ -1,0 +1,155 @@
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.stats import norm
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, Matern
+
+from workbench.core.reasons import Reason
+from workbench.core.settings import Settings
+from workbench.learning.choice import Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.learner import Learner
+from workbench.learning.models import gp
+from workbench.learning.models.gp import Observations, Posterior
+from workbench.learning.models.kernels import Kernel
+
+LENGTHS = np.array([0.7, 1.3, 2.0])
+KERNEL = Kernel("matern32", 0.3, LENGTHS, linear=0.1, constant=0.2)
+
+
+def observations(count, seed=0):
+    random = np.random.default_rng(seed)
+    points = random.normal(size=(count, 3))
+    targets = np.sin(points[:, :2]) + 0.1 * random.normal(size=(count, 2))
+    return Observations(points, targets, random.uniform(0.01, 0.1, count))
+
+
+def without(seen, index):
+    return Observations(*(np.delete(part, index, 0) for part in (seen.points, seen.targets, seen.noise)))
+
+
+def fresh(seen, kernel=KERNEL):
+    return Posterior.prior(kernel, 3, 2).given(seen)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reference"),
+    [
+        (Kernel("rbf", 0.05, 1.5), 0.05 * RBF(1.5)),
+        (Kernel("matern32", 0.3, LENGTHS), 0.3 * Matern(LENGTHS, nu=1.5)),
+        (Kernel("matern52", 2.0, 0.8), 2.0 * Matern(0.8, nu=2.5)),
+        (Kernel("rbf", 1.0, 1.0, 0.4, 0.2), RBF(1.0) + 0.4 * DotProduct(0) + ConstantKernel(0.2)),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_grown_one_label_at_a_time_it_matches_scikit_learn(kernel, reference):
+    seen, asked = observations(40), observations(15, seed=1).points
+    posterior = Posterior.prior(kernel, 3, 2)
+    for count in range(1, 41):
+        posterior = posterior.given(seen[:count])
+    expected = GaussianProcessRegressor(reference, alpha=seen.noise, optimizer=None)
+    mean, covariance = expected.fit(seen.points, seen.targets).predict(asked, return_cov=True)
+    np.testing.assert_allclose(posterior.mean(asked), mean, atol=1e-6)
+    np.testing.assert_allclose(posterior.variance(asked), np.diag(covariance[..., 0]), atol=1e-6)
+    np.testing.assert_allclose(posterior.covariance(asked, 4)[0], covariance[:4, :, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("limit", [1000, 20])
+def test_held_out_values_match_refitting_without_the_label(limit, monkeypatch):
+    monkeypatch.setattr(gp, "EXACT_LIMIT", limit)
+    seen = observations(50)
+    mean, variance = fresh(seen).held_out()
+    for index in (25, 49):
+        refit, point = fresh(without(seen, index)), seen.points[[index]]
+        np.testing.assert_allclose(mean[index], refit.mean(point)[0], atol=1e-6)
+        np.testing.assert_allclose(variance[index], refit.variance(point)[0], atol=1e-6)
+
+
+def test_the_sparse_form_is_fitc(monkeypatch):
+    monkeypatch.setattr(gp, "EXACT_LIMIT", 20)
+    seen, asked = observations(60), observations(10, seed=1).points
+
+    def low_rank(a, b):
+        inducing = seen.points[:20]
+        return KERNEL(a, inducing) @ np.linalg.solve(KERNEL(inducing, inducing), KERNEL(inducing, b))
+
+    gram = low_rank(seen.points, seen.points)
+    np.fill_diagonal(gram, KERNEL.diagonal(seen.points) + seen.noise)
+    gain = np.linalg.solve(gram, low_rank(seen.points, asked)).T
+    variance = KERNEL.diagonal(asked) - np.diag(gain @ low_rank(seen.points, asked))
+    np.testing.assert_allclose(fresh(seen).mean(asked), gain @ seen.targets, atol=1e-3)
+    np.testing.assert_allclose(fresh(seen).variance(asked), variance, atol=1e-3)
+
+
+def test_adding_and_removing_across_the_sparse_limit_matches_a_fresh_fit(monkeypatch):
+    monkeypatch.setattr(gp, "EXACT_LIMIT", 30)
+    random, supply = np.random.default_rng(2), observations(400)
+    asked = observations(10, seed=1).points
+    posterior, kept = Posterior.prior(KERNEL, 3, 2), []
+    for index in range(150):
+        kept.append(index)
+        if random.random() < 0.3:
+            del kept[random.integers(len(kept))]
+        seen = Observations(supply.points[kept], supply.targets[kept], supply.noise[kept])
+        posterior = posterior.given(seen)
+        np.testing.assert_allclose(posterior.mean(asked), fresh(seen).mean(asked), atol=1e-6)
+    assert len(kept) > 60
+    np.testing.assert_allclose(posterior.variance(asked), fresh(seen).variance(asked), atol=1e-6)
+
+
+@pytest.fixture
+def fsal():
+    """A binary FSAL fit with unequal sampling probabilities, and the paper's quantities worked out apart."""
+    random = np.random.default_rng(3)
+    features = random.normal(size=(300, 3)).astype(np.float32)
+    scores = np.clip(0.5 + 0.3 * features[:20, 0] + 0.2 * random.normal(size=20), 0, 1)
+    drawn = random.uniform(0.2, 1, 20)
+    learner = Learner(features, 2, Settings(strategy="fsal", p_min=0.05, check_share=0), seed=0)
+    snapshot = learner.fit(Evidence.of(2, range(20), scores > 0.5, np.maximum(scores, 1 - scores), drawn))
+
+    points, kernel = learner.pool.scaled(features), 0.05 * RBF(1.0)
+    gram = kernel(points[:20])
+
+    def equation_3_3(alpha):
+        return 0.2**2 / 2 * alpha @ gram @ alpha + np.sum((scores - 0.5 - gram @ alpha) ** 2 / drawn) / 2
+
+    alpha = minimize(equation_3_3, np.zeros(20), method="BFGS", jac="3-point", tol=1e-13).x
+    plain = GaussianProcessRegressor(kernel, alpha=0.2**2, optimizer=None).fit(points[:20], scores - 0.5)
+    mean, deviation = plain.predict(points, return_std=True)
+    return features, snapshot, kernel(points, points[:20]) @ alpha + 0.5, mean + 0.5, deviation
+
+
+def test_fsal_classifies_with_the_minimiser_of_equation_3_3(fsal):
+    features, snapshot, weighted, plain, _ = fsal
+    probabilities = snapshot.probabilities(features)
+    log_odds = np.log(probabilities[:, 1] / probabilities[:, 0])
+    sharpness = log_odds @ (weighted - 0.5) / np.sum((weighted - 0.5) ** 2)
+    np.testing.assert_allclose(log_odds / sharpness + 0.5, weighted, atol=1e-3)
+    np.testing.assert_allclose(snapshot.gp_mean(features)[:, 1], plain, atol=1e-6)
+    assert np.abs(weighted - plain).max() > 0.02
+
+
+def test_with_two_classes_the_sampling_probability_is_the_papers(fsal):
+    features, snapshot, weighted, plain, deviation = fsal
+    below = norm.cdf(0.5, plain, deviation)
+    expected = np.maximum(np.where(weighted >= 0.5, below, 1 - below), 0.05)
+    np.testing.assert_allclose(snapshot.sampling_probabilities(features), expected, atol=1e-6)
+    assert expected.max() > 0.5
+
+
+def test_the_coin_comes_up_as_often_as_the_sampling_probability_says(fsal):
+    features, snapshot, *_ = fsal
+    available = np.arange(300) >= 20
+    chances = snapshot.sampling_probabilities(features)
+    cursor, flipped, asked = 0, [], 600
+    for step in range(asked):
+        choice = snapshot.choose(Turn(available, step, cursor))
+        assert choice.sampling_probability == pytest.approx(chances[choice.row])
+        assert (choice.reason is Reason.FLOOR) == (chances[choice.row] == 0.05)
+        cursor = choice.cursor
+        flipped += [*choice.passed_over, choice.sampling_probability]
+    assert sum(flipped) == pytest.approx(asked, rel=0.12)
+    # Each lap of the stream meets every available item once, in the same order.
+    np.testing.assert_allclose(np.sort(flipped[:280]), np.sort(chances[20:]))
+    np.testing.assert_allclose(flipped[280:560], flipped[:280])
