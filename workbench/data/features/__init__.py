@@ -1,0 +1,1 @@
+"""Turning items into the vectors that the models learn from."""

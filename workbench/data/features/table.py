@@ -1,0 +1,239 @@
+"""A table's numbers, categories and dates as vectors whose distances mean something."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, no_progress
+from workbench.data.tables import Role, Table
+
+MOST_DIMENSIONS = 1024
+_MOST_LEVELS = 32
+_MOST_VALUES = 100_000_000  # in the result; a long table gets fewer levels for each category
+_TAIL = 2.5  # standard deviations beyond which values are drawn in
+_YEAR = 365.2425
+_TASK = "Preparing the columns"
+
+
+class _Part(Protocol):
+    """The features of one column."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def width(self) -> int: ...
+
+    def encode(self, table: Table) -> list[Floats]: ...
+
+
+class TableEncoder:
+    """Centres each column and gives it about unit variance, so that each counts about the same."""
+
+    def __init__(self, parts: Sequence[_Part]) -> None:
+        self._parts = [part for part in parts if part.width]
+        self._width = sum(part.width for part in self._parts)
+        self.dimension = min(self._width, MOST_DIMENSIONS)
+
+    @classmethod
+    def fit(cls, tables: Sequence[Table], progress: Progress = no_progress) -> "TableEncoder":
+        """Use the first table's numbers, categories and dates, with statistics over all the tables."""
+        columns = [c for c in tables[0].columns if c.role in (Role.NUMBER, Role.CATEGORY, Role.DATE)]
+        for table in tables[1:]:
+            _require(table, [column.name for column in columns])
+        categories = sum(column.role is Role.CATEGORY for column in columns)
+        room = _MOST_VALUES // sum(table.row_count for table in tables) - (len(columns) - categories)
+        levels = int(np.clip(room // max(categories, 1), 4, _MOST_LEVELS))
+        parts: list[_Part] = []
+        for done, column in enumerate(columns):
+            progress(_TASK, done, len(columns))
+            if column.role is Role.CATEGORY:
+                parts.append(_Category.fit(column.name, tables, levels))
+            else:
+                values = np.concatenate([table.numbers(column.name) for table in tables])
+                parts.append(_Quantity.fit(column.name, values, column.role is Role.DATE))
+        return cls(parts)
+
+    def transform(self, table: Table, progress: Progress = no_progress) -> NDArray[np.float32]:
+        """(rows, dimension). Columns are found by name."""
+        _require(table, [part.name for part in self._parts])
+        result = np.zeros((table.row_count, self.dimension), np.float32)
+        waiting: list[Floats] = []
+        start = 0
+        for done, part in enumerate(self._parts):
+            progress(_TASK, done, len(self._parts))
+            features = part.encode(table)
+            if self._width > self.dimension:
+                _fold_into(result, features, part.name)
+                continue
+            # Writing one feature at a time would sweep the whole result for each.
+            waiting += [feature.astype(np.float32, copy=False) for feature in features]
+            if len(waiting) >= 16 or done == len(self._parts) - 1:
+                for row in range(0, table.row_count, 4096):
+                    block = np.array([feature[row : row + 4096] for feature in waiting])
+                    result[row : row + 4096, start : start + len(waiting)] = block.T
+                start += len(waiting)
+                waiting = []
+        return result
+
+
+def _require(table: Table, names: list[str]) -> None:
+    absent = [f'"{name}"' for name in names if not table.has_column(name)]
+    if absent:
+        more = f" and {len(absent) - 20:,} more" if len(absent) > 20 else ""
+        raise WorkbenchError(
+            f"{table.path.name} lacks the column{'s' * (len(absent) > 1)} {', '.join(absent[:20])}{more}, "
+            "which the project learns from. Add or rename columns to match the project's table."
+        )
+
+
+def _fold_into(result: Floats, features: list[Floats], name: str) -> None:
+    """Feature hashing: adding features into random places with random signs keeps distances, on average."""
+    for index, feature in enumerate(features):
+        place, negative = divmod(xxh3_64_intdigest(name.encode(), seed=index), 2)
+        result[:, place % result.shape[1]] += -feature if negative else feature
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Standardisation that is linear through the bulk of the values and logarithmic in the tails."""
+
+    middle: float
+    reach: float  # how far from the middle it stays linear
+    mean: float
+    deviation: float
+
+    @classmethod
+    def fit(cls, ordered: Floats) -> "_Scale | None":
+        if not len(ordered) or ordered[0] == ordered[-1]:
+            return None
+        middle = float(ordered[len(ordered) // 2])
+        distances = np.sort(np.abs(ordered / 2 - middle / 2))
+        distances = distances[np.searchsorted(distances, 0, side="right") :]
+        if not len(distances):
+            return None
+        # In a normal distribution, three in four values lie within 1.15 deviations of the median.
+        reach = float(distances[int(0.75 * (len(distances) - 1))]) * (2 * _TAIL / 1.15)
+        drawn = _draw_in(ordered, middle, reach)
+        deviation = float(drawn.std())
+        return cls(middle, reach, float(drawn.mean()), deviation) if deviation > 0 else None
+
+    def apply(self, values: Floats) -> Floats:
+        scores = (_draw_in(values, self.middle, self.reach) - self.mean) / self.deviation
+        # A value that few rows have, in a column that is otherwise constant, would still score very high.
+        return _draw_in(scores, 0, _TAIL) * _TAIL
+
+
+def _draw_in(values: Floats, middle: float, reach: float) -> Floats:
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled = np.clip((values - middle) / reach, -1e300, 1e300)
+    far = np.abs(scaled) > 1
+    scaled[far] = np.sign(scaled[far]) * (1 + np.log1p(np.log(np.abs(scaled[far]))))
+    return scaled
+
+
+@dataclass(frozen=True)
+class _Quantity:
+    """A number or a date. A gap takes the mean, and is flagged if the column has many."""
+
+    name: str
+    scale: _Scale | None
+    periods: tuple[float, ...]  # in days: the year, the week and the day, where the dates cover them
+    flags_gaps: bool
+    means: tuple[float, ...] = ()
+
+    @classmethod
+    def fit(cls, name: str, values: Floats, is_date: bool) -> "_Quantity":
+        values = np.sort(values)  # so that sums do not depend on the order of the rows
+        ordered = values[~np.isnan(values)]
+        scale = _Scale.fit(ordered)
+        periods = []
+        if is_date and scale:
+            span = ordered[-1] - ordered[0]
+            periods += [_YEAR] * bool(span > 1.5 * _YEAR)
+            periods += [1.0] * bool(span > 2 and np.ptp(ordered % 1) > 0.1)
+        gaps = 1 - len(ordered) / len(values)
+        flags_gaps = 0.05 <= gaps < 1
+        features = cls(name, scale, tuple(periods), flags_gaps)._uncentred(values)
+        return cls(name, scale, tuple(periods), flags_gaps, tuple(float(np.nanmean(f)) for f in features))
+
+    @property
+    def width(self) -> int:
+        return len(self.means)
+
+    def encode(self, table: Table) -> list[Floats]:
+        features = self._uncentred(table.numbers(self.name))
+        for feature, mean in zip(features, self.means, strict=True):
+            feature -= mean
+            feature[np.isnan(feature)] = 0
+        return features
+
+    def _uncentred(self, values: Floats) -> list[Floats]:
+        weight = (1 + len(self.periods)) ** -0.5
+        features = [weight * self.scale.apply(values)] if self.scale else []
+        for period in self.periods:
+            angle = values * (2 * np.pi / period)
+            features += [weight * np.sqrt(2) * np.sin(angle), weight * np.sqrt(2) * np.cos(angle)]
+        if self.flags_gaps:
+            features.append(np.isnan(values).astype(float))
+        return features
+
+
+Key = str | float | None
+
+
+@dataclass(frozen=True)
+class _Category:
+    """One feature for each common level, a gap included, and one for all the rare ones."""
+
+    name: str
+    places: dict[Key, int]
+    vectors: Floats  # (levels + 1, width); the last is for rare and unseen values
+
+    @classmethod
+    def fit(cls, name: str, tables: Sequence[Table], most_levels: int) -> "_Category":
+        counts: Counter[Key] = Counter()
+        for table in tables:
+            codes, keys = _keyed(table, name)
+            for key, count in zip(keys, np.bincount(codes, minlength=len(keys)).tolist(), strict=True):
+                counts[key] += count
+        total = counts.total()
+        ranked = sorted(+counts, key=lambda key: (-counts[key], repr(key)))
+        common = [key for key in ranked[:most_levels] if counts[key] > 1 or len(ranked) <= 10]
+        shares = (
+            np.array([counts[key] for key in common] + [total - sum(counts[key] for key in common)]) / total
+        )
+        vectors = np.eye(len(shares)) - shares
+        if shares[-1] == 0:
+            vectors = vectors[:, :-1]
+            vectors[-1] = 0  # an unseen value is as near to one level as to another
+        if vectors.shape[1] == 2:
+            vectors = (vectors[:, :1] - vectors[:, 1:]) / np.sqrt(2)
+        variance = 1 - float(shares @ shares)
+        if variance == 0:
+            vectors = vectors[:, :0]
+        # Unit variance, unless one level is so dominant that the others would become outliers.
+        vectors = vectors / np.sqrt(max(variance, 0.25))
+        return cls(name, {key: place for place, key in enumerate(common)}, vectors.astype(np.float32))
+
+    @property
+    def width(self) -> int:
+        return self.vectors.shape[1]
+
+    def encode(self, table: Table) -> list[Floats]:
+        codes, keys = _keyed(table, self.name)
+        places = [self.places.get(key, -1) for key in keys]
+        return [feature[codes] for feature in self.vectors[places].T]
+
+
+def _keyed(table: Table, name: str) -> tuple[NDArray[np.intp], list[Key]]:
+    """Codes from 0, and for each a key that means the same in any table. The first, None, is a gap."""
+    codes, levels = table.categories(name)
+    return codes.astype(np.intp) + 1, [None, *map(table.column(name).spelling.key_of, levels)]

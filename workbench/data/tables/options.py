@@ -1,0 +1,92 @@
+"""What a user can override about how a table is read."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+
+
+class Role(StrEnum):
+    """What a column is used for."""
+
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+    TEXT = "text"
+    ID = "id"
+    IGNORED = "ignored"
+    IMAGE = "image"
+
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """Overrides. Each one left at its default is decided from the file."""
+
+    sheet: str | None = None
+    separator: str | None = None
+    header: int | None = None  # the header's line, from 1; 0 for none
+    decimal: str | None = None
+    day_first: bool | None = None
+    encoding: str | None = None
+    missing: tuple[str, ...] = ()  # marks for missing, besides the usual ones
+    roles: Mapping[str, Role] = field(default_factory=dict)  # naming an absent column is an error
+    # Roles carried over from another file: absent columns are passed over, and `roles` wins.
+    inherited_roles: Mapping[str, Role] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        marks = (self.missing,) if isinstance(self.missing, str) else self.missing
+        object.__setattr__(self, "missing", tuple(str(mark) for mark in marks))
+        object.__setattr__(self, "roles", _as_roles(self.roles))
+        object.__setattr__(self, "inherited_roles", _as_roles(self.inherited_roles))
+        if self.separator is not None:
+            separator = _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
+            if len(separator) != 1 or separator in '"\r\n\0':
+                raise WorkbenchError(
+                    f'"{self.separator}" cannot separate columns. Give one character, such as ; or "tab".'
+                )
+            object.__setattr__(self, "separator", separator)
+        if self.decimal not in (None, ".", ","):
+            raise WorkbenchError(f'The decimal mark must be "." or ",", not "{self.decimal}".')
+        if self.header is not None and self.header < 0:
+            raise WorkbenchError("The header's line counts from 1. Give 0 if there is no header.")
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)
+            except (LookupError, ValueError):
+                raise WorkbenchError(
+                    f'"{self.encoding}" is not a text encoding. Try utf-8, cp1252, cp1251 or shift_jis.'
+                ) from None
+
+    def to_json(self) -> dict[str, Any]:
+        stored = {option.name: getattr(self, option.name) for option in fields(self)}
+        stored["missing"] = list(self.missing)
+        for key in ("roles", "inherited_roles"):
+            stored[key] = {name: role.value for name, role in stored[key].items()}
+        return stored
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "TableOptions":
+        try:
+            return cls(
+                **{option.name: stored[option.name] for option in fields(cls) if option.name in stored}
+            )
+        except (TypeError, AttributeError) as error:
+            raise WorkbenchError(f"The stored options for reading the table are damaged: {error}.") from error
+
+
+def _as_roles(roles: Mapping[str, Role]) -> dict[str, Role]:
+    checked = {}
+    for name, role in roles.items():
+        try:
+            checked[name] = Role(role.strip().lower())
+        except ValueError:
+            raise WorkbenchError(
+                f'"{role}" is not a role for the column "{name}". Choose from {", ".join(Role)}.'
+            ) from None
+    return checked

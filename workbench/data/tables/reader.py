@@ -1,0 +1,114 @@
+"""Reading a table, and giving its columns their final roles."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, no_progress
+from workbench.data.tables.cache import cached_contents
+from workbench.data.tables.columns import Column
+from workbench.data.tables.conventions import CHECKING
+from workbench.data.tables.grid import Grid
+from workbench.data.tables.names import NameIndex, shorten
+from workbench.data.tables.options import Role, TableOptions
+from workbench.data.tables.profile import read_as
+from workbench.data.tables.roles import word_count
+from workbench.data.tables.scans import Scan
+from workbench.data.tables.table import Table
+
+TABLE_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".jsonl", ".ndjson", ".parquet"}
+    | {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+)
+_DECIDE_ALL = TableOptions()
+
+
+def read_table(path: Path, options: TableOptions = _DECIDE_ALL, progress: Progress = no_progress) -> Table:
+    """Read a table as it was saved. Whatever `options` leaves open is decided from the file."""
+    path = Path(path)
+    try:
+        if not path.is_file():
+            problem = "is not a file" if path.exists() else "does not exist"
+            raise WorkbenchError(f"{path} {problem}. Choose a table, such as a CSV or xlsx file.")
+        contents = cached_contents(path, options, progress)
+    except OSError as error:
+        raise WorkbenchError(
+            f"Could not read {path}: {error.strerror or error}. "
+            "Check that you may open it, and close it in other programs."
+        ) from error
+    grid = contents.grid
+    chosen = _chosen_roles(contents.columns, options, path)
+    columns = []
+    for done, column in enumerate(contents.columns):
+        if done in chosen:
+            scan = Scan(
+                grid, column.position, column.spelling, partial(progress, CHECKING, done, len(chosen))
+            )
+            column = _with_role(column, scan, *chosen[done])
+        elif column.role is Role.IMAGE:
+            column = _unless_images_are_absent(column, grid, path.parent)
+        columns.append(column)
+    _find_short_text(columns, grid, set(chosen))
+    doubts = [doubt for option, doubt in contents.doubts.items() if getattr(options, option) is None]
+    warnings = [*contents.warnings, *doubts, *(warning for column in columns for warning in column.warnings)]
+    if len(warnings) > 50:
+        warnings[49:] = [f"There are {len(warnings) - 49:,} more warnings like these."]
+    return Table(path, contents, columns, warnings)
+
+
+def _chosen_roles(
+    columns: tuple[Column, ...], options: TableOptions, path: Path
+) -> dict[int, tuple[Role, str]]:
+    names = NameIndex((column.name for column in columns), path.name)
+    chosen = {}
+    # Exact names come last, so that they win over a twin that differs only in case.
+    exact = {column.name for column in columns}
+    for name in sorted(options.inherited_roles, key=exact.__contains__):
+        if (index := names.get(name)) is not None:
+            chosen[index] = (options.inherited_roles[name], "It has this role in the project's first table.")
+    for name, role in options.roles.items():
+        chosen[names.find(name)] = (role, "This role was chosen for it.")
+    return chosen
+
+
+def _with_role(column: Column, scan: Scan, role: Role, reason: str) -> Column:
+    if role is column.role:
+        return column
+    if role is Role.IGNORED:
+        return replace(column, role=role, reason=reason, min=None, max=None, histogram=None, warnings=())
+    return read_as(scan, column.name, role, reason, column.missing if column.values is None else None)
+
+
+def _unless_images_are_absent(column: Column, grid: Grid, folder: Path) -> Column:
+    """File names without the files only name their rows."""
+    paths = [cell for cell in grid.sample(column.position, 50) if not column.spelling.is_missing(cell)]
+    # Unlike Path.is_file, this takes a name that is too long for a plain no.
+    if not paths or any(os.path.isfile(folder / cell.replace("\\", "/")) for cell in paths):  # noqa: PTH113
+        return column
+    warning = (
+        f'Column "{column.name}" names images, such as {shorten(paths[0])}, that were not found. '
+        "To see them, give their paths from the table's folder, or in full."
+    )
+    return replace(
+        column, role=Role.ID, reason="It names image files that were not found.", warnings=(warning,)
+    )
+
+
+def _find_short_text(columns: list[Column], grid: Grid, chosen: set[int]) -> None:
+    """Short phrases are text after all when there is little else to learn from, as with headlines."""
+    roles = [column.role for column in columns]
+    if {Role.NUMBER, Role.TEXT, Role.IMAGE}.intersection(roles) or roles.count(Role.CATEGORY) > 1:
+        return
+    words = {
+        index: word_count(grid.sample(column.position, 200))
+        for index, column in enumerate(columns)
+        if index not in chosen
+        and column.role in (Role.ID, Role.IGNORED)
+        and column.missing < grid.row_count / 2
+    }
+    if words and max(words.values()) >= (2.5 if Role.CATEGORY in roles else 1.5):
+        index = max(words, key=words.__getitem__)
+        reason = "It holds phrases, and the table has little else to learn from."
+        columns[index] = replace(columns[index], role=Role.TEXT, reason=reason)

@@ -1,0 +1,146 @@
+"""Formats that name their own columns: JSON Lines and Parquet."""
+
+import json
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress
+from workbench.data.tables.delimited import find_encoding, read_lines
+from workbench.data.tables.grid import Row, check_size
+from workbench.data.tables.options import TableOptions
+from workbench.data.tables.source import READING, Source, as_text
+
+_SHORTEST_VECTOR = 8
+
+
+def open_json_lines(path: Path, options: TableOptions, progress: Progress) -> Source:
+    encoding = options.encoding or find_encoding(path, progress)
+    # Any line may bring a new key, so the names take a pass of their own.
+    names: dict[str, str] = {}
+    for count, (_, record) in enumerate(_records(path, encoding, options.decimal, progress), 1):
+        if not record.keys() <= names.keys():
+            names.update(dict.fromkeys(record, ""))
+        if count % 1000 == 1:
+            check_size(count, len(names), path.name)
+
+    def rows() -> Generator[Row, None, None]:
+        for number, record in _records(path, encoding, options.decimal, progress):
+            yield number, list((names | record).values())
+
+    return Source(rows=rows(), names=list(names), typed=True, encoding=encoding)
+
+
+def _records(
+    path: Path, encoding: str, decimal: str | None, progress: Progress
+) -> Iterator[tuple[int, dict[str, str]]]:
+    for number, line in enumerate(read_lines(path, encoding, progress), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+            if not isinstance(record, dict):
+                raise ValueError("it does not start with {")
+            yield number, _flatten(record, decimal)
+        except (ValueError, RecursionError) as error:
+            raise WorkbenchError(
+                f"Line {number} of {path.name} is not a JSON object ({getattr(error, 'msg', error)}). "
+                'Each line must hold one whole record, such as {"length": 4.5}.'
+            ) from error
+
+
+def _flatten(record: dict[str, Any], decimal: str | None, prefix: str = "") -> dict[str, str]:
+    """Nested objects become columns `a.b`, and so do the entries of a long list of numbers."""
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, list):
+            if len(value) >= _SHORTEST_VECTOR and all(type(entry) in (int, float) for entry in value):
+                value = {str(place): entry for place, entry in enumerate(value)}
+            else:
+                value = json.dumps(value, ensure_ascii=False, default=str)
+        if isinstance(value, dict):
+            cells.update(_flatten(value, decimal, f"{prefix}{key}."))
+        else:
+            cells[prefix + key] = as_text(value, decimal)
+    return cells
+
+
+def open_parquet(path: Path, options: TableOptions, progress: Progress) -> Source:
+    try:
+        import pyarrow
+        from pyarrow import parquet
+    except ImportError:
+        raise WorkbenchError(
+            f"Reading {path.name} needs the Parquet extra. Install it with "
+            'pip install "labeling-workbench[parquet]", or save the table as CSV.'
+        ) from None
+
+    def batches() -> Iterator[dict[str, list[str]]]:
+        try:
+            with parquet.ParquetFile(path) as file:
+                total, width, done = file.metadata.num_rows, file.metadata.num_columns, 0
+                check_size(total, width, path.name)
+                for batch in file.iter_batches(batch_size=min(2000, max(32, 30_000 // max(width, 1)))):
+                    progress(READING, done, total)
+                    done += batch.num_rows
+                    yield _batch_as_text(batch, options.decimal)
+        except (pyarrow.ArrowException, OSError) as error:
+            raise WorkbenchError(
+                f"{path.name} cannot be read as Parquet ({error}). Export it again."
+            ) from error
+
+    names = list(next(batches(), {}))
+
+    def rows() -> Generator[Row, None, None]:
+        number = 1
+        for batch in batches():
+            if list(batch) != names:
+                raise WorkbenchError(
+                    f"The lists in {path.name} change length after row {number - 1}. Leave that column out."
+                )
+            for cells in zip(*batch.values(), strict=True):
+                yield number, list(cells)
+                number += 1
+
+    return Source(rows=rows(), names=names, typed=True)
+
+
+def _batch_as_text(batch: Any, decimal: str | None) -> dict[str, list[str]]:
+    from pyarrow import types
+
+    columns: dict[str, list[str]] = {}
+    waiting = list(zip(batch.schema.names, batch.columns, strict=True))[::-1]
+    while waiting:
+        name, column = waiting.pop()
+        while name in columns:
+            name += " "  # a repeated name; tidied and numbered with the other names
+        kind = column.type
+        if types.is_struct(kind):
+            waiting += [
+                (f"{name}.{part.name}", values) for part, values in zip(kind, column.flatten(), strict=True)
+            ][::-1]
+        elif (
+            types.is_floating(kind)
+            or types.is_integer(kind)
+            or types.is_decimal(kind)
+            or types.is_timestamp(kind)
+        ):
+            # Arrow writes the shortest digits that identify a float32, and keeps nanoseconds.
+            cells = column.cast("string").fill_null("").to_pylist()
+            columns[name] = [cell.replace(".", ",") for cell in cells] if decimal == "," else cells
+        else:
+            values = column.to_pylist()
+            lengths = {len(value) for value in values if isinstance(value, list)}
+            if (
+                len(lengths) == 1
+                and (length := lengths.pop()) >= _SHORTEST_VECTOR
+                and types.is_floating(kind.field(0).type)
+            ):
+                for place in range(length):
+                    columns[f"{name}.{place}"] = [
+                        as_text(value and value[place], decimal) for value in values
+                    ]
+            else:
+                columns[name] = [as_text(value, decimal) for value in values]
+    return columns

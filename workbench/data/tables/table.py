@@ -1,0 +1,92 @@
+"""A table that has been read."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.progress import Progress, no_progress
+from workbench.data.tables.columns import Column
+from workbench.data.tables.contents import Contents
+from workbench.data.tables.fingerprints import Hashes, fingerprint_rows
+from workbench.data.tables.names import NameIndex
+from workbench.data.tables.options import TableOptions
+from workbench.data.tables.scans import Scan
+
+
+class Table:
+    """Never changes, so threads may share it. The arrays that it hands out may be read-only."""
+
+    def __init__(
+        self, path: Path, contents: Contents, columns: Sequence[Column], warnings: Iterable[str]
+    ) -> None:
+        self.path = path
+        self.row_count = contents.grid.row_count
+        self.columns = tuple(columns)
+        self.warnings = tuple(warnings)
+        self.sheets = contents.sheets
+        self.decided = replace(contents.decided, roles={column.name: column.role for column in columns})
+        self._grid = contents.grid
+        self._names = NameIndex((column.name for column in columns), path.name)
+
+    def column(self, name: str) -> Column:
+        """By exact name, else regardless of case and padding if only one column fits."""
+        return self.columns[self._names.find(name)]
+
+    def has_column(self, name: str) -> bool:
+        return self._names.get(name) is not None
+
+    def row(self, index: int) -> list[str]:
+        """One cell for each column, as written."""
+        cells = self._grid.row(index)
+        return [cells[column.position] for column in self.columns]
+
+    def line_of(self, index: int) -> int:
+        """The line of the file, or row of the sheet, on which a row starts."""
+        return int(self._grid.lines[index])
+
+    def cells(self, name: str) -> list[str]:
+        """As written, without outer padding."""
+        cells: list[str] = []
+        for chunk in self._scan(name).chunks():
+            cells += map(str.strip, chunk)
+        return cells
+
+    def missing(self, name: str) -> Bools:
+        column = self.column(name)
+        if column.values is not None:
+            return np.isnan(column.values)
+        return self._scan(name).missing() if column.codes is None else column.codes < 0
+
+    def numbers(self, name: str) -> Floats:
+        """NaN where a cell is missing or not a number. Dates are days since 1970, and 80% is 0.8."""
+        values = self.column(name).values
+        return self._scan(name).values() if values is None else _read_only(values)
+
+    def categories(self, name: str) -> tuple[Ints, list[str]]:
+        """A code for each row, -1 where missing, and the sorted names that the codes stand for."""
+        column = self.column(name)
+        codes, levels = (
+            self._scan(name).categories() if column.codes is None else (column.codes, column.levels)
+        )
+        return _read_only(codes), list(levels)
+
+    def fingerprints(self, names: Iterable[str], progress: Progress = no_progress) -> Hashes:
+        """A lasting hash of each row's values in these columns, however the file spells or orders them."""
+        return fingerprint_rows(self._grid, [(name, self.column(name)) for name in names], progress)
+
+    def options_for_similar(self) -> TableOptions:
+        """For reading another file of this kind, in any format, so that its columns get the same roles."""
+        return TableOptions(missing=self.decided.missing, inherited_roles=self.decided.roles)
+
+    def _scan(self, name: str) -> Scan:
+        column = self.column(name)
+        return Scan(self._grid, column.position, column.spelling)
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
