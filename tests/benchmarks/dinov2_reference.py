@@ -1,0 +1,40 @@
+"""Compare our DINOv2 graph with the transformers implementation. Needs torch and transformers too."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import Dinov2Model
+
+from workbench.data.features.dinov2 import PATCHES_ACROSS, Dinov2
+from workbench.data.features.models import DINOV2, require_model
+from workbench.data.images import load_rgb
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    photos = sorted((parser.parse_args().data / "flowers" / "images").rglob("*.jpg"))[::50]
+    torch.set_num_threads(1)
+    reference = Dinov2Model.from_pretrained(DINOV2.repository, revision=DINOV2.revision).eval()
+    for name, across in PATCHES_ACROSS.items():
+        ours = Dinov2(require_model(DINOV2, None)[0], across)
+        worst, largest, shapes = 0.0, 0.0, set()
+        for photo in photos:
+            pixels = ours.prepare(load_rgb(photo, ours.longest_side))
+            with torch.no_grad():
+                expected = reference(torch.from_numpy(pixels).permute(2, 0, 1)[None]).pooler_output[0].numpy()
+            worst = max(worst, np.abs(ours.run(pixels) - expected).max())
+            largest = max(largest, np.abs(expected).max())
+            shapes.add(pixels.shape)
+        print(
+            f"{name}: {len(photos)} photos in {len(shapes)} shapes; "
+            f"largest difference {worst:.1e} in values up to {largest:.1f}"
+        )
+        if worst > 1e-3:
+            raise SystemExit("The graph does not match the reference.")
+
+
+if __name__ == "__main__":
+    main()

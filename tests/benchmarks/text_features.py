@@ -1,0 +1,61 @@
+"""Ways to embed long texts, compared on 1,000 movie reviews: cutting them short, or averaging pieces."""
+
+import argparse
+import csv
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tests.benchmarks.few_labels import accuracy_after
+from workbench.core.progress import no_progress
+from workbench.data.features.minilm import MiniLM
+from workbench.data.features.models import MINILM, require_model
+from workbench.data.features.reduction import Reduction
+from workbench.data.features.tfidf import WordModel
+
+COUNT = 1000
+
+
+class Truncating(MiniLM):
+    def embed(self, text):
+        return self._embed_piece(self._tokens(text)[: self._length])
+
+
+def with_model(kind, window):
+    model = kind(*require_model(MINILM, None), window=window)
+    return lambda texts: np.array([model.embed(text) for text in texts])
+
+
+def with_words(texts):
+    model = WordModel.fit(texts.__getitem__, np.arange(len(texts)), no_progress)
+    return model.embed(texts.__getitem__, len(texts), no_progress)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--part", type=int, default=1, help="which thousand; part 0 chose the default")
+    arguments = parser.parse_args()
+    with (arguments.data / "papers" / "imdb_reviews_5000.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    chosen = np.random.default_rng(0).permutation(len(rows))[arguments.part * COUNT :][:COUNT]
+    texts = [max(rows[row].values(), key=len) for row in chosen]
+    classes = [rows[row]["sentiment"] for row in chosen]
+
+    ways = {f"first {window} tokens": with_model(Truncating, window) for window in (128, 256)}
+    ways |= {f"pieces of {window}": with_model(MiniLM, window) for window in (64, 128, 256)}
+    ways["TF-IDF"] = with_words
+    print("way, accuracy after 30, 100 and 300 labels, texts a CPU second")
+    for name, embed in ways.items():
+        started = time.process_time()
+        vectors = embed(texts)
+        rate = COUNT / (time.process_time() - started)
+        everything = np.arange(COUNT)
+        matrix = Reduction.fit(vectors, everything, no_progress).apply(vectors, everything, no_progress)
+        scores = [f"{accuracy_after(labels, matrix, classes):.1f}" for labels in (30, 100, 300)]
+        print(name, *scores, f"{rate:.0f}", sep=", ", flush=True)
+
+
+if __name__ == "__main__":
+    main()

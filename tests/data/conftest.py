@@ -1,0 +1,48 @@
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from workbench.core.errors import WorkbenchError
+from workbench.data.features.downloads import Download, download
+
+
+@pytest.fixture
+def draw(tmp_path):
+    """draw(name, seed) saves a small noisy picture, reddish for even seeds and bluish for odd ones."""
+
+    def save(name, seed=0, size=(40, 30)):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pixels = np.random.default_rng(seed).integers(0, 100, (size[1], size[0], 3), np.uint8)
+        pixels[..., 2 * (seed % 2)] += 150
+        Image.fromarray(pixels).save(path)
+        os.utime(path, (1e9, 1e9))  # old enough for a scan to remember
+        return path
+
+    return save
+
+
+@pytest.fixture
+def no_models(tmp_path_factory, monkeypatch):
+    """A computer that has neither the models nor a network."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+def _downloaded(extractor):
+    try:
+        download(Download(extractor))
+    except WorkbenchError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def dinov2():
+    _downloaded("dinov2")
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    _downloaded("minilm")

@@ -1,0 +1,63 @@
+"""Joining table columns and reduced embeddings into one matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress
+from workbench.data.features.reduction import Reduction
+from workbench.data.features.vectors import Vectors
+
+# An image or a text weighs as much as all the other columns together, and at least as much as this many.
+_LEAST_WEIGHT = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    reductions: tuple[Reduction, ...]
+    scale: float  # each embedding's total variance is its square
+
+    @classmethod
+    def fit(cls, columns: Floats, blocks: Sequence[Vectors], rows: Ints, progress: Progress) -> "Layout":
+        reductions = tuple(
+            Reduction.fit(block.values, block.slots[rows[block.present[rows]]], progress) for block in blocks
+        )
+        if columns.shape[1] and blocks:
+            variance = max(_LEAST_WEIGHT, float(np.einsum("ij,ij->i", columns, columns).mean()))
+        else:  # like a table's, the columns have a variance of 1 on average
+            variance = sum(reduction.axes.shape[1] for reduction in reductions) / max(1, len(reductions))
+        return cls(reductions, variance**0.5)
+
+    def matrix(self, columns: Floats, blocks: Sequence[Vectors], rows: Ints, progress: Progress) -> Floats:
+        """The features of `rows`. An item that lacks one embedding gets the average there."""
+        if not blocks:
+            return columns if columns.shape[1] else np.zeros((len(rows), 1), np.float32)
+        parts = [columns[rows]]
+        for block, reduction in zip(blocks, self.reductions, strict=True):
+            part = np.zeros((len(rows), reduction.axes.shape[1]), np.float32)
+            present = block.present[rows]
+            if present.any() and reduction.axes.any():
+                if block.values.shape[1] != len(reduction.mean):
+                    raise WorkbenchError(
+                        f"These embeddings have {block.values.shape[1]} columns, but the project's have "
+                        f"{len(reduction.mean)}. Make them with the same model."
+                    )
+                part[present] = reduction.apply(block.values, block.slots[rows[present]], progress)
+                part *= self.scale
+            parts.append(part)
+        return np.hstack(parts)
+
+
+def usable_rows(columns: Floats, blocks: Sequence[Vectors], rows: Ints) -> tuple[Ints, dict[int, str]]:
+    """`rows` without the items of which nothing could be read, and why those could not."""
+    if columns.shape[1]:
+        return rows, {}
+    blank = np.zeros(len(columns), bool)
+    blank[rows] = True
+    for block in blocks:
+        blank &= ~block.present
+    failed = {row: why for block in blocks for row, why in block.problems.items() if blank[row]}
+    return rows[~np.isin(rows, list(failed))], failed

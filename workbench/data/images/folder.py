@@ -1,0 +1,99 @@
+"""Finding the image files below a folder."""
+
+import os
+import stat
+import sys
+import unicodedata
+from collections import deque
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_ITEMS
+from workbench.core.progress import Progress
+from workbench.data.images.formats import IMAGE_SUFFIXES, UNSUPPORTED_KINDS
+
+_SYSTEM_NAMES = {"__macosx", "$recycle.bin", "system volume information", "@eadir", "#recycle", "lost+found"}
+
+
+@dataclass
+class Listing:
+    """Everything is named by its path below the folder."""
+
+    images: dict[str, str] = field(default_factory=dict)  # name -> full path
+    unsupported: dict[str, list[str]] = field(default_factory=dict)  # kind of format -> names
+    problems: dict[str, str] = field(default_factory=dict)  # name -> reason
+
+
+def list_images(root: Path, progress: Progress) -> Listing:
+    listing = Listing()
+    real_root = root.resolve()
+    seen: set[Path] = set()
+    waiting = deque([(root, "")])
+    while waiting:
+        folder, prefix = waiting.popleft()
+        real = folder.resolve()
+        if real in seen or real in real_root.parents:
+            continue
+        seen.add(real)
+        try:
+            entries = _entries(folder, len(listing.images), progress)
+        except OSError as error:
+            if not prefix:
+                raise WorkbenchError(f"Could not read the folder {root}: {error.strerror}.") from error
+            listing.problems[prefix] = str(error.strerror).lower()
+            continue
+        for entry in entries:
+            name = prefix + _portable(entry.name)
+            if not _is_folder(entry):
+                _add_file(listing, name, entry.path)
+            elif entry.is_symlink():
+                # Links go last, so that a folder reachable in two ways keeps its real name.
+                waiting.append((Path(entry.path), name + "/"))
+            else:
+                waiting.appendleft((Path(entry.path), name + "/"))
+        if len(listing.images) > MAX_ITEMS:
+            raise WorkbenchError(f"{root} holds more than {MAX_ITEMS:,} images. Choose a smaller folder.")
+    return listing
+
+
+def is_hidden(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_NAMES:
+        return True
+    if sys.platform == "win32":
+        attributes = entry.stat(follow_symlinks=False).st_file_attributes
+        return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+    return False
+
+
+def _entries(folder: Path, found: int, progress: Progress) -> list[os.DirEntry[str]]:
+    entries = []
+    with os.scandir(folder) as scan:
+        for count, entry in enumerate(scan):
+            if count % 1024 == 0:
+                progress("Looking for images", found + count, 0)
+            if not is_hidden(entry):
+                entries.append(entry)
+    return sorted(entries, key=lambda entry: entry.name)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that points at itself
+        return False
+
+
+def _add_file(listing: Listing, name: str, path: str) -> None:
+    suffix = name[name.rfind(".") :].lower()
+    if suffix in UNSUPPORTED_KINDS:
+        listing.unsupported.setdefault(UNSUPPORTED_KINDS[suffix], []).append(name)
+    elif suffix in IMAGE_SUFFIXES and listing.images.setdefault(name, path) != path:
+        listing.problems[name] = "a second file has this name, with its accents stored another way; rename it"
+
+
+def _portable(name: str) -> str:
+    """The same text on every system: macOS stores accents apart, and Linux allows bytes that are not text."""
+    if name.isascii():
+        return name
+    return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))

@@ -1,0 +1,168 @@
+"""Hashing image files and checking that they are whole, remembering the results between runs."""
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.files import replacing
+from workbench.core.paths import cache_folder
+from workbench.core.progress import Progress
+from workbench.data.images.deep import is_tiff
+from workbench.data.images.formats import UnreadableImage, check_pixel_count, open_image, reading
+from workbench.data.images.picture import load_picture
+
+_ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82", "GIF": b"\x00;"}
+# A file written this recently could change again without its time changing (FAT counts in 2 s).
+_SETTLED_NS = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class Survey:
+    fingerprints: NDArray[np.uint64]  # 0 where there is a problem
+    problems: dict[int, str]
+    stacks: list[int]  # TIFFs with more than one page
+
+
+def fingerprint_file(path: Path) -> int:
+    """XXH3-64 of the bytes. Project files store it, so it must never change."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, xxhash.xxh3_64)
+    return int.from_bytes(digest.digest())
+
+
+def survey_images(source: Path, paths: Sequence[str], progress: Progress) -> Survey:
+    """Look at `paths`, which belong to the folder or table `source`. Unchanged files are not read again."""
+    memory = _Memory(source)
+    result = Survey(np.zeros(len(paths), np.uint64), {}, [])
+    try:
+        for index, path in enumerate(paths):
+            if index % 256 == 0:
+                progress("Checking images", index, len(paths))
+            try:
+                status = _status(path)
+                stamp = _stamp(path, status)
+                if (known := memory.recall(stamp)) is None:
+                    progress("Checking images", index, len(paths))
+                    known = _examine(Path(path))
+                    if abs(time.time_ns() - status.st_mtime_ns) > _SETTLED_NS:
+                        memory.keep(stamp, known)
+            except UnreadableImage as error:
+                result.problems[index] = error.reason
+                continue
+            result.fingerprints[index], is_stack = known
+            if is_stack:
+                result.stacks.append(index)
+        memory.forget_unused()
+    finally:
+        memory.save()
+    return result
+
+
+def _status(path: str) -> os.stat_result:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (making a Path for each file would double a rescan's time)
+    except (OSError, ValueError):
+        with reading(Path(path)):
+            raise
+    if not stat.S_ISREG(status.st_mode):
+        raise UnreadableImage(Path(path), "it is not a file")
+    if not status.st_size:
+        raise UnreadableImage(Path(path), "the file is empty")
+    return status
+
+
+def _stamp(path: str, status: os.stat_result) -> int:
+    # ctime tells apart files of one size and age that were renamed into each other's place.
+    facts = f"{path}\0{status.st_size}\0{status.st_mtime_ns}\0{status.st_ctime_ns}"
+    return xxhash.xxh3_64_intdigest(os.fsencode(facts))
+
+
+def _examine(path: Path) -> tuple[int, bool]:
+    """The fingerprint, and whether there are more pages. Only a file that looks cut short is decoded."""
+    with reading(path):
+        with path.open("rb") as file:
+            head = file.read(16)
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - 16))
+            tail = file.read()
+        whole, is_stack = _examine_tiff(path, size) if is_tiff(head) else (_is_whole(path, size, tail), False)
+        if not whole:
+            load_picture(path, 32)
+        return fingerprint_file(path), is_stack
+
+
+def _is_whole(path: Path, size: int, tail: bytes) -> bool:
+    with open_image(path) as image:
+        if image.format in _ENDINGS:
+            return _ENDINGS[image.format] in tail
+        if image.format in ("BMP", "PPM"):
+            depth = 2 if image.mode == "I" else len(image.getbands())
+            return size > image.width * image.height * depth
+    return True
+
+
+def _examine_tiff(path: Path, size: int) -> tuple[bool, bool]:
+    import tifffile
+
+    with tifffile.TiffFile(path) as tiff:
+        page = tiff.pages.first
+        check_pixel_count(path, page.imagewidth * page.imagelength)
+        end = max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
+        return end <= size, bool(tiff.pages.is_multipage)
+
+
+class _Memory:
+    """What earlier surveys of one source found. Losing it costs only time."""
+
+    def __init__(self, source: Path) -> None:
+        self._file = cache_folder() / "scans" / f"{xxhash.xxh3_64_hexdigest(os.fsencode(source))}.npz"
+        self._earlier: dict[int, int] = {}
+        self._stacks: set[int] = set()
+        self._used: dict[int, int] = {}
+        self._changed = False
+        with suppress(Exception), np.load(self._file) as stored:  # absent or damaged: the zip has checksums
+            stamps, fingerprints, stacks = stored["stamps"], stored["fingerprints"], stored["stacks"]
+            self._stacks = set(stacks.tolist())
+            self._earlier = {
+                int(stamp): int(value) for stamp, value in zip(stamps, fingerprints, strict=True)
+            }
+
+    def recall(self, stamp: int) -> tuple[int, bool] | None:
+        fingerprint = self._earlier.get(stamp) or self._used.get(stamp)
+        if fingerprint is None:
+            return None
+        self._used[stamp] = fingerprint
+        return fingerprint, fingerprint in self._stacks
+
+    def keep(self, stamp: int, found: tuple[int, bool]) -> None:
+        self._used[stamp], is_stack = found
+        if is_stack:
+            self._stacks.add(found[0])
+        self._changed = True
+
+    def forget_unused(self) -> None:
+        self._earlier = {}
+
+    def save(self) -> None:
+        if not self._changed:
+            return
+        known = self._earlier | self._used
+        with suppress(OSError, WorkbenchError):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(self._file) as draft:
+                np.savez(
+                    draft,
+                    stamps=np.fromiter(known, np.uint64),
+                    fingerprints=np.fromiter(known.values(), np.uint64),
+                    stacks=np.fromiter(self._stacks, np.uint64),
+                )
