@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.made_data import BIRDS, bird_rows, write_rows
+from workbench import Project
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -22,3 +25,21 @@ def public_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set WORKBENCH_DATA to the folder of public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def birds(tmp_path):
+    return write_rows(tmp_path / "birds.csv", bird_rows())
+
+
+@pytest.fixture
+def species():
+    """The right class for each ring number in `birds`."""
+    return {row["ring"]: row["species"] for row in bird_rows()}
+
+
+@pytest.fixture
+def project(birds):
+    options = {"id_column": "ring", "answer_key": "species", "annotator": "ana", "strategy": "fsal"}
+    with Project.create(birds.with_suffix(".wbp"), birds, BIRDS, **options) as made:
+        yield made

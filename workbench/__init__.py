@@ -1,1 +1,24 @@
-"""A workbench for labeling data with probabilities."""
+"""A workbench for labeling data with probabilities. The names in `__all__` are the public interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from workbench.core.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.data.tables import TableOptions
+    from workbench.project.project import Project
+
+__all__ = ["Project", "TableOptions", "WorkbenchError"]
+
+# Loaded on first use, so that `workbench --help` does not wait for NumPy.
+_HOMES = {
+    "Project": "workbench.project.project",
+    "TableOptions": "workbench.data.tables",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,1 +1,43 @@
-"""The command line, one file per command."""
+"""The command line, one file per command. Commands import what they need when run, so that help is quick."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+
+from workbench.cli import add, export, import_labels, inspect, new, predict, relink, window
+from workbench.core.errors import WorkbenchError
+
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "open": window.open_window,
+    "demo": window.demo,
+    "new": new.new,
+    "inspect": inspect.inspect,
+    "import": import_labels.import_labels,
+    "add": add.add,
+    "relink": relink.relink,
+    "export": export.export,
+    "predict": predict.predict,
+}
+
+app = typer.Typer(
+    help="Label a table or a folder of images with probabilities, using as few labels as possible.\n\n"
+    "With no command, or with just a path, the window opens.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or not (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
+        arguments = ["open", *arguments]
+    try:
+        app(arguments, prog_name="workbench")
+    except WorkbenchError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

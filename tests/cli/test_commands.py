@@ -1,0 +1,62 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.made_data import BIRDS, bird_rows, read_rows, write_images, write_rows
+from workbench import Project
+from workbench.cli import main
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert ending.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_a_whole_job_without_the_window(run, birds, tmp_path):
+    path, more = tmp_path / "p.wbp", write_rows(tmp_path / "more.csv", bird_rows(6, seed=2, first_ring=100))
+    run("new", path, birds, "--classes", "gull, tern,skua", "--id-column", "RING", "--strategy", "eapc")
+    assert "90" in run("import", path, "--class-column", "species")
+    run("export", path, tmp_path / "labels.csv")
+    run("predict", path, more, tmp_path / "predicted.csv")
+    assert len(read_rows(tmp_path / "labels.csv")) == 90
+    assert [row["class"] for row in read_rows(tmp_path / "predicted.csv")] == BIRDS * 2
+    run("relink", path, birds.rename(tmp_path / "moved.csv"))
+    run("add", path, more)
+    with Project.open(path) as project:
+        assert (len(project.items), project.strategy) == (96, "eapc")
+
+
+def test_inspect_reports_and_obeys_overrides(run, tmp_path):
+    data = tmp_path / "air.csv"
+    data.write_text("zone;level\n1;2,5\n2;-200\n1;4\n2;3\n")
+    report = json.loads(run("inspect", data, "--json", "--missing", "-200", "--role", "zone=category"))
+    zone, level = report["columns"]
+    assert (report["items"], zone["role"]) == (4, "category")
+    assert [level[key] for key in ("role", "missing", "min", "max")] == ["number", 1, 2.5, 4]
+    assert "4 rows, 2 columns" in run("inspect", data)
+    assert json.loads(run("inspect", write_images(tmp_path / "photos", 4), "--json")) == {
+        "items": 4,
+        "warnings": [],
+    }
+
+
+def test_a_mistake_is_one_message(run, birds, tmp_path):
+    for arguments in (("export", birds, tmp_path / "x.csv"), ("exprot",)):
+        message = run(*arguments, status=1)
+        assert message.startswith("Error: ") and message.count("\n") == 1
+
+
+def test_help_loads_nothing_slow():
+    script = (
+        "import sys, workbench.cli; print([m for m in ('numpy', 'PySide6', 'sklearn') if m in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

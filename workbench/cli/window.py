@@ -1,0 +1,35 @@
+"""The commands that open the window."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from workbench.core.errors import WorkbenchError
+
+
+def open_window(
+    path: Annotated[Path | None, Argument(help="A project, a table or a folder of images.")] = None,
+) -> None:
+    """Open the window: the welcome page, a project, or a new project for your data."""
+    if path is not None and not path.exists():
+        raise WorkbenchError(f"{path} is not a command, a file or a folder. See: workbench --help")
+    from workbench.gui.launch import launch
+
+    if path is not None and path.suffix.lower() == ".wbp":
+        from workbench.storage.schema import check_header
+
+        check_header(path)
+    launch(path=path)
+
+
+def demo(
+    sample: Annotated[
+        str | None, Argument(help="fashion, penguins, breast-cancer or two-dimensions.")
+    ] = None,
+) -> None:
+    """Open a copy of a sample project."""
+    from workbench.gui.launch import launch
+    from workbench.project.samples import sample_named
+
+    launch(sample=sample_named(sample))

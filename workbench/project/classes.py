@@ -1,0 +1,128 @@
+"""The list of classes. Edits return a new list, and never rewrite the log."""
+
+import colorsys
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Self
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_CLASSES
+from workbench.project.results import listing
+from workbench.storage.records import ClassRecord
+
+# Okabe and Ito's colours, then some of Paul Tol's: both sets stay distinct under colour blindness.
+_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#d4c21f", "#8866cc", "#999933")
+
+
+def folded(name: str) -> str:
+    """Spellings that differ only in case, spacing or Unicode form are one name."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+class ClassList:
+    def __init__(self, records: Iterable[ClassRecord]) -> None:
+        self.records = {record.number: record for record in records}
+        self.active = [r for r in self.records.values() if not r.removed and r.merged_into is None]
+        self.names = [record.name for record in self.active]
+        positions = {record.number: index for index, record in enumerate(self.active)}
+        # Where each class that the log may mention is found today; a removed one has no entry.
+        self.index_of = {
+            number: positions[heir] for number in self.records if (heir := self._heir(number)) in positions
+        }
+        self._by_name = {
+            folded(name): index
+            for number, index in self.index_of.items()
+            for name in (*self.records[number].former_names, self.records[number].name)
+        } | {folded(name): index for index, name in enumerate(self.names)}
+
+    @classmethod
+    def named(cls, names: Sequence[str]) -> Self:
+        if isinstance(names, str):
+            raise WorkbenchError('Give the classes as a list, such as ["gull", "tern"].')
+        classes = cls([])
+        for name in names:
+            classes = classes.adding(name)
+        return classes._with()
+
+    def __len__(self) -> int:
+        return len(self.active)
+
+    def find(self, name: str) -> int | None:
+        """The index of the class that has, or once had, this name."""
+        return self._by_name.get(folded(str(name)))
+
+    def index(self, name: str) -> int:
+        index = self.find(name)
+        if index is None:
+            raise WorkbenchError(f"There is no class {name!r}. The classes are: {listing(self.names, 20)}.")
+        return index
+
+    def record(self, name: str) -> ClassRecord:
+        return self.active[self.index(name)]
+
+    def adding(self, name: str) -> Self:
+        """A removed class of that name comes back, with its labels."""
+        name = self._free_name(name)
+        if len(self) >= MAX_CLASSES:
+            raise WorkbenchError(f"A project can have at most {MAX_CLASSES} classes. Merge some of them.")
+        number = max(self.records, default=0) + 1
+        record = ClassRecord(number, name, _colour(number - 1))
+        for old in self.records.values():
+            if old.removed and folded(old.name) == folded(name):
+                record = replace(old, name=name, removed=False)
+        return type(self)((self.records | {record.number: record}).values())
+
+    def editing(self, name: str, new_name: str | None, colour: str | None, guideline: str | None) -> Self:
+        record = self.record(name)
+        if new_name is not None and new_name != record.name:
+            former = (*record.former_names, record.name)
+            record = replace(record, name=self._free_name(new_name, record), former_names=former)
+        if colour is not None:
+            if not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
+                raise WorkbenchError(f"{colour!r} is not a colour. Write it like #0072b2.")
+            record = replace(record, colour=colour.lower())
+        return self._with(record if guideline is None else replace(record, guideline=guideline))
+
+    def merging(self, name: str, into: str) -> Self:
+        record, heir = self.record(name), self.record(into)
+        if record is heir:
+            raise WorkbenchError(f"{record.name!r} cannot be merged into itself. Choose another class.")
+        return self._with(replace(record, merged_into=heir.number))
+
+    def removing(self, name: str) -> Self:
+        return self._with(replace(self.record(name), removed=True))
+
+    def _with(self, *changed: ClassRecord) -> Self:
+        classes = type(self)((self.records | {record.number: record for record in changed}).values())
+        if len(classes) < 2:
+            raise WorkbenchError("A project needs at least two classes. Add another one first.")
+        return classes
+
+    def _free_name(self, name: str, owner: ClassRecord | None = None) -> str:
+        name = str(name).strip()
+        if not name:
+            raise WorkbenchError("A class needs a name. Remove the empty one or name it.")
+        for record in self.active:
+            if record is not owner and folded(record.name) == folded(name):
+                raise WorkbenchError(
+                    f"There is already a class {record.name!r}. Give each class its own name."
+                )
+        return name
+
+    def _heir(self, number: int) -> int:
+        for _ in self.records:  # bounded, so that a damaged file cannot loop
+            into = self.records[number].merged_into
+            if into is None or into not in self.records:
+                break
+            number = into
+        return number
+
+
+def _colour(index: int) -> str:
+    if index < len(_PALETTE):
+        return _PALETTE[index]
+    golden_hue = index * 0.618034 % 1
+    channels = colorsys.hls_to_rgb(golden_hue, (0.42, 0.55, 0.66)[index % 3], 0.55)
+    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)

@@ -1,0 +1,72 @@
+"""Choosing a project's features, and fetching the model that they need."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress
+from workbench.data.dataset import Dataset
+from workbench.data.features.recipe import IMAGE_EXTRACTORS, TEXT_EXTRACTORS, Recipe
+
+if TYPE_CHECKING:
+    from workbench.data.features.pipeline import Download
+
+# True announces a download and goes ahead, False declines; a function is shown the notice and decides.
+Consent = bool | Callable[[str], bool]
+
+_log = logging.getLogger("workbench")
+
+
+def with_features(recipe: Recipe, features: str | None) -> Recipe:
+    """`features` is an extractor's name, or two with a comma. One that needs no download stands for both."""
+    names = [name.strip().lower() for name in (features or "").split(",") if name.strip()]
+    if names in (["classical"], ["tfidf"]):
+        return offline(recipe)
+    for name in names:
+        if name not in IMAGE_EXTRACTORS | TEXT_EXTRACTORS:
+            known = ", ".join(IMAGE_EXTRACTORS | TEXT_EXTRACTORS)
+            raise WorkbenchError(f"Unknown features {name!r}. Use one of: {known}.")
+        recipe = replace(recipe, image=name) if name in IMAGE_EXTRACTORS else replace(recipe, text=name)
+    return recipe
+
+
+def offline(recipe: Recipe) -> Recipe:
+    return replace(recipe, image="classical", text="tfidf")
+
+
+def recipe_for(
+    features: str | None,
+    embeddings: str | PathLike[str] | Sequence[str] | None,
+    model_folder: str | PathLike[str] | None,
+) -> Recipe:
+    recipe = Recipe(model_folder=(model_folder and str(Path(model_folder).resolve())) or None)
+    if isinstance(embeddings, str | PathLike):
+        recipe = replace(recipe, embeddings=str(Path(embeddings).resolve()))
+    elif embeddings:
+        recipe = replace(recipe, embedding_columns=tuple(embeddings))
+    return with_features(recipe, features)
+
+
+def notice(item: "Download") -> str:
+    return (
+        f"{item.title} has to be downloaded once: {item.megabytes} MB from {item.source}. "
+        "None of your data is sent."
+    )
+
+
+def fetch_models(datasets: Sequence[Dataset], recipe: Recipe, consent: Consent, progress: Progress) -> None:
+    from workbench.data.features.pipeline import download, pending_downloads
+
+    for item in pending_downloads(datasets, recipe):
+        if consent is True:
+            _log.warning("%s Pass download=False to decline.", notice(item))
+        elif not (consent and consent(notice(item))):
+            raise WorkbenchError(
+                f"{item.title} ({item.megabytes} MB) is not on this computer, and its download was declined. "
+                'Give a folder that holds the model, or choose the features "classical", which need none.'
+            )
+        download(item, progress)

@@ -1,0 +1,70 @@
+"""The log's contents in the words of the public interface."""
+
+from workbench.core.reasons import Reason
+from workbench.project.ledger import Verdict
+from workbench.project.model import Fit
+from workbench.project.results import Doubt, HistoryEntry, Label
+from workbench.project.workspace import Workspace
+from workbench.storage.records import Event
+
+
+def current_labels(workspace: Workspace) -> list[Label]:
+    """One for each labeled item, in the order first labeled."""
+    return [
+        _label(workspace, number, standing.verdict, list(standing.answers.values()), standing.origin)
+        for number, standing in workspace.ledger.labeled.items()
+        if standing.verdict and standing.origin
+    ]
+
+
+def all_answers(workspace: Workspace) -> list[Label]:
+    """Each person's own current answer to each item."""
+    ledger = workspace.ledger
+    return [
+        _label(workspace, number, ledger.verdict_of(answer), [answer], origin)
+        for number, standing in ledger.labeled.items()
+        for answer in standing.answers.values()
+        for origin in [standing.origin if standing.origin and len(standing.answers) == 1 else answer]
+    ]
+
+
+def history(workspace: Workspace, row: int) -> list[HistoryEntry]:
+    number, ledger = workspace.number_at(row), workspace.ledger
+    return [
+        HistoryEntry(
+            str(event.kind),
+            event.annotator,
+            event.time,
+            None if event.class_number is None else ledger.classes.records[event.class_number].name,
+            event.probability,
+            event.note,
+            event.batch in ledger.undone,
+        )
+        for event in ledger.events
+        if number is not None and event.item == number
+    ]
+
+
+def doubted_labels(workspace: Workspace, fit: Fit) -> list[Doubt]:
+    """Every label that the model knows, the most doubted first."""
+    names, snapshot = workspace.classes.names, fit.snapshot
+    columns = (fit.taught_rows, snapshot.evidence.classes, snapshot.held_out_classes(), snapshot.doubts())
+    doubts = [
+        Doubt(workspace.pool.ids[row], names[given], names[predicted], float(doubt))
+        for row, given, predicted, doubt in zip(*columns, strict=True)
+    ]
+    return sorted(doubts, key=lambda doubt: -doubt.doubt)
+
+
+def _label(workspace: Workspace, number: int, verdict: Verdict, answers: list[Event], origin: Event) -> Label:
+    names = workspace.classes.names
+    return Label(
+        item=workspace.id_of(number),
+        class_name=names[verdict.class_index],
+        probability=verdict.probability,
+        distribution=dict(zip(names, verdict.distribution.tolist(), strict=True)),
+        annotator="; ".join(answer.annotator for answer in answers),
+        time=max(answer.time for answer in answers),
+        kind=str(origin.reason or Reason.MANUAL),
+        sampling_probability=origin.sampling_probability,
+    )

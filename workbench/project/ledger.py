@@ -1,0 +1,176 @@
+"""What the log adds up to: where each item stands, and what can be undone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.project.classes import ClassList
+from workbench.storage.records import Event, Kind
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    LABELED = "labeled"
+    SKIPPED = "skipped"
+    UNUSABLE = "unusable"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Verdict:
+    """One answer, or the mean of several, over today's classes."""
+
+    class_index: int
+    probability: float
+    distribution: Floats  # as stated
+    target: Floats  # for the learners: each answer's probability is at least 1/k
+
+
+@dataclass(slots=True)
+class Standing:
+    answers: dict[str, Event] = field(default_factory=dict)  # by annotator
+    origin: Event | None = None  # the first label; a correction does not change how the item was drawn
+    verdict: Verdict | None = None
+    set_aside: Status = Status.OPEN
+    notes: dict[str, str] = field(default_factory=dict)
+    repeats: list[tuple[Event, Event]] = field(default_factory=list)  # (the answer then, its blind repeat)
+
+    @property
+    def status(self) -> Status:
+        return Status.LABELED if self.answers else self.set_aside
+
+    @property
+    def note(self) -> str:
+        if len(self.notes) == 1:
+            return next(iter(self.notes.values()))
+        return "\n".join(f"{annotator}: {text}" for annotator, text in self.notes.items())
+
+
+class Ledger:
+    def __init__(self, events: Iterable[Event], classes: ClassList) -> None:
+        self.classes = classes
+        self.events: list[Event] = []
+        self.batches: dict[str, list[Event]] = {}
+        self.undone: set[str] = set()
+        self._undoable: dict[str, list[str]] = defaultdict(list)
+        self._redoable: dict[str, list[str]] = defaultdict(list)
+        for event in events:
+            self._file(event)
+        self._replay()
+
+    def extend(self, events: Sequence[Event]) -> None:
+        for event in events:
+            self._file(event)
+        if any(event.target for event in events):
+            self._replay()
+        else:
+            self._apply(events)
+
+    def next_undo(self, annotator: str) -> str | None:
+        """Each person undoes only their own work."""
+        return next(reversed(self._undoable[annotator]), None)
+
+    def next_redo(self, annotator: str) -> str | None:
+        return next(reversed(self._redoable[annotator]), None)
+
+    def verdict_of(self, answer: Event) -> Verdict:
+        assert answer.class_number is not None and answer.probability is not None
+        index_of, count = self.classes.index_of, len(self.classes)
+        chosen = index_of[answer.class_number]
+        stated = {chosen: answer.probability}
+        for number, share in answer.others:
+            if number in index_of:
+                stated[index_of[number]] = stated.get(index_of[number], 0.0) + share
+        probability = min(stated[chosen], 1.0)
+        leftover = max(1 - sum(stated.values()), 0.0)
+        distribution = np.full(count, leftover / max(count - len(stated), 1))
+        distribution[list(stated)] = list(stated.values())
+        if len(stated) == count:  # every class was named, so the others take what is left
+            distribution += np.where(np.arange(count) == chosen, 0, leftover / (count - 1))
+        target = distribution
+        if probability < 1 / count:
+            target = distribution * (1 - 1 / count) / (1 - probability)
+            target[chosen] = 1 / count
+        return Verdict(chosen, probability, distribution, target)
+
+    def _file(self, event: Event) -> None:
+        self.events.append(event)
+        undoable, redoable = self._undoable[event.annotator], self._redoable[event.annotator]
+        if event.target is None:
+            if event.batch not in self.batches:
+                undoable.append(event.batch)
+                redoable.clear()
+            self.batches.setdefault(event.batch, []).append(event)
+            return
+        if event.kind is Kind.UNDO:
+            self.undone.add(event.target)
+            source, sink = undoable, redoable
+        else:
+            self.undone.discard(event.target)
+            source, sink = redoable, undoable
+        if event.target in source:  # a merged log may undo one batch twice
+            source.remove(event.target)
+        if event.target not in sink:
+            sink.append(event.target)
+
+    def _replay(self) -> None:
+        self.standings: dict[int, Standing] = {}
+        self.labeled: dict[int, Standing] = {}  # in the order first labeled
+        self.queries: list[Event] = []  # answers to items that a strategy chose
+        self.labels_since_repeat = 0
+        self._apply([e for e in self.events if e.target is None and e.batch not in self.undone])
+
+    def _apply(self, events: Sequence[Event]) -> None:
+        touched = {}
+        for event in events:
+            assert event.item is not None
+            standing = touched[event.item] = self.standings.setdefault(event.item, Standing())
+            self._change(standing, event)
+            if standing.answers:
+                self.labeled.setdefault(event.item, standing)
+            else:
+                self.labeled.pop(event.item, None)
+                standing.origin = None
+            if event.cursor is not None:
+                self.queries.append(event)
+        for standing in touched.values():
+            standing.verdict = self._consensus(standing)
+
+    def _change(self, standing: Standing, event: Event) -> None:
+        who = event.annotator
+        match event.kind:
+            case Kind.LABEL if event.class_number in self.classes.index_of:
+                standing.answers[who] = event
+                standing.origin = standing.origin or event
+                standing.set_aside = Status.OPEN
+                self.labels_since_repeat += event.cursor is not None
+            case Kind.LABEL | Kind.CLEAR:  # a label of a removed class waits in the log for its return
+                standing.answers.pop(who, None)
+                standing.set_aside = Status.OPEN
+            case Kind.UNUSABLE:
+                standing.answers.pop(who, None)
+                standing.set_aside = Status.UNUSABLE
+            case Kind.SKIP:
+                standing.set_aside = Status.SKIPPED
+            case Kind.REPEAT:
+                self.labels_since_repeat = 0
+                if who in standing.answers and event.class_number in self.classes.index_of:
+                    standing.repeats.append((standing.answers[who], event))
+            case Kind.NOTE if event.note:
+                standing.notes[who] = event.note
+            case Kind.NOTE:
+                standing.notes.pop(who, None)
+
+    def _consensus(self, standing: Standing) -> Verdict | None:
+        verdicts = [self.verdict_of(answer) for answer in standing.answers.values()]
+        if len(verdicts) < 2:
+            return verdicts[0] if verdicts else None
+        distribution = np.mean([verdict.distribution for verdict in verdicts], axis=0)
+        target = np.mean([verdict.target for verdict in verdicts], axis=0)
+        # On a tie, a class that someone named beats one that nobody did.
+        named = np.bincount([verdict.class_index for verdict in verdicts], minlength=len(target))
+        best = int(np.lexsort((-named, -target.round(9)))[0])
+        return Verdict(best, float(distribution[best]), distribution, target)

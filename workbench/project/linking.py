@@ -1,0 +1,141 @@
+"""Joining a project file to its data: on opening, after a move, and when data is added."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.progress import Progress
+from workbench.data.tables import TableOptions
+from workbench.project.matching import rematch
+from workbench.project.pool import Pool, new_columns, read_like
+from workbench.project.results import DataChanges, listing
+from workbench.project.sources import DataSpec, Source
+from workbench.project.workspace import Workspace
+from workbench.storage.store import Store
+
+
+def open_workspace(
+    path: Path, annotator: str | None, progress: Progress, pool: Pool | None = None
+) -> Workspace:
+    """Opens without its data too, with `data_problem` saying why, so that labels can always be exported."""
+    path = path.resolve()
+    store = Store(path)
+    try:
+        workspace = Workspace(store, path, annotator)
+        try:
+            link(workspace, pool or _read(workspace.spec, progress))
+        except Cancelled:
+            raise
+        except WorkbenchError as error:
+            workspace.data_problem = f"{error} The labels are safe and can be exported."
+    except BaseException:
+        store.close()
+        raise
+    return workspace
+
+
+def refresh(workspace: Workspace, progress: Progress) -> DataChanges:
+    return link(workspace, _read(workspace.spec, progress))
+
+
+def relink(workspace: Workspace, data: Path, progress: Progress) -> DataChanges:
+    """`data` takes the place of the first source that is missing, or else of the first."""
+    spec, data = workspace.spec, data.resolve()
+    moved = next((source for source in spec.sources if not source.path.exists()), spec.sources[0])
+
+    def following(path: Path) -> Path:
+        beside = data.parent / path.name
+        return beside if not path.exists() and beside.exists() else path
+
+    options = moved.options if data.suffix == moved.path.suffix else portable_options(spec)
+    sources = tuple(
+        replace(s, path=data, options=options) if s is moved else replace(s, path=following(s.path))
+        for s in spec.sources
+    )
+    embeddings = spec.recipe.embeddings and str(following(Path(spec.recipe.embeddings)))
+    spec = replace(spec, sources=sources, key_file=spec.key_file and following(spec.key_file))
+    return link(workspace, _read(replace(spec, recipe=replace(spec.recipe, embeddings=embeddings)), progress))
+
+
+def add_data(workspace: Workspace, data: Path, progress: Progress) -> DataChanges:
+    """A file that holds all the present items and more replaces the present one; any other is appended."""
+    pool, data = workspace.pool, data.resolve()
+    spec = pool.spec
+    if any(data.is_relative_to(source.path) for source in spec.sources):
+        return refresh(workspace, progress)
+    if spec.recipe.embeddings:
+        raise WorkbenchError(
+            "This project brings its own embeddings, one for each item. Add the items to its data and "
+            "their vectors to the .npy file, then open it again."
+        )
+    source = Source(data, portable_options(spec))
+    dataset = read_like(spec, data, source.options, progress)
+    alone = Pool([dataset], replace(spec, sources=(source,)))
+    if absent := [name for name in pool.columns if name not in alone.columns and name not in spec.hidden]:
+        raise WorkbenchError(f"{data.name} lacks the columns {listing(absent)}. Add them, even if empty.")
+    if np.isin(pool.fingerprints, alone.fingerprints).all() and (
+        not pool.has_own_ids or pool.ids[0] in alone.ids
+    ):
+        return link(workspace, alone)
+    if pool.table is None:
+        taken = {item.partition("/")[0] for item in pool.ids}
+        names = (data.name, *(f"{data.name} ({number})" for number in range(2, len(taken) + 3)))
+        source = replace(source, prefix=next(name for name in names if name not in taken) + "/")
+    return link(workspace, Pool([*pool.datasets, dataset], replace(spec, sources=(*spec.sources, source))))
+
+
+def respecify(workspace: Workspace, spec: DataSpec, progress: Progress) -> None:
+    """Read the same data in another way: with other features, or a column left out."""
+    same_reading = spec.roles == workspace.spec.roles
+    link(workspace, Pool(workspace.pool.datasets, spec) if same_reading else _read(spec, progress))
+
+
+def portable_options(spec: DataSpec) -> TableOptions:
+    """What holds for every file of this kind, however it was saved."""
+    return TableOptions(missing=spec.sources[0].options.missing)
+
+
+def link(workspace: Workspace, pool: Pool) -> DataChanges:
+    workspace.catch_up()
+    store, folder = workspace.store, workspace.path.parent
+    before, answered = store.fingerprints(), list(workspace.items.values())
+    items, changes = rematch(answered, before, pool)
+    nothing_in_common = changes.removed == len(before) and all(item.position is None for item in items)
+    if nothing_in_common and answered:
+        raise WorkbenchError(
+            f"{pool.datasets[0].path} holds none of this project's items. Point the project to its own data."
+        )
+    if pool.table is not None:
+        changes = _with_column_changes(changes, pool)
+    data = pool.spec.to_json(folder)
+    if items != answered or not np.array_equal(before, pool.fingerprints) or data != store.facts()["data"]:
+        # A read-only project still opens; it refuses the first label instead.
+        tolerated = (WorkbenchError,) if workspace.linked_pool is None and pool.spec == workspace.spec else ()
+        with suppress(*tolerated), store.transaction():
+            store.put_facts({"data": data})
+            store.put_items(items)
+            store.put_fingerprints(pool.fingerprints)
+    workspace.set_items(items)
+    workspace.spec, workspace.linked_pool, workspace.data_problem = pool.spec, pool, None
+    workspace.changes = changes
+    return changes
+
+
+def _with_column_changes(changes: DataChanges, pool: Pool) -> DataChanges:
+    if not changes:
+        return changes
+    new = dict.fromkeys(name for table in pool.tables for name in new_columns(pool.spec, table))
+    lost = (name for name in pool.spec.roles if name not in pool.columns and name not in pool.spec.hidden)
+    return replace(changes, new_columns=tuple(new), lost_columns=tuple(lost))
+
+
+def _read(spec: DataSpec, progress: Progress) -> Pool:
+    for source in spec.sources:
+        if not source.path.exists():
+            raise WorkbenchError(
+                f"The data is no longer at {source.path}. Point the project to where it is now."
+            )
+    return Pool.read(spec, progress)

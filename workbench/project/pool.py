@@ -1,0 +1,164 @@
+"""All of a project's items, numbered through its tables or folders. Never changed once read."""
+
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Ints
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_ITEMS
+from workbench.core.progress import Progress
+from workbench.data.dataset import Dataset, open_dataset
+from workbench.data.tables import Column, Role, Table, TableOptions
+from workbench.project.sources import DataSpec
+from workbench.storage.records import ItemRecord
+
+_KEPT_CELL_LENGTH = 200
+
+
+class Pool:
+    def __init__(self, datasets: Sequence[Dataset], spec: DataSpec) -> None:
+        self.datasets, self.spec = tuple(datasets), spec
+        self._starts = [0, *accumulate(len(dataset) for dataset in datasets)]
+        if len(self) > MAX_ITEMS:
+            raise WorkbenchError(f"A project can hold at most {MAX_ITEMS:,} items. Split the data.")
+        self.tables = [dataset.table for dataset in datasets if dataset.table is not None]
+        self.table: Table | None = self.tables[0] if self.tables else None
+        self.has_own_ids = self.table is None or spec.id_column is not None
+        self.columns = [name for name in spec.roles if all(table.has_column(name) for table in self.tables)]
+        self.identity_columns = [c for c in self.columns if c not in (spec.id_column, spec.answer_key)]
+        self.ids = self._read_ids()
+        self.fingerprints = self._hashes(self.identity_columns)
+        self.twins = self._group_twins()
+
+    @classmethod
+    def read(cls, spec: DataSpec, progress: Progress) -> Self:
+        return cls([read_like(spec, s.path, s.options, progress) for s in spec.sources], spec)
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for dataset in self.datasets for warning in dataset.warnings]
+
+    def find(self, item: str) -> int | None:
+        if self.has_own_ids:
+            rows = self._rows_by_id
+            return rows.get(item, rows.get(unicodedata.normalize("NFC", item.strip())))
+        row = int(item) - 1 if item.isdecimal() and len(item) < 12 else -1
+        return row if 0 <= row < len(self) and self.ids[row] == item else None
+
+    def locate(self, row: int) -> tuple[Dataset, int]:
+        which = bisect_right(self._starts, row) - 1
+        return self.datasets[which], row - self._starts[which]
+
+    def image_path(self, row: int) -> Path | None:
+        dataset, index = self.locate(row)
+        return dataset.image_path(index)
+
+    def cells(self, row: int) -> dict[str, str]:
+        return {name: cell for name, _, cell in self._cells(row, self.columns)}
+
+    def shown_cells(self, row: int) -> list[tuple[Column, str]]:
+        """What the person labeling sees: never the answer key or a column that was left out."""
+        return [(column, cell) for _, column, cell in self._cells(row, self.shown_columns)]
+
+    @cached_property
+    def shown_columns(self) -> dict[str, Role]:
+        unseen = {*self.spec.hidden, *self.spec.recipe.embedding_columns, self.spec.id_column}
+        return {name: self.spec.roles[name] for name in self.columns if name not in unseen}
+
+    def column_cells(self, name: str) -> list[str]:
+        return [cell for table in self.tables for cell in table.cells(name)]
+
+    def record(self, number: int, row: int) -> ItemRecord:
+        cells = self.cells(row)
+        kept = {name: cells[name][:_KEPT_CELL_LENGTH] for name in self.identity_columns[:100]}
+        return ItemRecord(number, self.ids[row], int(self.fingerprints[row]), row, kept)
+
+    def _cells(self, row: int, names: Iterable[str]) -> list[tuple[str, Column, str]]:
+        dataset, index = self.locate(row)
+        if (table := dataset.table) is None:
+            return []
+        cells = dict(zip((column.name for column in table.columns), table.row(index), strict=True))
+        return [(name, column := table.column(name), cells[column.name]) for name in names]
+
+    @cached_property
+    def _rows_by_id(self) -> dict[str, int]:
+        return {item: row for row, item in enumerate(self.ids)}
+
+    def _read_ids(self) -> list[str]:
+        if not self.has_own_ids:
+            return [str(number) for number in range(1, len(self) + 1)]
+        if self.spec.id_column is None:
+            pairs = zip(self.spec.sources, self.datasets, strict=True)
+            self.ids = [source.prefix + name for source, dataset in pairs for name in dataset.names or ()]
+        else:
+            self.ids = self.column_cells(self.spec.id_column)
+        if len(self._rows_by_id) < len(self.ids) or "" in self._rows_by_id:
+            raise WorkbenchError(self._id_fault())
+        return self.ids
+
+    def _id_fault(self) -> str:
+        row = next(row for row, item in enumerate(self.ids) if not item or self._rows_by_id[item] != row)
+        item = self.ids[row]
+        if item:
+            fault = (
+                f"The id {item!r} is used twice: "
+                f"at {self._where(row)} and {self._where(self._rows_by_id[item])}."
+            )
+        else:
+            fault = f"The id is empty at {self._where(row)}."
+        return f"{fault} Give every item its own id, or use another id column or none."
+
+    def _where(self, row: int) -> str:
+        dataset, index = self.locate(row)
+        return (
+            f"line {dataset.table.line_of(index)} of {dataset.path.name}"
+            if dataset.table
+            else str(dataset.path)
+        )
+
+    def _hashes(self, columns: list[str]) -> Ints:
+        if self.table is None:
+            return np.concatenate([np.asarray(dataset.file_fingerprints) for dataset in self.datasets])
+        if not columns:
+            return np.zeros(len(self), np.uint64)
+        return np.concatenate([table.fingerprints(columns) for table in self.tables])
+
+    def _group_twins(self) -> Ints:
+        """For each row, the first row that looks exactly the same to the person and to the model."""
+        told_apart_by = [name for name, role in self.shown_columns.items() if role is not Role.ID]
+        told_apart_by += self.spec.recipe.embedding_columns
+        if self.table is not None and (self.spec.recipe.embeddings or not told_apart_by):
+            return np.arange(len(self))
+        same = self.table is None or told_apart_by == self.identity_columns
+        looks = self.fingerprints if same else self._hashes(told_apart_by)
+        _, first, group = np.unique(looks, return_index=True, return_inverse=True)
+        return first[group]
+
+
+def read_like(spec: DataSpec, path: Path, options: TableOptions, progress: Progress) -> Dataset:
+    """Read data so that its columns have the roles that they have in the project."""
+    if path.exists() and path.is_dir() == bool(spec.roles):
+        kind = "a table" if spec.roles else "a folder of images"
+        raise WorkbenchError(f"This project was made from {kind}, and {path.name} is not one. Choose {kind}.")
+    options = replace(options, inherited_roles=spec.roles)
+    dataset = open_dataset(path, options, progress)
+    # A column that appeared later may well hold the labels, so it is never learned from.
+    if dataset.table is not None and (new := new_columns(spec, dataset.table)):
+        return open_dataset(path, replace(options, roles=dict.fromkeys(new, Role.IGNORED)), progress)
+    return dataset
+
+
+def new_columns(spec: DataSpec, table: Table) -> list[str]:
+    known = {table.column(name).name for name in spec.roles if table.has_column(name)}
+    return [column.name for column in table.columns if column.name not in known]

@@ -1,0 +1,343 @@
+"""The public interface: a workspace with a model that is always up to date."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, no_progress
+from workbench.core.results import Accuracy, Advice
+from workbench.core.settings import Settings, default_strategy
+from workbench.data.tables import TableOptions
+from workbench.project import asking, creation, editing, exporting, importing, labels, linking, predicting
+from workbench.project.answer_key import key_classes, key_names
+from workbench.project.classes import ClassList
+from workbench.project.extraction import Consent, fetch_models, recipe_for, with_features
+from workbench.project.model import Fit, Model
+from workbench.project.results import DataChanges, Doubt, HistoryEntry, Label, Prediction, Query
+from workbench.project.similarity import most_similar
+from workbench.project.workspace import Workspace
+from workbench.storage.records import Event, Kind
+
+AnyPath = str | PathLike[str]
+
+
+class Project:
+    """A labeling project. Get one from `create` or `open`; every change is on disk when its call returns."""
+
+    def __init__(self, workspace: Workspace, download: Consent, progress: Progress) -> None:
+        self._workspace, self._consent, self._progress = workspace, download, progress
+        self._model: Model | None = None
+        self._modeled_pool: object = None
+        self._last_fit: tuple[object, Fit] | None = None
+        self._asked: asking.Question | None = None
+
+    @classmethod
+    def create(
+        cls,
+        path: AnyPath,
+        data: AnyPath,
+        classes: Sequence[str],
+        *,
+        strategy: str | None = None,
+        id_column: str | None = None,
+        ignore: Sequence[str] = (),
+        annotator: str | None = None,
+        seed: int = 0,
+        answer_key: AnyPath | None = None,
+        table: TableOptions | None = None,
+        features: str | None = None,
+        embeddings: AnyPath | Sequence[str] | None = None,
+        model_folder: AnyPath | None = None,
+        download: Consent = True,
+        progress: Progress = no_progress,
+    ) -> Self:
+        """Make the project file `path` for a table or a folder of images."""
+        path = Path(path).resolve()
+        creation.check_free(path)
+        class_list = ClassList.named(classes)
+        settings = Settings(strategy=strategy.lower() if strategy else default_strategy(len(class_list)))
+        pool = creation.read_new_pool(
+            Path(data),
+            options=table or TableOptions(),
+            recipe=recipe_for(features, embeddings, model_folder),
+            id_column=id_column,
+            ignore=[ignore] if isinstance(ignore, str) else ignore or (),
+            answer_key=Path(answer_key) if isinstance(answer_key, PathLike) else answer_key,
+            progress=progress,
+        )
+        fetch_models(pool.datasets, pool.spec.recipe, download, progress)
+        creation.write_project(path, pool, class_list, settings, annotator, seed)
+        return cls(linking.open_workspace(path, None, progress, pool), download, progress)
+
+    @classmethod
+    def open(
+        cls,
+        path: AnyPath,
+        *,
+        annotator: str | None = None,
+        download: Consent = True,
+        progress: Progress = no_progress,
+    ) -> Self:
+        """Open a project. If its data is missing, `data_problem` says so and the labels can still be read."""
+        return cls(linking.open_workspace(Path(path), annotator, progress), download, progress)
+
+    def close(self) -> None:
+        self._workspace.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    # What the project is
+
+    @property
+    def path(self) -> Path:
+        return self._workspace.path
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self._now.classes.names)
+
+    @property
+    def items(self) -> list[str]:
+        return list(self._now.pool.ids)
+
+    @property
+    def annotator(self) -> str:
+        return self._now.annotator
+
+    @property
+    def strategy(self) -> str:
+        return self._now.settings.strategy
+
+    @strategy.setter
+    def strategy(self, name: str) -> None:
+        self.configure(strategy=name)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self._now.settings) | {"repeat_every": self._workspace.repeat_every}
+
+    def configure(self, **settings: Any) -> None:
+        """Change any of `settings`, such as `strategy` or `sigma`."""
+        if unknown := settings.keys() - self.settings.keys():
+            raise WorkbenchError(
+                f"There is no setting {min(unknown)!r}. Use one of: {', '.join(self.settings)}."
+            )
+        repeat_every = settings.pop("repeat_every", self._workspace.repeat_every)
+        changed = replace(self._workspace.settings, **settings)
+        editing.set_repeats(self._workspace, repeat_every)
+        self._workspace.set_settings(changed)
+
+    # Labeling
+
+    def next_query(self) -> Query | None:
+        """The item most worth asking about, given every label so far; None when nothing is left."""
+        self._asked = asked = asking.next_question(self._now, self._fit())
+        if asked is None or asked.choice is None:
+            return None
+        kind = Kind.REPEAT if asked.is_repeat else asked.reason
+        item = self._workspace.pool.ids[asked.row]
+        return Query(item, float(asked.choice.sampling_probability), asked.reason.explanation, str(kind))
+
+    def label(
+        self,
+        item: str | Iterable[str],
+        class_name: str,
+        probability: float = 1.0,
+        *,
+        others: Mapping[str, float] | None = None,
+    ) -> None:
+        """Label an item, or several. `others` gives runners-up part of the remaining probability."""
+        self._record(item, asking.label_event(self._now.classes, class_name, probability, others))
+
+    def skip(self, item: str | Iterable[str]) -> None:
+        """Leave an item for later. It is not asked about until it is cleared."""
+        self._record(item, Event(kind=Kind.SKIP))
+
+    def mark_unusable(self, item: str | Iterable[str]) -> None:
+        """Say that an item cannot be labeled at all."""
+        self._record(item, Event(kind=Kind.UNUSABLE))
+
+    def clear(self, item: str | Iterable[str]) -> None:
+        """Withdraw your label, skip or unusable mark, so that the item can be asked about again."""
+        editing.record_for(self._now, self._rows(item), Event(kind=Kind.CLEAR))
+
+    def note(self, item: str, text: str) -> None:
+        editing.record_for(self._now, self._rows(item), Event(kind=Kind.NOTE, note=str(text)))
+
+    def undo(self) -> bool:
+        """Take back your last action, also one from before the project was opened. False if there is none."""
+        events = self._workspace.undo()
+        question = asking.question_behind(self._workspace, events[0]) if events else None
+        self._asked = question if question and question.choice else self._asked
+        return bool(events)
+
+    def redo(self) -> bool:
+        self._asked = None
+        return bool(self._workspace.redo())
+
+    def labels(self) -> list[Label]:
+        """One label for each labeled item: the consensus, where several people answered."""
+        return labels.current_labels(self._now)
+
+    def answers(self) -> list[Label]:
+        """Each person's own answers."""
+        return labels.all_answers(self._now)
+
+    def status(self, item: str) -> str:
+        """One of "open", "labeled", "skipped" and "unusable"."""
+        return str(self._now.standing_at(self._workspace.row_of(item)).status)
+
+    def history(self, item: str) -> list[HistoryEntry]:
+        return labels.history(self._now, self._workspace.row_of(item))
+
+    # Classes
+
+    def add_class(self, name: str) -> None:
+        self._workspace.set_classes(self._now.classes.adding(name))
+
+    def edit_class(
+        self, name: str, *, rename: str | None = None, colour: str | None = None, guideline: str | None = None
+    ) -> None:
+        self._workspace.set_classes(self._now.classes.editing(name, rename, colour, guideline))
+
+    def merge_classes(self, name: str, into: str) -> None:
+        self._workspace.set_classes(self._now.classes.merging(name, into))
+
+    def remove_class(self, name: str, *, set_aside: bool = False) -> None:
+        """A class with labels needs `set_aside`: they are kept, and return if the class is added again."""
+        editing.remove_class(self._now, name, set_aside)
+
+    # The model
+
+    def accuracy(self) -> Accuracy | None:
+        """Agreement with the person labeling, from the random checks; None while there are too few."""
+        return self._fit().snapshot.accuracy()
+
+    def true_accuracy(self) -> float | None:
+        """On the unlabeled items, against the answer key; None without one."""
+        names = key_names(self._now.pool)
+        return (
+            None if names is None else self._fit().true_accuracy(key_classes(names, self._workspace.classes))
+        )
+
+    def advice(self) -> Advice:
+        """Whether more labels still help."""
+        return self._fit().snapshot.advice()
+
+    def doubts(self) -> list[Doubt]:
+        """The labels, from the one that the model doubts most."""
+        return labels.doubted_labels(self._now, self._fit())
+
+    def similar(self, item: str, count: int = 20) -> list[str]:
+        rows = most_similar(self._current_model().features, self._workspace.row_of(item), count)
+        return [self._workspace.pool.ids[row] for row in rows]
+
+    def predict(self, data: AnyPath | None = None, *, embeddings: AnyPath | None = None) -> Prediction:
+        """Class probabilities for the pool, or for other data of the same kind."""
+        if data is None:
+            return predicting.predict_pool(self._now, self._fit())
+        vectors = None if embeddings is None else Path(embeddings)
+        return predicting.predict_other(
+            self._now, self._fit(), Path(data), vectors, self._consent, self._progress
+        )
+
+    # Data in and out
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was odd about the data."""
+        return self._now.pool.warnings
+
+    @property
+    def data_problem(self) -> str | None:
+        return self._workspace.data_problem
+
+    @property
+    def data_changes(self) -> DataChanges:
+        """What had changed when the data was last read."""
+        return self._workspace.changes
+
+    def relink(self, data: AnyPath) -> DataChanges:
+        """Say where the data is now. Items are found by their content."""
+        self._asked = None
+        return linking.relink(self._now, Path(data), self._progress)
+
+    def add_data(self, data: AnyPath | None = None) -> DataChanges:
+        """Add another table or folder; with none, read the present data again."""
+        self._asked = None
+        if data is None:
+            return linking.refresh(self._now, self._progress)
+        return linking.add_data(self._now, Path(data), self._progress)
+
+    def use_features(self, features: str, *, model_folder: AnyPath | None = None) -> None:
+        spec = self._now.spec
+        recipe = with_features(spec.recipe, features)
+        if model_folder is not None:
+            recipe = replace(recipe, model_folder=str(Path(model_folder).resolve()))
+        fetch_models(self._workspace.pool.datasets, recipe, self._consent, self._progress)
+        linking.respecify(self._workspace, replace(spec, recipe=recipe), self._progress)
+
+    def import_labels(
+        self,
+        path: AnyPath | None = None,
+        *,
+        class_column: str | None = None,
+        probability_column: str | None = None,
+        vote_columns: Mapping[str, str] | Sequence[str] = (),
+        id_column: str | None = None,
+        annotator_column: str | None = None,
+    ) -> importing.ImportReport:
+        """From a table; with no `path`, from the project's own columns or the names of its subfolders."""
+        source = importing.LabelSource(
+            path=None if path is None else Path(path),
+            id_column=id_column,
+            class_column=class_column,
+            probability_column=probability_column,
+            annotator_column=annotator_column,
+            vote_columns=vote_columns,
+        )
+        return importing.import_labels(self._now, source, self._progress)
+
+    def export(self, path: AnyPath) -> None:
+        exporting.export_labels(self._now, Path(path))
+
+    @property
+    def _now(self) -> Workspace:
+        self._workspace.catch_up()
+        return self._workspace
+
+    def _rows(self, items: str | Iterable[str]) -> list[int]:
+        several = isinstance(items, Iterable) and not isinstance(items, str)
+        return [self._workspace.row_of(item) for item in (items if several else [str(items)])]
+
+    def _record(self, items: str | Iterable[str], event: Event) -> None:
+        workspace, rows = self._now, self._rows(items)
+        if self._asked is not None and rows == [self._asked.row]:
+            workspace.record([asking.answering(workspace, self._asked, event)])
+            self._asked = None
+        else:
+            editing.record_for(workspace, rows, event)
+
+    def _current_model(self) -> Model:
+        from workbench.data.features.pipeline import extract
+
+        pool = self._now.pool
+        if self._model is None or self._modeled_pool is not pool:
+            fetch_models(pool.datasets, pool.spec.recipe, self._consent, self._progress)
+            *_, features = extract(pool.datasets, pool.spec.recipe, self._progress)
+            self._model, self._modeled_pool = Model(features), pool
+        return self._model
+
+    def _fit(self) -> Fit:
+        model, workspace = self._current_model(), self._workspace
+        state = (model, workspace.ledger, len(workspace.ledger.events), workspace.settings)
+        if self._last_fit is None or self._last_fit[0] != state:
+            self._last_fit = (state, model.fit(workspace.lesson(), self._progress))
+        return self._last_fit[1]

@@ -1,0 +1,70 @@
+"""Where a project's data lies and how it is read. The project file stores this, not the data."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from workbench.data.features.recipe import Recipe
+from workbench.data.tables import Role, TableOptions
+
+SUBFOLDERS = "subfolders"
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    options: TableOptions = field(default_factory=TableOptions)
+    prefix: str = ""  # in front of the ids of an added folder's images
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSpec:
+    sources: tuple[Source, ...]
+    recipe: Recipe
+    id_column: str | None = None
+    answer_key: str | None = None  # a column, or SUBFOLDERS
+    key_file: Path | None = None  # or a table of ids and classes
+    # Fixed when the project is made, so that editing the data cannot change what a column means.
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    hidden: tuple[str, ...] = ()  # neither shown nor learned from
+
+    def to_json(self, folder: Path) -> dict[str, Any]:
+        embeddings = self.recipe.embeddings
+        return asdict(replace(self, sources=(), key_file=None)) | {
+            "sources": [
+                {"path": _place(s.path, folder), "options": s.options.to_json(), "prefix": s.prefix}
+                for s in self.sources
+            ],
+            "recipe": replace(self.recipe, embeddings=None).to_json(),
+            "embeddings": _place(Path(embeddings), folder) if embeddings else None,
+            "key_file": _place(self.key_file, folder) if self.key_file else None,
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], folder: Path) -> Self:
+        embeddings = stored["embeddings"] and str(_located(stored["embeddings"], folder))
+        return cls(
+            sources=tuple(
+                Source(_located(s["path"], folder), TableOptions.from_json(s["options"]), s["prefix"])
+                for s in stored["sources"]
+            ),
+            recipe=replace(Recipe.from_json(stored["recipe"]), embeddings=embeddings),
+            id_column=stored["id_column"],
+            answer_key=stored["answer_key"],
+            key_file=stored["key_file"] and _located(stored["key_file"], folder),
+            roles={name: Role(role) for name, role in stored["roles"].items()},
+            hidden=tuple(stored["hidden"]),
+        )
+
+
+def _place(path: Path, folder: Path) -> list[str]:
+    """Both ways to a file, so that the project can move with its data or without it."""
+    same_drive = path.drive == folder.drive
+    return [Path(os.path.relpath(path, folder) if same_drive else path).as_posix(), str(path)]
+
+
+def _located(place: list[str], folder: Path) -> Path:
+    beside, absolute = Path(os.path.normpath(folder / place[0])), Path(place[1])
+    return absolute if not beside.exists() and absolute.exists() else beside

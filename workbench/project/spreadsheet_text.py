@@ -1,0 +1,15 @@
+"""Keeping text that looks like a formula from running when a CSV file is opened in a spreadsheet."""
+
+import re
+
+# Text that already starts with guards is guarded once more, so that removing one is always right.
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_SIGNED_NUMBER = re.compile(r"[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+def guarded(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and guarded(text[1:]) == text else text

@@ -1,0 +1,207 @@
+"""An open project without its model: the file, the data and the log, kept in step.
+
+The window and `Project` both work through this. Nothing here fits a model, so every call is quick.
+"""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench.core.arrays import Bools, Ints
+from workbench.core.errors import WorkbenchError
+from workbench.core.reasons import Reason
+from workbench.core.settings import Settings
+from workbench.learning.choice import Turn
+from workbench.learning.evidence import Evidence
+from workbench.project.classes import ClassList
+from workbench.project.ledger import Ledger, Standing, Status
+from workbench.project.model import Lesson
+from workbench.project.pool import Pool
+from workbench.project.results import DataChanges
+from workbench.project.sources import DataSpec
+from workbench.storage.records import Event, ItemRecord, Kind
+from workbench.storage.store import Store
+
+
+class Workspace:
+    def __init__(self, store: Store, path: Path, annotator: str | None = None) -> None:
+        """The data is not read yet: see `linking`."""
+        self.store, self.path = store, path
+        self.linked_pool: Pool | None = None
+        self.data_problem: str | None = "The data has not been read."
+        self.changes = DataChanges()
+        self._chosen_annotator = (annotator or "").strip()
+        self.reload()
+
+    @property
+    def pool(self) -> Pool:
+        if self.linked_pool is None:
+            raise WorkbenchError(self.data_problem)
+        return self.linked_pool
+
+    @property
+    def classes(self) -> ClassList:
+        return self.ledger.classes
+
+    def reload(self) -> None:
+        self._read_facts()
+        self.set_items(self.store.items())
+        self.ledger = Ledger(self.store.events(), ClassList(self.store.classes()))
+
+    def catch_up(self) -> bool:
+        """Take in what another program has written to the file. Returns whether there was anything."""
+        if not self.store.changed_elsewhere():
+            return False
+        self.reload()
+        if self.linked_pool and not np.array_equal(self.store.fingerprints(), self.linked_pool.fingerprints):
+            self.linked_pool = None
+            self.data_problem = "Another program has changed this project's data. Open the project again."
+        return True
+
+    def set_items(self, items: Sequence[ItemRecord]) -> None:
+        self.items = {item.number: item for item in items}
+        self._number_at = {item.position: item.number for item in items if item.position is not None}
+
+    def row_of(self, item: str) -> int:
+        row = self.pool.find(str(item))
+        if row is None:
+            raise WorkbenchError(f"There is no item {item!r}. Ids here look like {self.pool.ids[0]!r}.")
+        return row
+
+    def id_of(self, number: int) -> str:
+        """A lost item's id may have passed to another row, and must not be mistaken for it."""
+        item = self.items[number]
+        reused = item.position is None and (self.linked_pool is None or self.pool.find(item.id) is not None)
+        return f"{item.id} (gone, {number})" if reused else item.id
+
+    def number_at(self, row: int) -> int | None:
+        return self._number_at.get(row)
+
+    def standing_at(self, row: int) -> Standing:
+        return self.ledger.standings.get(self._number_at.get(row, -1)) or Standing()
+
+    def rows_with(self, *statuses: Status) -> Ints:
+        rows = (self.items[n].position for n, s in self.ledger.standings.items() if s.status in statuses)
+        return np.array([row for row in rows if row is not None], np.int64)
+
+    def available(self) -> Bools:
+        """The rows still to ask about. An answer settles an item's exact duplicates too."""
+        twins = self.pool.twins
+        open_groups = np.ones(len(twins), bool)
+        open_groups[twins[self.rows_with(Status.LABELED, Status.SKIPPED, Status.UNUSABLE)]] = False
+        return open_groups[twins]
+
+    def turn(self) -> Turn:
+        queries = self.ledger.queries
+        return Turn(self.available(), len(queries), (queries[-1].cursor or 0) if queries else 0)
+
+    def lesson(self) -> Lesson:
+        taught = [
+            (row, standing.verdict, standing.origin)
+            for number, standing in self.ledger.labeled.items()
+            if (row := self.items[number].position) is not None and standing.verdict and standing.origin
+        ]
+        evidence = Evidence(
+            np.array([row for row, _, _ in taught], np.int64),
+            np.array([verdict.class_index for _, verdict, _ in taught], np.int64),
+            np.array([verdict.target for _, verdict, _ in taught]).reshape(-1, len(self.classes)),
+            np.array([origin.sampling_probability for _, _, origin in taught]),
+            np.array([origin.reason == Reason.CHECK for _, _, origin in taught], bool),
+        )
+        return Lesson(evidence, self.settings, self.seed)
+
+    def record(self, entries: Sequence[tuple[int, Event]]) -> None:
+        """Log events about rows of the pool, as one action. It is on disk on return, or nowhere."""
+        stamp = self._stamp()
+        with self._writing():
+            pool, first_number = self.pool, max(self.items, default=0) + 1
+            unknown = dict.fromkeys(row for row, _ in entries if row not in self._number_at)
+            new = {row: pool.record(number, row) for number, row in enumerate(unknown, first_number)}
+            events = [
+                replace(
+                    event,
+                    item=new[row].number if row in new else self._number_at[row],
+                    batch=stamp.batch,
+                    time=stamp.time,
+                    annotator=event.annotator or stamp.annotator,
+                )
+                for row, event in entries
+            ]
+            self.store.put_items(new.values())
+            self.store.append(events)
+        for row, item in new.items():
+            self.items[item.number], self._number_at[row] = item, item.number
+        self.ledger.extend(events)
+
+    def undo(self) -> list[Event]:
+        """Take back this annotator's last action, and return its events."""
+        self.catch_up()
+        return self._reverse(Kind.UNDO, self.ledger.next_undo(self.annotator))
+
+    def redo(self) -> list[Event]:
+        self.catch_up()
+        return self._reverse(Kind.REDO, self.ledger.next_redo(self.annotator))
+
+    def set_classes(self, classes: ClassList) -> None:
+        with self.store.transaction():
+            self.store.put_classes(classes.records.values())
+        self.ledger = Ledger(self.ledger.events, classes)
+
+    def set_settings(self, settings: Settings) -> None:
+        self.set_facts({"settings": asdict(settings)})
+
+    def set_annotator(self, name: str) -> None:
+        if not name.strip():
+            raise WorkbenchError("The annotator needs a name. Type one.")
+        self._chosen_annotator = ""
+        self.set_facts({"annotator": name.strip()})
+
+    def set_facts(self, facts: Mapping[str, Any]) -> None:
+        with self.store.transaction():
+            self.store.put_facts(facts)
+        self._read_facts()
+
+    def rehearsal(self) -> "Workspace":
+        """A copy in memory: nothing done to it reaches the file."""
+        copy = Workspace(self.store.copy_in_memory(), self.path, self.annotator)
+        copy.linked_pool, copy.data_problem = self.pool, None
+        copy.set_items(list(self.items.values()))
+        return copy
+
+    def _read_facts(self) -> None:
+        facts = self.store.facts()
+        try:
+            self.spec = DataSpec.from_json(facts["data"], self.path.parent)
+            self.settings = Settings(**facts["settings"])
+            self.seed: int = facts["seed"]
+            self.repeat_every: int = facts["repeat_every"]
+            self.annotator: str = self._chosen_annotator or facts["annotator"]
+        except (KeyError, TypeError, ValueError) as error:
+            raise WorkbenchError(
+                f"{self.path.name} is damaged ({error!r}). It was not changed; use a backup copy."
+            ) from error
+
+    def _reverse(self, kind: Kind, batch: str | None) -> list[Event]:
+        if batch is None:
+            return []
+        event = replace(self._stamp(), kind=kind, target=batch)
+        with self._writing():
+            self.store.append([event])
+        self.ledger.extend([event])
+        return self.ledger.batches[batch]
+
+    def _stamp(self) -> Event:
+        now = datetime.now(UTC).isoformat(timespec="microseconds")
+        return Event(kind=Kind.NOTE, batch=uuid.uuid4().hex, annotator=self.annotator, time=now)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self.store.transaction():
+            self.catch_up()
+            yield

@@ -1,0 +1,63 @@
+"""The rows of a project file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+@dataclass(frozen=True)
+class ItemRecord:
+    """An item that the log mentions, with enough about it to find it again in changed data."""
+
+    number: int
+    id: str
+    fingerprint: int
+    position: int | None  # its row in the pool; None once it has gone from the data
+    cells: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ClassRecord:
+    number: int
+    name: str
+    colour: str
+    guideline: str = ""
+    former_names: tuple[str, ...] = ()
+    merged_into: int | None = None
+    removed: bool = False
+
+
+class Kind(StrEnum):
+    LABEL = "label"
+    REPEAT = "repeat"  # a blind second answer, which measures consistency and trains nothing
+    SKIP = "skip"
+    UNUSABLE = "unusable"
+    CLEAR = "clear"
+    NOTE = "note"
+    UNDO = "undo"
+    REDO = "redo"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Event:
+    """One line of the log. The events of one action share a batch, and are undone together."""
+
+    kind: Kind
+    batch: str = ""
+    annotator: str = ""
+    time: str = ""  # ISO 8601, UTC
+    item: int | None = None
+    class_number: int | None = None
+    probability: float | None = None
+    others: tuple[tuple[int, float], ...] = ()  # stated probabilities of other classes
+    note: str | None = None
+    target: str | None = None  # the batch that is undone or redone
+    seconds: float | None = None
+    prediction_visible: bool = False
+    strategy: str | None = None
+    reason: str | None = None
+    sampling_probability: float = 1.0
+    cursor: int | None = None  # None unless a strategy chose the item
+    score_share: float | None = None
+    passed_over: tuple[float, ...] = ()
+    variance: float | None = None

@@ -1,0 +1,89 @@
+"""The layout of a project file, and telling one from any other file."""
+
+import sqlite3
+import struct
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+
+APPLICATION_ID = 0x57425031  # "WBP1"
+
+# Step n turns format n - 1 into format n. A released step is never edited.
+MIGRATIONS = [
+    """
+    CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE pool (fingerprints BLOB NOT NULL);
+    INSERT INTO pool VALUES (x'');
+    CREATE TABLE items (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL,
+        fingerprint INTEGER NOT NULL,
+        position INTEGER,
+        cells TEXT NOT NULL
+    );
+    CREATE TABLE classes (
+        number INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        colour TEXT NOT NULL,
+        guideline TEXT NOT NULL,
+        former_names TEXT NOT NULL,
+        merged_into INTEGER,
+        removed INTEGER NOT NULL
+    );
+    CREATE TABLE events (
+        number INTEGER PRIMARY KEY,
+        kind TEXT NOT NULL,
+        batch TEXT NOT NULL,
+        annotator TEXT NOT NULL,
+        time TEXT NOT NULL,
+        item INTEGER REFERENCES items,
+        class_number INTEGER REFERENCES classes,
+        probability REAL CHECK (probability BETWEEN 0 AND 1),
+        others TEXT NOT NULL,
+        note TEXT,
+        target TEXT,
+        seconds REAL,
+        prediction_visible INTEGER NOT NULL,
+        strategy TEXT,
+        reason TEXT,
+        sampling_probability REAL NOT NULL,
+        cursor INTEGER,
+        score_share REAL,
+        passed_over TEXT NOT NULL,
+        variance REAL
+    );
+    """,
+]
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+def check_header(path: Path) -> None:
+    """Refuse a foreign or newer file from its first bytes, before SQLite may touch it."""
+    try:
+        with path.open("rb") as file:
+            header = file.read(100)
+    except FileNotFoundError:
+        raise WorkbenchError(f"There is no project at {path}. Check the name and the folder.") from None
+    except OSError as error:
+        raise WorkbenchError(f"Could not open {path} as a project: {error.strerror}.") from error
+    version, application = struct.unpack(">60xi4xi28x", header.ljust(100, b"\0"))
+    if not header.startswith(b"SQLite format 3\0") or application != APPLICATION_ID or version < 1:
+        raise WorkbenchError(
+            f"{path.name} is not a workbench project. "
+            "Choose a .wbp file, or start a new project from your data."
+        )
+    if version > FORMAT_VERSION:
+        raise WorkbenchError(
+            f"{path.name} was saved by a newer version of the workbench (format {version}; this one reads "
+            f"up to {FORMAT_VERSION}). Update the workbench to open it. The file was not changed."
+        )
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Bring an empty or older database up to date, all or nothing."""
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version < FORMAT_VERSION:
+        connection.executescript(
+            f"BEGIN; {''.join(MIGRATIONS[version:])} PRAGMA application_id = {APPLICATION_ID}; "
+            f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+        )
