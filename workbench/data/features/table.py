@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -16,8 +16,10 @@ from workbench.data.tables import Role, Table
 
 MOST_DIMENSIONS = 1024
 _MOST_LEVELS = 32
+_FEWEST_SHARING = 16
 _MOST_VALUES = 100_000_000  # in the result; a long table gets fewer levels for each category
-_TAIL = 2.5  # standard deviations beyond which values are drawn in
+_QUANTILES = 20_000  # of a long column, enough to fit its scale
+_TAIL = 2.0  # standard deviations beyond which values are drawn in
 _YEAR = 365.2425
 _TASK = "Preparing the columns"
 
@@ -59,7 +61,7 @@ class TableEncoder:
             else:
                 values = np.concatenate([table.numbers(column.name) for table in tables])
                 parts.append(_Quantity.fit(column.name, values, column.role is Role.DATE))
-        return cls(parts)
+        return cls(_on_shared_scale(parts))
 
     def transform(self, table: Table, progress: Progress = no_progress) -> NDArray[np.float32]:
         """(rows, dimension). Columns are found by name."""
@@ -145,24 +147,30 @@ class _Quantity:
 
     name: str
     scale: _Scale | None
-    periods: tuple[float, ...]  # in days: the year, the week and the day, where the dates cover them
+    periods: tuple[float, ...]  # in days: the year and the day, where the dates cover them
     flags_gaps: bool
     means: tuple[float, ...] = ()
+    counts: tuple[float, float, float] | None = None  # for whole numbers: least, greatest and deviation
+    weight: float = 1.0
 
     @classmethod
     def fit(cls, name: str, values: Floats, is_date: bool) -> "_Quantity":
-        values = np.sort(values)  # so that sums do not depend on the order of the rows
-        ordered = values[~np.isnan(values)]
+        ordered = np.sort(values[~np.isnan(values)])  # so that sums do not depend on the order of the rows
+        gaps = 1 - len(ordered) / len(values)
+        if len(ordered) > _QUANTILES:
+            ordered = ordered[np.linspace(0, len(ordered) - 1, _QUANTILES).astype(int)]
         scale = _Scale.fit(ordered)
         periods = []
         if is_date and scale:
             span = ordered[-1] - ordered[0]
             periods += [_YEAR] * bool(span > 1.5 * _YEAR)
             periods += [1.0] * bool(span > 2 and np.ptp(ordered % 1) > 0.1)
-        gaps = 1 - len(ordered) / len(values)
         flags_gaps = 0.05 <= gaps < 1
-        features = cls(name, scale, tuple(periods), flags_gaps)._uncentred(values)
-        return cls(name, scale, tuple(periods), flags_gaps, tuple(float(np.nanmean(f)) for f in features))
+        features = cls(name, scale, tuple(periods), flags_gaps=False)._uncentred(ordered)
+        means = tuple(float(feature.mean()) for feature in features) + (gaps,) * flags_gaps
+        is_count = scale and not is_date and abs(ordered).max() < 1e9 and (ordered == np.floor(ordered)).all()
+        counts = (float(ordered[0]), float(ordered[-1]), float(ordered.std())) if is_count else None
+        return cls(name, scale, tuple(periods), flags_gaps, means, counts)
 
     @property
     def width(self) -> int:
@@ -172,6 +180,7 @@ class _Quantity:
         features = self._uncentred(table.numbers(self.name))
         for feature, mean in zip(features, self.means, strict=True):
             feature -= mean
+            feature *= self.weight
             feature[np.isnan(feature)] = 0
         return features
 
@@ -184,6 +193,27 @@ class _Quantity:
         if self.flags_gaps:
             features.append(np.isnan(values).astype(float))
         return features
+
+
+def _on_shared_scale(parts: list[_Part]) -> list[_Part]:
+    """Many columns with one range, such as pixels, share a unit: those that barely vary should stay small."""
+    counts = {at: part.counts for at, part in enumerate(parts) if isinstance(part, _Quantity) and part.counts}
+    ranges = Counter((least, greatest) for least, greatest, _ in counts.values())
+    if not ranges or max(ranges.values()) < _FEWEST_SHARING:
+        return parts
+    low, high = max(sorted(ranges), key=ranges.__getitem__)
+    deviations = {
+        at: deviation
+        for at, (least, greatest, deviation) in counts.items()
+        if low == least and greatest <= high
+    }
+    usual = float(np.median(list(deviations.values())))
+    return [
+        replace(part, weight=min(1.0, deviations[at] / usual))
+        if at in deviations and isinstance(part, _Quantity)
+        else part
+        for at, part in enumerate(parts)
+    ]
 
 
 Key = str | float | None

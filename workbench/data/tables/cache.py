@@ -147,8 +147,9 @@ def _column(stored: dict[str, Any]) -> Column:
     def with_tuples(parts: dict[str, Any]) -> dict[str, Any]:
         return {name: tuple(value) if isinstance(value, list) else value for name, value in parts.items()}
 
-    revived = {"role": Role(stored["role"]), "spelling": Spelling(**with_tuples(stored["spelling"]))}
-    return Column(**with_tuples(stored) | revived)
+    parts = with_tuples(stored)
+    parts.update(role=Role(parts["role"]), spelling=Spelling(**with_tuples(parts["spelling"])))
+    return Column(**parts)
 
 
 def _trim(folder: Path, newest: Path) -> None:

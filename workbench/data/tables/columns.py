@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
+from workbench.data.tables.fingerprints import Hashes, value_hashes, written_hashes
 from workbench.data.tables.options import Role
 from workbench.data.tables.spelling import Spelling
 
@@ -26,6 +27,7 @@ class Column:
     values: Floats | None = field(default=None, repr=False)  # for numbers and dates
     codes: Ints | None = field(default=None, repr=False)  # for categories, with `levels`
     levels: tuple[str, ...] = field(default=(), repr=False)
+    hashes: Hashes | None = field(default=None, repr=False)  # for any other column
 
     def value_of(self, cell: str) -> float | None:
         """The number that a cell of this column stands for; for a date, days since 1970."""
@@ -35,6 +37,13 @@ class Column:
         """In a column of categories, the share of rows with this value."""
         key = None if self.codes is None else self.spelling.key_of(cell)
         return None if key is None else self._shares.get(key, 0.0)
+
+    def cell_hashes(self) -> Hashes:
+        if self.values is not None:
+            return value_hashes(self.values)
+        if self.hashes is not None:
+            return self.hashes
+        return written_hashes([*self.levels, ""], self.spelling, {})[self.codes]
 
     @cached_property
     def _shares(self) -> dict[str | float | None, float]:

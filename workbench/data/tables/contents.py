@@ -74,7 +74,7 @@ def _open(path: Path, options: TableOptions, progress: Progress) -> Source:
 
         return open_workbook(path, options, progress)
     if start and suffix == ".parquet":
-        return open_parquet(path, options, progress)
+        return open_parquet(path, progress)
     if suffix in (".jsonl", ".ndjson", ".json"):
         return open_json_lines(path, options, progress)
     return open_delimited(path, options, progress)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from workbench.core.progress import Progress
-from workbench.data.tables.dates import read_date
+from workbench.data.tables.dates import ends_in_year, read_date
 from workbench.data.tables.grid import Grid
 from workbench.data.tables.names import shorten
 from workbench.data.tables.numbers import read_strictly
@@ -17,7 +17,6 @@ from workbench.data.tables.spelling import Spelling, is_gap
 Choice = TypeVar("Choice")
 CHECKING = "Checking the columns"
 _HAS_MARK = re.compile(r"[.,]\d")
-_YEAR_LAST = re.compile(r"\s*(?:\w+,? )?\d\d?[-/.] ?\d\d?[-/.]")
 
 
 @dataclass
@@ -95,21 +94,18 @@ def find_conventions(
 ) -> Conventions:
     """Settle both questions. One that the cells leave open is added to the source's doubts."""
     marks = _Question((".", ","), read_strictly, _HAS_MARK.search)
-    order = _Question((True, False), read_date, _YEAR_LAST.match)
+    order = _Question((True, False), read_date, ends_in_year)
     for column in names:
         progress(CHECKING, 0, 0)
         sample = grid.sample(column, sample_size(len(names)))
-        marks.hear(column, sample)
+        if column not in source.with_points:
+            marks.hear(column, sample)
         order.hear(column, sample)
     marks.hear_the_rest(grid, progress)
     order.hear_the_rest(grid, progress)
 
     proven = marks.verdict()
-    decimal = options.decimal or (
-        "." if source.typed else proven or ("," if source.separator == ";" else ".")
-    )
-    if source.typed:
-        marks.unclear = {column: cell for column, cell in marks.unclear.items() if "," in cell}
+    decimal = options.decimal or proven or ("," if source.separator == ";" else ".")
     disputed = len({marks.for_column(column, decimal) for column in marks.votes}) > 1
     if (proven != decimal or disputed) and (example := marks.example(grid, names)):
         cell, place = example
@@ -124,12 +120,12 @@ def find_conventions(
         day_first = example is None or decimal == "," or "/" not in example[0]
         if example:
             source.doubts["day_first"] = (
-                f"{example[1]} is read with the {'day' if day_first else 'month'} first, but the file does not "
-                "show whether day or month comes first. If that is wrong, choose the other order."
+                f"{example[1]} is read with the {'day' if day_first else 'month'} first, but the file does "
+                "not show whether day or month comes first. If that is wrong, choose the other order."
             )
     spellings = {
         column: Spelling(
-            decimal=marks.for_column(column, decimal),
+            decimal="." if column in source.with_points else marks.for_column(column, decimal),
             day_first=order.for_column(column, day_first),
             marks=options.missing,
         )

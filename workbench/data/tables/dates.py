@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = 86_400
+_SPREADSHEET_EPOCH = 25_569  # its number for 1 January 1970
 _MONTH_NAMES = (
     "jan january januar janv janvier ene enero",
     "feb february februar févr février febrero",
@@ -29,6 +30,7 @@ _DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:([-/.])(\d\d?)\2(\d\d?)|[-/](\d\d)|年(\d\d?)月(\d\d?)日)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_DAY_AND_MONTH = re.compile(r"\s*(?:\w+,? )?\d\d?[-/.] ?\d\d?[-/.]")
 _MONTH_AND_YEAR = re.compile(r"(\d\d)/((?:19|20)\d\d)")
 _NAMED = re.compile(
     r"(?:(\d{4}|\d\d?)(?:st|nd|rd|th)?[-/. ]{0,2})?([^\W\d_]{3,10})[-/., ]{0,2}"
@@ -68,11 +70,19 @@ def read_dotted_clock(cell: str) -> float | None:
     return (int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3])) / _DAY if clock else None
 
 
-def read_compact_date(cell: str) -> float | None:
-    """20240131. Only the column's name or the user can tell it from a number."""
+def read_date_number(cell: str) -> float | None:
+    """20240131, or a spreadsheet's 45322. Only the column's name or the user can tell these from numbers."""
     text = cell.strip()
-    fits = len(text) == 8 and text.isdigit() and text[:2] in ("18", "19", "20")
-    return read_date(f"{text[:4]}-{text[4:6]}-{text[6:]}") if fits else None
+    if re.fullmatch(r"(?:18|19|20)\d{6}", text):
+        return read_date(f"{text[:4]}-{text[4:6]}-{text[6:]}")
+    if re.fullmatch(r"[1-6]\d{4}(?:[.,]\d+)?", text):
+        return float(text.replace(",", ".")) - _SPREADSHEET_EPOCH
+    return None
+
+
+def ends_in_year(cell: str) -> bool:
+    """Whether a cell starts like 01/02/2024, where the order of day and month matters."""
+    return bool(_DAY_AND_MONTH.match(cell))
 
 
 def _seconds(clock: re.Match[str]) -> float:

@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
+from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from workbench.data.tables.options import TableOptions
 from workbench.data.tables.source import READING, Source
 
 _SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also turn up in numbers and prose
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 1 << 18
 _LONGEST_LINE = 32 * MAX_CELL_LENGTH
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -57,15 +59,17 @@ def find_encoding(path: Path, progress: Progress) -> str:
     if not block:
         return "utf-8"
     block = block[: len(block) // 2 * 2] if block[:2] in (b"\xff\xfe", b"\xfe\xff") else block
-    match = from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=1)
+    if not matches:
         raise _not_text(path)
-    return codecs.lookup(match.encoding).name
+    # Almost any bytes fit cp1252, so it comes last even where the library likes its letters better.
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    return codecs.lookup(min(fitting, key=_ENCODINGS.index)).name
 
 
 def read_lines(path: Path, encoding: str, progress: Progress) -> Generator[str, None, None]:
     size = path.stat().st_size
-    with path.open(encoding=encoding) as file:
+    with path.open("rb") as raw, TextIOWrapper(raw, encoding) as file:
         unreported = 0
         try:
             for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), 1):
@@ -73,7 +77,7 @@ def read_lines(path: Path, encoding: str, progress: Progress) -> Generator[str, 
                 if unreported > _BLOCK:
                     if len(line) == _LONGEST_LINE:
                         raise cell_too_long(number, path.name)
-                    progress(READING, file.buffer.tell(), size)
+                    progress(READING, raw.tell(), size)
                     unreported = 0
                 yield line.removeprefix("\ufeff")
         except UnicodeError as error:

@@ -14,6 +14,7 @@ Row = tuple[int, list[str]]  # its line in the file, and its cells
 _BLOCK_CELLS = 30_000
 _BLOCK_BYTES = 1_000_000
 _CHUNK_ROWS = 2_000
+_RUN_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class Grid:
                 chunk = []
         if chunk:
             yield chunk
+
+    def packed(self, column: int) -> Iterator[bytes]:
+        """A column's cells, each followed by NUL, in runs long enough for array operations to pay."""
+        text, run = self.text.data, bytearray()
+        for start, end in self.pieces[:, column : column + 2].tolist():
+            run += text[start:end]
+            if len(run) >= _RUN_BYTES:
+                yield bytes(run)
+                run.clear()
+        if run:
+            yield bytes(run)
 
     def is_blank(self, column: int) -> bool:
         return not any("".join(chunk).strip() for chunk in self.chunks(column))

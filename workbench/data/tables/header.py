@@ -55,7 +55,7 @@ class Body:
 
 def find_header(head: list[Row], body: Body) -> tuple[int, bool]:
     """Where in `head` the table starts, and whether that row is a header."""
-    wide = [at for at, (_, cells) in enumerate(head) if filled(cells) > body.usual_fill / 2]
+    wide = [at for at, (_, cells) in enumerate(head) if _is_wide(cells, body)]
     wide = [at for at in wide if not _is_comment(head[at][1], body)] or wide
     start = _past_preamble(head, wide, body)
     best, rows_of_data = None, 0
@@ -64,7 +64,8 @@ def find_header(head: list[Row], body: Body) -> tuple[int, bool]:
         words, values = body.words_and_values(cells)
         if words > values:
             after_gap = at > 0 and line > head[at - 1][0] + 1
-            if best is None or filled(cells) + after_gap > filled(head[best][1]):
+            after_comment = best is not None and head[best][1][0].startswith("# ")
+            if best is None or filled(cells) + (after_gap or after_comment) > filled(head[best][1]):
                 best = at
         elif filled(cells) >= body.usual_fill or best is not None:
             rows_of_data += 1
@@ -77,7 +78,19 @@ def find_header(head: list[Row], body: Body) -> tuple[int, bool]:
     # A header may leave most columns unnamed.
     if start > 0 and filled(above := head[start - 1][1]) > 1 and not any(map(is_value, above)):
         return start - 1, True
+    while start > 0 and _is_sparse_record(head[start - 1][1], body):
+        start -= 1
     return start, False
+
+
+def _is_sparse_record(cells: list[str], body: Body) -> bool:
+    words, values = body.words_and_values(cells)
+    return not words and (values > 0 or all(map(is_gap, cells))) and len(cells) == len(body.rows[-1])
+
+
+def _is_wide(cells: list[str], body: Body) -> bool:
+    """Unlike a title. The header above an unnamed index and one more column has only its second cell."""
+    return filled(cells) > body.usual_fill / 2 or (len(cells) == 2 and not cells[0].strip())
 
 
 def _is_comment(cells: list[str], body: Body) -> bool:
@@ -133,6 +146,10 @@ def _is_scale(cells: list[str], body: Body) -> bool:
         if all(1800 <= number <= 2100 for number in numbers):
             return True
         if steps == {1} and numbers[0] == 0 and len(numbers) == filled(cells[:_COLUMNS_JUDGED]):
+            return True
+        row = body.rows[-1]
+        above_fractions = any(set(row[at]) & set(".,") for at in body.value_columns if at < len(row))
+        if steps == {1} and numbers[0] <= 1 and len(numbers) >= 3 and above_fractions:
             return True
     sizes = [abs(step) for step in steps]
     return len(numbers) >= 6 and max(sizes) < 1.5 * min(sizes)

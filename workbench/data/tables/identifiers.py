@@ -9,18 +9,19 @@ _ID_WORDS = {"id", "uuid", "guid", "uid", "identifier", "barcode", "isbn", "doi"
 _NUMBER_WORDS = {"number", "no", "nr", "num", "#", "code", "key", "ref", "index"}
 _THINGS = set(
     words_of(
-        "account case client customer employee hospital invoice item order participant patient phone record "
-        "reference respondent ring row sample serial specimen student subject tag ticket transaction user"
+        "account case client customer employee hospital invoice item order participant patient phone "
+        "record reference respondent ring row sample serial specimen student subject tag ticket "
+        "transaction user"
     )
 )
 _INDEX_NAMES = {"index", "idx", "row", "rowname", "rownames", "unnamed 0", "index level 0", "#", "no", "nr"}
 _MEASURES = set(
     words_of(
         "age amount area balance bytes concentration cost count cycle cycles date day days depth distance "
-        "dose duration epoch frequency gdp height hour hours income length level mass minute minutes month "
-        "months population pressure price quantity rank rating revenue salary sales score second seconds size "
-        "speed temp temperature time timestamp total ts value volume wavelength week weeks weight width year "
-        "years x y z t cm mm nm km kg mg ms ns ml hz usd eur jahr año année"
+        "dose duration epoch frequency gdp height hour hours income length level mass minute minutes "
+        "month months population pressure price quantity rank rating revenue salary sales score second "
+        "seconds size speed temp temperature time timestamp total ts value volume wavelength week weeks "
+        "weight width year years x y z t cm mm nm km kg mg ms ns ml hz usd eur jahr año année"
     )
 )
 

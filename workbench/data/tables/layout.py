@@ -1,7 +1,7 @@
 """Telling the records from what surrounds them: titles, blank rows, repeated headers, notes and totals."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -13,13 +13,14 @@ from workbench.data.tables.names import fold, name_lines, shorten
 from workbench.data.tables.source import Source
 
 _LONGEST_FOOTER = 20
+_UNIT = re.compile(r"-+|\(.*\)|\[.*\]")
 _NOTE = re.compile(
-    r"#\s|\*+\s?\w|©|(?:sources?|notes?|quelle|fuente)\s?:|"
-    r"(?:generated|exported|printed) (?:on|by|at|from)\b|\(?\d+ (?:rows?|records?)\b|end of (?:file|report|data)",
+    r"#\s|\*+\s?\w|©|(?:sources?|notes?|quelle|fuente)\s?:|\(?\d+ (?:rows?|records?)\b"
+    r"|(?:generated|exported|printed) (?:on|by|at|from)\b|end of (?:file|report|data)",
     re.IGNORECASE,
 )
 _TOTAL = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|avg|median|mittelwert|moyenne):?",
+    r"(?:grand |sub-?)?(?:total[es]?|sum|summe|gesamt|mean|average|avg|median|mittelwert|moyenne):?",
     re.IGNORECASE,
 )
 
@@ -37,7 +38,7 @@ def lay_out(source: Source, header: int | None, file_name: str) -> Layout:
         if not source.names:
             raise _empty(file_name)
         return Layout(_pack(source.rows, len(source.names), file_name), source.names, None)
-    head = _head(source.rows, header or 0, file_name)
+    head, gaps = _head(source.rows, header or 0, file_name)
     body = Body.of(head)
     if header is None:
         start, has_header = find_header(head, body)
@@ -64,7 +65,7 @@ def lay_out(source: Source, header: int | None, file_name: str) -> Layout:
     width = max(len(names), lengths[len(lengths) // 2] if names else lengths[-1])
     names += [""] * (width - len(names))
     sieve = _Sieve(names, body, records)
-    grid = _pack(sieve.records(chain(records, source.rows)), width, file_name)
+    grid = _pack(sieve.records(chain(records, source.rows), gaps), width, file_name)
     source.warnings += sieve.warnings()
     return Layout(grid, names, head[start][0] if has_header else 0)
 
@@ -73,12 +74,20 @@ def _empty(file_name: str) -> WorkbenchError:
     return WorkbenchError(f"{file_name} is empty. Choose a file or sheet with one row for each item.")
 
 
-def _head(rows: Iterator[Row], first_line: int, file_name: str) -> list[Row]:
+def _head(rows: Iterator[Row], first_line: int, file_name: str) -> tuple[list[Row], set[int]]:
+    """The first rows that are not blank, and the lines of those that follow a blank one."""
     head: list[Row] = []
+    gaps: set[int] = set()
+    after_gap = False
     cell_count = 0
     for line, cells in rows:
-        if line >= first_line and any(map(str.strip, cells)):
+        if line < first_line or not any(map(str.strip, cells)):
+            after_gap = True
+        else:
             check_size(0, len(cells), file_name)
+            if after_gap:
+                gaps.add(line)
+            after_gap = False
             head.append((line, cells))
             cell_count += len(cells)
             if len(head) >= 300 or (cell_count > 100_000 and len(head) >= 20):
@@ -89,7 +98,7 @@ def _head(rows: Iterator[Row], first_line: int, file_name: str) -> list[Row]:
         )
     if not head:
         raise _empty(file_name)
-    return head
+    return head, gaps
 
 
 def _pack(rows: Iterable[Row], width: int, file_name: str) -> Grid:
@@ -101,6 +110,9 @@ def _pack(rows: Iterable[Row], width: int, file_name: str) -> Grid:
 
 def _is_units(cells: list[str], body: Body) -> bool:
     words, values = body.words_and_values(cells)
+    written = [cell.strip() for cell in cells if cell.strip()]
+    if all(map(_UNIT.fullmatch, written)):
+        return not values and not any(cell.strip() in written for row in body.rows for cell in row[:200])
     return words >= 2 and not values
 
 
@@ -130,19 +142,19 @@ class _Sieve:
         # Where many rows have a single cell (texts awaiting a label, say), one more is no title.
         self._lone_is_odd = body.usual_fill > 1 and len(head) - len(full) <= max(3, len(head) // 10)
         self._most_words = max((len(cells[0].split()) for cells in full), default=0)
-        self._has_totals = sum(self._is_total(cells) for _, cells in head[:-4]) > 1
+        self._labels = Counter(fold(cell) for _, cells in head for cell in cells[:3])
         self._notes: list[Row] = []
         self._headers: list[Row] = []
         self._footer: list[Row] = []
         self._long: list[int] = []
         self._short: list[int] = []
 
-    def records(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def records(self, rows: Iterable[Row], gaps: set[int]) -> Iterator[Row]:
+        """`gaps` holds the lines of rows that follow a blank one, and is added to."""
         width = len(self._names)
         probe = next((at for at, name in enumerate(self._names) if name), 0)
         probe_name, other = self._names[probe], min(probe + 1, width - 1)
         tail: deque[Row] = deque()
-        gaps: set[int] = set()  # lines of the records that follow a blank row
         after_gap = False
         for row in rows:
             line, cells = row
@@ -225,14 +237,16 @@ class _Sieve:
 
     def _is_total(self, cells: list[str]) -> bool:
         first = next(cell for cell in cells if cell.strip())
-        return bool(_TOTAL.fullmatch(first.strip())) and sum(map(is_word, cells[:50])) == 1 < filled(cells)
+        if not _TOTAL.fullmatch(first.strip()) or self._labels[fold(first)] > 1:  # "average" can be a grade
+            return False
+        return sum(map(is_word, cells[:50])) == 1 < filled(cells)
 
     def _footer_start(self, last: list[Row], gaps: set[int]) -> int:
         """Totals are known by their label, other footers by being sparse and set apart by a blank row."""
         end = len(last)
         for at in range(len(last) - 1, 0, -1):
             line, cells = last[at]
-            if self._is_total(cells) and not self._has_totals:
+            if self._is_total(cells):
                 end = at
             elif filled(cells) > self._body.usual_fill / 2:
                 break

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from workbench.core.errors import WorkbenchError
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_CURLY = str.maketrans("‘’“”", "''\"\"")
 
 
 def tidy(text: str) -> str:
@@ -19,7 +20,9 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """The same for spellings that differ only in case or padding. Stored fingerprints depend on it."""
-    return tidy(text).casefold()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.translate(_INVISIBLE).translate(_CURLY))
+    return " ".join(text.split()).casefold()
 
 
 def words_of(name: str) -> list[str]:

@@ -3,7 +3,12 @@
 import math
 import re
 
-_SIGNS = str.maketrans(dict.fromkeys("−–‐‑﹣－", "-") | dict.fromkeys("\u00a0\u202f\u2009’'", " "))
+_SIGNS = str.maketrans(
+    dict.fromkeys("−–‐‑﹣－", "-")
+    | dict.fromkeys("\u00a0\u202f\u2009’'", " ")
+    | dict(zip("０１２３４５６７８９．，％＋", "0123456789.,%+", strict=True))
+    | dict.fromkeys("\ufeff\u200b\u200e\u200f", "")
+)
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|EUR|USD|GBP|CHF)"
 _DRESSED = re.compile(
     rf"([-+]?) ?(?:{_CURRENCY} ?)?([-+]?)([\d.,][\d., ]*?(?:[eE][-+]?\d+)?)(-?) ?(%|{_CURRENCY})?"

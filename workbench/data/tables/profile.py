@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.data.tables.columns import Column
+from workbench.data.tables.fingerprints import NO_VALUE, Hashes
 from workbench.data.tables.identifiers import why_numbers_are_ids
 from workbench.data.tables.names import name_lines, shorten
 from workbench.data.tables.options import Role
@@ -30,7 +32,7 @@ def profile_column(scan: Scan, name: str, sample_size: int, is_first: bool, is_u
     scan = replace(scan, spelling=refine_spelling(name, sample, scan.spelling))
     present = [cell for cell in sample if not scan.spelling.is_missing(cell)]
     if not present:  # values may be too few to have been sampled
-        present = [cell.strip() for _, cell in scan.cells_at(~scan.missing())][:sample_size]
+        present = [cell.strip() for _, cell in islice(scan.cells_at(~scan.missing()), sample_size)]
     if not present:
         return read_as(scan, name, Role.IGNORED, "It is empty.")
     if holds_values(present, scan.spelling):
@@ -47,15 +49,19 @@ def profile_column(scan: Scan, name: str, sample_size: int, is_first: bool, is_u
         if not are_codes(present):
             return column
     scan = replace(scan, spelling=replace(scan.spelling, dates=False, dotted_clock=False, unit=""))
-    rows, (filled, distinct) = scan.grid.row_count, scan.count()
-    role, reason = role_of_words(name, present, rows, filled, distinct)
+    hashes = scan.hashes()
+    ordered = np.sort(hashes[hashes != NO_VALUE])
+    distinct = int(np.count_nonzero(np.diff(ordered))) + 1
+    role, reason = role_of_words(name, present, len(hashes), len(ordered), distinct)
     if are_image_paths(present):
         role, reason = Role.IMAGE, "It holds the paths of images."
-    return read_as(scan, name, role, reason, rows - filled)
+    return read_as(scan, name, role, reason, hashes)
 
 
-def read_as(scan: Scan, name: str, role: Role, reason: str, missing: int | None = None) -> Column:
-    """The column with a given role. `missing` saves a pass if the count is known."""
+def read_as(scan: Scan, name: str, role: Role, reason: str, hashes: Hashes | None = None) -> Column:
+    """The column with a given role. `hashes` saves a pass if they are at hand."""
+    if role is not Role.NUMBER:
+        scan = replace(scan, spelling=replace(scan.spelling, unit=""))
     column = Column(
         name=name, role=role, reason=reason, missing=0, position=scan.position, spelling=scan.spelling
     )
@@ -63,7 +69,8 @@ def read_as(scan: Scan, name: str, role: Role, reason: str, missing: int | None 
         codes, levels = scan.categories()
         return replace(column, codes=codes, levels=levels, missing=int((codes < 0).sum()))
     if role not in (Role.NUMBER, Role.DATE):
-        return replace(column, missing=int(scan.missing().sum()) if missing is None else missing)
+        hashes = scan.hashes() if hashes is None else hashes
+        return replace(column, hashes=hashes, missing=int(scan.missing(hashes).sum()))
     if scan.spelling.dates != (role is Role.DATE):
         scan = replace(scan, spelling=replace(scan.spelling, dates=role is Role.DATE, dotted_clock=False))
     values = scan.values()
@@ -104,13 +111,7 @@ def _unread_cells(scan: Scan, name: str, values: Floats) -> tuple[str, ...]:
                 examples[shorten(cell)] = None
     if not count:
         return ()
-    kind = (
-        "a date"
-        if spelling.dates
-        else "a finite number"
-        if spelling.read(next(iter(examples))[1:-1])
-        else "a number"
-    )
+    kind = "a date" if spelling.dates else "a finite number"
     verb = "is" if count == 1 else "are"
     return (
         f'Column "{name}" has something other than {kind} on {name_lines(lines, count)} '

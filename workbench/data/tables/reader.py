@@ -1,12 +1,13 @@
 """Reading a table, and giving its columns their final roles."""
 
-import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, no_progress
+from workbench.data.images.references import locate_images
 from workbench.data.tables.cache import cached_contents
 from workbench.data.tables.columns import Column
 from workbench.data.tables.conventions import CHECKING
@@ -48,7 +49,7 @@ def read_table(path: Path, options: TableOptions = _DECIDE_ALL, progress: Progre
             )
             column = _with_role(column, scan, *chosen[done])
         elif column.role is Role.IMAGE:
-            column = _unless_images_are_absent(column, grid, path.parent)
+            column = _unless_images_are_absent(column, grid, path.parent, progress)
         columns.append(column)
     _find_short_text(columns, grid, set(chosen))
     doubts = [doubt for option, doubt in contents.doubts.items() if getattr(options, option) is None]
@@ -78,15 +79,16 @@ def _with_role(column: Column, scan: Scan, role: Role, reason: str) -> Column:
         return column
     if role is Role.IGNORED:
         return replace(column, role=role, reason=reason, min=None, max=None, histogram=None, warnings=())
-    return read_as(scan, column.name, role, reason, column.missing if column.values is None else None)
+    return read_as(scan, column.name, role, reason, column.hashes)
 
 
-def _unless_images_are_absent(column: Column, grid: Grid, folder: Path) -> Column:
+def _unless_images_are_absent(column: Column, grid: Grid, folder: Path, progress: Progress) -> Column:
     """File names without the files only name their rows."""
     paths = [cell for cell in grid.sample(column.position, 50) if not column.spelling.is_missing(cell)]
-    # Unlike Path.is_file, this takes a name that is too long for a plain no.
-    if not paths or any(os.path.isfile(folder / cell.replace("\\", "/")) for cell in paths):  # noqa: PTH113
-        return column
+    files = locate_images(paths, folder, progress)
+    with suppress(OSError):  # such as a name too long to be a file's
+        if not paths or any(file and Path(file).is_file() for file in files):
+            return column
     warning = (
         f'Column "{column.name}" names images, such as {shorten(paths[0])}, that were not found. '
         "To see them, give their paths from the table's folder, or in full."

@@ -10,7 +10,7 @@ from workbench.core.progress import Progress
 from workbench.data.tables.delimited import find_encoding, read_lines
 from workbench.data.tables.grid import Row, check_size
 from workbench.data.tables.options import TableOptions
-from workbench.data.tables.source import READING, Source, as_text
+from workbench.data.tables.source import READING, Source, as_text, row_as_text
 
 _SHORTEST_VECTOR = 8
 
@@ -18,23 +18,22 @@ _SHORTEST_VECTOR = 8
 def open_json_lines(path: Path, options: TableOptions, progress: Progress) -> Source:
     encoding = options.encoding or find_encoding(path, progress)
     # Any line may bring a new key, so the names take a pass of their own.
-    names: dict[str, str] = {}
-    for count, (_, record) in enumerate(_records(path, encoding, options.decimal, progress), 1):
+    names: dict[str, object] = {}
+    points: set[int] = set()
+    for count, (_, record) in enumerate(_records(path, encoding, progress), 1):
         if not record.keys() <= names.keys():
             names.update(dict.fromkeys(record, ""))
         if count % 1000 == 1:
             check_size(count, len(names), path.name)
 
     def rows() -> Generator[Row, None, None]:
-        for number, record in _records(path, encoding, options.decimal, progress):
-            yield number, list((names | record).values())
+        for number, record in _records(path, encoding, progress):
+            yield number, row_as_text((names | record).values(), points)
 
-    return Source(rows=rows(), names=list(names), typed=True, encoding=encoding)
+    return Source(rows=rows(), names=list(names), with_points=points, encoding=encoding)
 
 
-def _records(
-    path: Path, encoding: str, decimal: str | None, progress: Progress
-) -> Iterator[tuple[int, dict[str, str]]]:
+def _records(path: Path, encoding: str, progress: Progress) -> Iterator[tuple[int, dict[str, object]]]:
     for number, line in enumerate(read_lines(path, encoding, progress), 1):
         if not line.strip():
             continue
@@ -42,7 +41,7 @@ def _records(
             record = json.loads(line)
             if not isinstance(record, dict):
                 raise ValueError("it does not start with {")
-            yield number, _flatten(record, decimal)
+            yield number, _flatten(record)
         except (ValueError, RecursionError) as error:
             raise WorkbenchError(
                 f"Line {number} of {path.name} is not a JSON object ({getattr(error, 'msg', error)}). "
@@ -50,7 +49,7 @@ def _records(
             ) from error
 
 
-def _flatten(record: dict[str, Any], decimal: str | None, prefix: str = "") -> dict[str, str]:
+def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, object]:
     """Nested objects become columns `a.b`, and so do the entries of a long list of numbers."""
     cells = {}
     for key, value in record.items():
@@ -60,13 +59,13 @@ def _flatten(record: dict[str, Any], decimal: str | None, prefix: str = "") -> d
             else:
                 value = json.dumps(value, ensure_ascii=False, default=str)
         if isinstance(value, dict):
-            cells.update(_flatten(value, decimal, f"{prefix}{key}."))
+            cells.update(_flatten(value, f"{prefix}{key}."))
         else:
-            cells[prefix + key] = as_text(value, decimal)
+            cells[prefix + key] = value
     return cells
 
 
-def open_parquet(path: Path, options: TableOptions, progress: Progress) -> Source:
+def open_parquet(path: Path, progress: Progress) -> Source:
     try:
         import pyarrow
         from pyarrow import parquet
@@ -76,6 +75,8 @@ def open_parquet(path: Path, options: TableOptions, progress: Progress) -> Sourc
             'pip install "labeling-workbench[parquet]", or save the table as CSV.'
         ) from None
 
+    points: set[int] = set()
+
     def batches() -> Iterator[dict[str, list[str]]]:
         try:
             with parquet.ParquetFile(path) as file:
@@ -84,7 +85,7 @@ def open_parquet(path: Path, options: TableOptions, progress: Progress) -> Sourc
                 for batch in file.iter_batches(batch_size=min(2000, max(32, 30_000 // max(width, 1)))):
                     progress(READING, done, total)
                     done += batch.num_rows
-                    yield _batch_as_text(batch, options.decimal)
+                    yield _batch_as_text(batch, points)
         except (pyarrow.ArrowException, OSError) as error:
             raise WorkbenchError(
                 f"{path.name} cannot be read as Parquet ({error}). Export it again."
@@ -103,10 +104,11 @@ def open_parquet(path: Path, options: TableOptions, progress: Progress) -> Sourc
                 yield number, list(cells)
                 number += 1
 
-    return Source(rows=rows(), names=names, typed=True)
+    return Source(rows=rows(), names=names, with_points=points)
 
 
-def _batch_as_text(batch: Any, decimal: str | None) -> dict[str, list[str]]:
+def _batch_as_text(batch: Any, with_points: set[int]) -> dict[str, list[str]]:
+    """Nested columns are flattened as in `_flatten`."""
     from pyarrow import types
 
     columns: dict[str, list[str]] = {}
@@ -117,30 +119,32 @@ def _batch_as_text(batch: Any, decimal: str | None) -> dict[str, list[str]]:
             name += " "  # a repeated name; tidied and numbered with the other names
         kind = column.type
         if types.is_struct(kind):
-            waiting += [
-                (f"{name}.{part.name}", values) for part, values in zip(kind, column.flatten(), strict=True)
-            ][::-1]
-        elif (
-            types.is_floating(kind)
-            or types.is_integer(kind)
-            or types.is_decimal(kind)
-            or types.is_timestamp(kind)
-        ):
+            parts = zip((f"{name}.{part.name}" for part in kind), column.flatten(), strict=True)
+            waiting += list(parts)[::-1]
+        elif length := _vector_length(column):
+            waiting += [(f"{name}.{place}", _entries(column, place)) for place in reversed(range(length))]
+        elif types.is_floating(kind) or types.is_decimal(kind) or types.is_timestamp(kind):
+            with_points.add(len(columns))
             # Arrow writes the shortest digits that identify a float32, and keeps nanoseconds.
-            cells = column.cast("string").fill_null("").to_pylist()
-            columns[name] = [cell.replace(".", ",") for cell in cells] if decimal == "," else cells
+            columns[name] = column.cast("string").fill_null("").to_pylist()
         else:
-            values = column.to_pylist()
-            lengths = {len(value) for value in values if isinstance(value, list)}
-            if (
-                len(lengths) == 1
-                and (length := lengths.pop()) >= _SHORTEST_VECTOR
-                and types.is_floating(kind.field(0).type)
-            ):
-                for place in range(length):
-                    columns[f"{name}.{place}"] = [
-                        as_text(value and value[place], decimal) for value in values
-                    ]
-            else:
-                columns[name] = [as_text(value, decimal) for value in values]
+            columns[name] = [as_text(value) for value in column.to_pylist()]
     return columns
+
+
+def _vector_length(column: Any) -> int:
+    """The length of the lists in a column of embeddings; 0 for any other column."""
+    from pyarrow import types
+
+    kind = column.type
+    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
+    if not is_list or not types.is_floating(kind.value_type):
+        return 0
+    lengths = set(column.value_lengths().drop_null().to_pylist())
+    return max(lengths) if len(lengths) == 1 and max(lengths) >= _SHORTEST_VECTOR else 0
+
+
+def _entries(column: Any, place: int) -> Any:
+    from pyarrow import compute
+
+    return compute.list_element(column, place)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.data.tables.dates import read_compact_date, read_date, read_dotted_clock
+from workbench.data.tables.dates import read_date, read_date_number, read_dotted_clock
 from workbench.data.tables.identifiers import named_as_id
 from workbench.data.tables.names import fold, words_of
 from workbench.data.tables.numbers import read_number
@@ -18,7 +18,7 @@ _IMAGE_PATH = re.compile(r"(?!\w+://).*\.(?:jpe?g|jfif|png|tiff?|webp|bmp|gif|p[
 _WITH_UNIT = re.compile(r"(.*\d) ?((?:[^\W\d_]|[°/²³]){1,6})")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _REMARKS = {"comment", "comments", "note", "notes", "remark", "remarks"}
-_DATE_WORDS = {"date", "datum", "fecha", "day", "dob", "born", "yyyymmdd"}
+_DATE_WORDS = {"date", "datum", "fecha", "dob", "yyyymmdd"}
 _PROSE_WORDS = 6
 
 
@@ -29,7 +29,7 @@ def refine_spelling(name: str, sample: list[str], spelling: Spelling) -> Spellin
     ]
     if not cells:
         return spelling
-    if _DATE_WORDS.intersection(words_of(name)) and all(map(read_compact_date, cells)):
+    if _DATE_WORDS.intersection(words_of(name)) and None not in map(read_date_number, cells):
         return replace(spelling, dates=True)
     numbers = [value for cell in cells if (value := read_number(cell, spelling.decimal)) is not None]
     if len(numbers) > 0.9 * len(cells) and not any("%" in cell for cell in cells):

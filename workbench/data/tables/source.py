@@ -1,6 +1,6 @@
 """What every file format is turned into: numbered rows of text."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
@@ -13,7 +13,8 @@ READING = "Reading the table"
 class Source:
     rows: Generator[Row, None, None]
     names: list[str] | None = None  # from formats that name their columns themselves
-    typed: bool = False  # numbers were stored as numbers, so their decimal mark is known
+    # Columns with fractions stored as numbers, whose decimal mark is thus a point. Grows with `rows`.
+    with_points: set[int] = field(default_factory=set)
     separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -22,13 +23,21 @@ class Source:
     doubts: dict[str, str] = field(default_factory=dict)  # by the option that would settle each
 
 
-def as_text(value: object, decimal: str | None) -> str:
+def row_as_text(values: Iterable[object], with_points: set[int]) -> list[str]:
+    cells = []
+    for column, value in enumerate(values):
+        cells.append(as_text(value))
+        if isinstance(value, float) and "." in cells[-1]:
+            with_points.add(column)
+    return cells
+
+
+def as_text(value: object) -> str:
     """A stored value as a spreadsheet would show it."""
     if isinstance(value, str):
         return value
     if isinstance(value, float):
-        text = str(int(value)) if value.is_integer() and abs(value) < 1e20 else f"{value:.15g}"
-        return text.replace(".", ",") if decimal == "," else text
+        return str(int(value)) if value.is_integer() and abs(value) < 1e20 else f"{value:.15g}"
     if value is None:
         return ""
     if isinstance(value, datetime):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.data.tables.dates import read_compact_date, read_date, read_dotted_clock
+from workbench.data.tables.dates import read_date, read_date_number, read_dotted_clock
 from workbench.data.tables.names import fold
 from workbench.data.tables.numbers import OTHER_MARK, is_code, read_number
 
@@ -39,7 +39,7 @@ class Spelling:
     real_marks: tuple[str, ...] = ()  # usual marks that are values here, such as NA for Namibia
 
     @cached_property
-    def _missing_words(self) -> frozenset[str]:
+    def missing_words(self) -> frozenset[str]:
         return (MISSING_MARKS - set(self.real_marks)) | {fold(mark) for mark in self.marks}
 
     @cached_property
@@ -48,7 +48,7 @@ class Spelling:
         return [value for value in values if value is not None]
 
     def is_missing(self, cell: str) -> bool:
-        if fold(cell) in self._missing_words:
+        if fold(cell) in self.missing_words:
             return True
         return bool(self._missing_numbers) and read_number(cell, self.decimal) in self._missing_numbers
 
@@ -58,7 +58,7 @@ class Spelling:
             return read_dotted_clock(cell)
         if self.dates:
             value = read_date(cell, self.day_first)
-            return read_compact_date(cell) if value is None else value
+            return read_date_number(cell) if value is None else value
         return read_number(cell.strip().removesuffix(self.unit), self.decimal)
 
     def value_of(self, cell: str) -> float | None:
@@ -75,7 +75,7 @@ class Spelling:
 
     def values(self, cells: list[str], known: dict[str, str]) -> Floats:
         """`value_of` for many cells, with NaN for None. `known` carries odd cells from call to call."""
-        plain = self._as_plain(cells)
+        plain = self._as_plain(cells) if cells else None
         if plain is None:
             return np.array([float(known.get(cell) or self._learn(cell, known)) for cell in cells])
         try:
@@ -90,6 +90,9 @@ class Spelling:
                 except ValueError:
                     values[row] = float(self._learn(cell, known))
         values[np.isinf(values)] = np.nan
+        return self.without_marks(values)
+
+    def without_marks(self, values: Floats) -> Floats:
         for mark in self._missing_numbers:
             values[values == mark] = np.nan
         return values

@@ -1,6 +1,6 @@
 """A table that has been read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +10,10 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress, no_progress
 from workbench.data.tables.columns import Column
 from workbench.data.tables.contents import Contents
-from workbench.data.tables.fingerprints import Hashes, fingerprint_rows
+from workbench.data.tables.dates import ends_in_year
+from workbench.data.tables.fingerprints import Hashes, row_hashes
 from workbench.data.tables.names import NameIndex
-from workbench.data.tables.options import TableOptions
+from workbench.data.tables.options import Role, TableOptions
 from workbench.data.tables.scans import Scan
 
 
@@ -58,7 +59,7 @@ class Table:
         column = self.column(name)
         if column.values is not None:
             return np.isnan(column.values)
-        return self._scan(name).missing() if column.codes is None else column.codes < 0
+        return self._scan(name).missing(column.hashes) if column.codes is None else column.codes < 0
 
     def numbers(self, name: str) -> Floats:
         """NaN where a cell is missing or not a number. Dates are days since 1970, and 80% is 0.8."""
@@ -75,11 +76,28 @@ class Table:
 
     def fingerprints(self, names: Iterable[str], progress: Progress = no_progress) -> Hashes:
         """A lasting hash of each row's values in these columns, however the file spells or orders them."""
-        return fingerprint_rows(self._grid, [(name, self.column(name)) for name in names], progress)
+        wanted = list(names)
+
+        def columns() -> Iterator[Hashes]:
+            for done, name in enumerate(wanted):
+                progress("Identifying the rows", done, len(wanted))
+                yield self.column(name).cell_hashes()
+
+        return row_hashes(self.row_count, wanted, columns())
 
     def options_for_similar(self) -> TableOptions:
         """For reading another file of this kind, in any format, so that its columns get the same roles."""
-        return TableOptions(missing=self.decided.missing, inherited_roles=self.decided.roles)
+        # A few new rows may not show whether the day comes first. Dates that do show it keep their own order.
+        orders = [
+            column.spelling.day_first
+            for column in self.columns
+            if column.role is Role.DATE and any(map(ends_in_year, self._grid.sample(column.position, 20)))
+        ]
+        return TableOptions(
+            day_first=orders[0] if orders else None,
+            missing=self.decided.missing,
+            inherited_roles=self.decided.roles,
+        )
 
     def _scan(self, name: str) -> Scan:
         column = self.column(name)

@@ -11,7 +11,7 @@ from workbench.core.progress import Progress
 from workbench.data.tables.grid import Row, check_size
 from workbench.data.tables.names import fold, shorten
 from workbench.data.tables.options import TableOptions
-from workbench.data.tables.source import READING, Source, as_text
+from workbench.data.tables.source import READING, Source, row_as_text
 
 _CLEARLY_DATA = 20_000  # filled cells
 
@@ -33,7 +33,8 @@ def open_workbook(path: Path, options: TableOptions, progress: Progress) -> Sour
             "Open it in your spreadsheet program and save a copy without one."
         ) from error
     check_size(sheet.height, sheet.width, path.name)
-    source = Source(rows=_rows(sheet, options.decimal, progress), typed=True, sheet=sheet.name, sheets=names)
+    points: set[int] = set()
+    source = Source(rows=_rows(sheet, points, progress), with_points=points, sheet=sheet.name, sheets=names)
     if len(visible) > 1:
         others = ", ".join(shorten(name) for name in visible if name != sheet.name)
         source.doubts["sheet"] = f'Only the sheet "{sheet.name}" is read. You can choose another: {others}.'
@@ -68,11 +69,11 @@ def _main_sheet(
     return next(sheet for filled, sheet in sized if filled >= largest / 3)
 
 
-def _rows(sheet: CalamineSheet, decimal: str | None, progress: Progress) -> Generator[Row, None, None]:
+def _rows(sheet: CalamineSheet, with_points: set[int], progress: Progress) -> Generator[Row, None, None]:
     if not sheet.height:
         return
     every = max(1, 10_000 // sheet.width)
     for number, values in enumerate(sheet.iter_rows(), 1):
         if number % every == 0:
             progress(READING, min(number, sheet.height), sheet.height)
-        yield number, [as_text(value, decimal) for value in values]
+        yield number, row_as_text(values, with_points)
