@@ -28,8 +28,8 @@ def with_model(kind, window):
 
 
 def with_words(texts):
-    model = WordModel.fit(texts.__getitem__, np.arange(len(texts)), no_progress)
-    return model.embed(texts.__getitem__, len(texts), no_progress)
+    model = WordModel.fit(texts, no_progress)
+    return model.embed(texts, no_progress)
 
 
 def main():

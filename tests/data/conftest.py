@@ -35,6 +35,8 @@ def _downloaded(extractor):
     try:
         download(Download(extractor))
     except WorkbenchError as error:
+        if not str(error).startswith("Could not download"):
+            raise
         pytest.skip(str(error))
 
 

@@ -154,4 +154,4 @@ def test_text_columns_are_joined(tmp_path):
     (tmp_path / "t.csv").write_text("title,body,stars\nGood,I liked it,5\n,Dull,1\n")
     dataset = open_dataset(tmp_path / "t.csv", TableOptions(roles={"title": Role.TEXT, "body": Role.TEXT}))
     assert dataset.has_text and not dataset.has_images and dataset.image_path(0) is None
-    assert [dataset.text(0), dataset.text(1)] == ["Good\n\nI liked it", "Dull"]
+    assert [dataset.text(0), dataset.text(1)] == dataset.texts() == ["Good\n\nI liked it", "Dull"]

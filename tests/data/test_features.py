@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -261,3 +263,24 @@ def test_recipes_survive_storage_and_refuse_what_they_do_not_know(tmp_path):
     for stored, message in [('{"version": 2}', "newer"), ('{"image": "x"}', "classical"), ("{", "damaged")]:
         with pytest.raises(WorkbenchError, match=message):
             Recipe.from_json(stored)
+
+
+STOP_MIDWAY = """
+import os, sys
+from workbench.data.dataset import open_dataset
+from workbench.data.features import pipeline
+from workbench.data.features.recipe import Recipe
+
+pipeline._FIRST_STAGE["classical"] = 10
+stages = pipeline.extract([open_dataset(sys.argv[1])], Recipe(image="classical"), staged=True)
+next(stages)
+{ending}
+"""
+
+
+@pytest.mark.parametrize("ending", ["os._exit(0)", "sys.exit(0)"])
+def test_a_program_that_crashes_or_leaves_midway_keeps_what_it_computed(folder, ending):
+    script = STOP_MIDWAY.format(ending=ending)
+    subprocess.run([sys.executable, "-c", script, folder.path], check=True, timeout=60)
+    features_of(folder, progress=(computed := Computed()))
+    assert computed.count == 30

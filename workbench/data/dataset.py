@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -54,15 +53,17 @@ class Dataset:
 
     def text(self, index: int) -> str | None:
         """The row's text columns as paragraphs; None if the data has no such column."""
-        if not self._text_columns:
+        if self.table is None or not self.has_text:
             return None
-        return "\n\n".join(text for cells in self._text_columns if (text := cells[index].strip()))
+        cells = zip(self.table.columns, self.table.row(index), strict=True)
+        return _paragraphs(cell for column, cell in cells if column.role == Role.TEXT)
 
-    @cached_property
-    def _text_columns(self) -> list[list[str]]:
+    def texts(self) -> list[str]:
+        """Every row's text, much faster than one at a time; empty if the data has no text column."""
         if self.table is None:
             return []
-        return [self.table.cells(name) for name in _columns(self.table, Role.TEXT)]
+        columns = [self.table.cells(name) for name in _columns(self.table, Role.TEXT)]
+        return columns[0] if len(columns) == 1 else [_paragraphs(row) for row in zip(*columns, strict=True)]
 
 
 def open_dataset(
@@ -151,6 +152,10 @@ def _with_images(path: Path, table: Table, progress: Progress) -> Dataset:
 
 def _columns(table: Table, role: Role) -> list[str]:
     return [column.name for column in table.columns if column.role == role]
+
+
+def _paragraphs(cells: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, map(str.strip, cells)))
 
 
 def _capped(warnings: Iterable[str], count: int) -> list[str]:

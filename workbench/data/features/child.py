@@ -75,7 +75,7 @@ class Child:
             self._process.kill()
             self._process.wait()
         for thread in self._threads:
-            thread.join()
+            thread.join(timeout=0 if sys.is_finalizing() else None)  # at exit they are frozen
 
     def _complain(self, line: bytes) -> None:
         if line.strip():

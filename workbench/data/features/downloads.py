@@ -10,7 +10,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, no_progress
 from workbench.data.features.child import Child, reply, serve
-from workbench.data.features.models import MODELS, Model, find_model
+from workbench.data.features.models import MODELS, Model, find_model, hub_cache
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ def download(item: Download, progress: Progress = no_progress) -> None:
 
 def _fetch(messages: Iterator[Any]) -> None:
     import huggingface_hub as hub
+    from huggingface_hub import constants
     from tqdm import tqdm
 
     class Reporter(tqdm):
@@ -54,12 +55,12 @@ def _fetch(messages: Iterator[Any]) -> None:
             reply(bytes=n)
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # lets the client remove its partial file
-    hub.constants.DOWNLOAD_CHUNK_SIZE = 256 * 1024  # the default moves the bar 10 MB at a time
+    constants.DOWNLOAD_CHUNK_SIZE = 256 * 1024  # the default moves the bar 10 MB at a time
     model = MODELS[next(messages)]
     try:
         # One request first: offline, it fails at once, where a download keeps retrying.
         url = hub.hf_hub_url(model.repository, model.files[0][0], revision=model.revision)
-        hub.get_hf_file_metadata(url, token=False, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        hub.get_hf_file_metadata(url, token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     except Exception as error:  # the client's errors depend on its HTTP library
         raise _failure(model, "huggingface.co cannot be reached. Check the network connection") from error
     try:
@@ -68,6 +69,7 @@ def _fetch(messages: Iterator[Any]) -> None:
                 model.repository,
                 name,
                 revision=model.revision,
+                cache_dir=hub_cache(),
                 token=False,
                 force_download=True,  # whatever is in the cache is incomplete
                 tqdm_class=Reporter,

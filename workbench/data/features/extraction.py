@@ -1,9 +1,8 @@
 """Getting one extractor's vector for each item: from the cache, or else from the worker process."""
 
 import time
-from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from itertools import accumulate, chain
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import xxhash
@@ -23,10 +22,10 @@ class Extraction:
     """Items are known by a hash of their content, so duplicates are computed once. Key 0 means no content."""
 
     def __init__(
-        self, extractor: str, keys: Keys, content_of: Callable[[int], str], task: str, progress: Progress
+        self, extractor: str, keys: Keys, contents: Sequence[str], task: str, progress: Progress
     ) -> None:
         self.extractor = extractor
-        self._content_of = content_of
+        self._contents = contents  # paths of images, or texts
         self._task = task
         self._keys, self._row_of, self._slot_of = np.unique(keys, return_index=True, return_inverse=True)
         self._values: np.ndarray | None = None
@@ -55,7 +54,7 @@ class Extraction:
             return
         model = MODELS.get(self.extractor)
         files = [str(file) for file in require_model(model, model_folder)] if model else []
-        items = ((int(self._keys[slot]), self._content_of(self._row_of[slot])) for slot in self._queue)
+        items = ((int(self._keys[slot]), self._contents[self._row_of[slot]]) for slot in self._queue)
         job = {"extractor": self.extractor, "files": files}
         self._child = Child("workbench.data.features.worker", chain([job], items))
 
@@ -104,37 +103,15 @@ class Extraction:
 
 def image_extraction(datasets: Sequence[Dataset], extractor: str, progress: Progress) -> Extraction:
     keys = np.concatenate([np.asarray(dataset.image_fingerprints) for dataset in datasets])
-    path_of = _across(datasets, lambda dataset, row: str(dataset.image_path(row)))
-    return Extraction(extractor, keys, path_of, "Computing image features", progress)
+    files = [file or "" for dataset in datasets for file in dataset.image_files or ()]
+    return Extraction(extractor, keys, files, "Computing image features", progress)
 
 
-def text_extraction(datasets: Sequence[Dataset], extractor: str, progress: Progress) -> Extraction:
-    return Extraction(
-        extractor, text_keys(datasets, progress), texts(datasets), "Computing text features", progress
-    )
-
-
-def texts(datasets: Sequence[Dataset]) -> Callable[[int], str]:
-    return _across(datasets, lambda dataset, row: dataset.text(row) or "")
-
-
-def text_keys(datasets: Sequence[Dataset], progress: Progress) -> Keys:
-    text_of = texts(datasets)
-    keys = np.zeros(sum(map(len, datasets)), np.uint64)
-    for row in range(len(keys)):
-        if row % 512 == 0:
-            progress("Reading texts", row, len(keys))
-        if text := text_of(row):
+def text_extraction(texts: Sequence[str], extractor: str, progress: Progress) -> Extraction:
+    keys = np.zeros(len(texts), np.uint64)
+    for row, text in enumerate(texts):
+        if row % 4096 == 0:
+            progress("Reading texts", row, len(texts))
+        if text:
             keys[row] = xxhash.xxh3_64_intdigest(text.encode(errors="replace"))
-    return keys
-
-
-def _across(datasets: Sequence[Dataset], read: Callable[[Dataset, int], str]) -> Callable[[int], str]:
-    """`read` for items numbered through the datasets."""
-    starts = [0, *accumulate(map(len, datasets))]
-
-    def read_item(item: int) -> str:
-        which = bisect_right(starts, item) - 1
-        return read(datasets[which], int(item) - starts[which])
-
-    return read_item
+    return Extraction(extractor, keys, texts, "Computing text features", progress)

@@ -12,7 +12,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.data.dataset import Dataset
 from workbench.data.features import vectors
-from workbench.data.features.extraction import Extraction, image_extraction, text_extraction, text_keys, texts
+from workbench.data.features.extraction import Extraction, image_extraction, text_extraction
 from workbench.data.features.recipe import Recipe
 from workbench.data.features.vectors import Vectors
 
@@ -87,20 +87,22 @@ class Inputs:
         if kind == IMAGE:
             return image_extraction(datasets, recipe.image, progress)
         if kind == TEXT and recipe.text == "tfidf":
-            return self._count_words(progress)
+            return self._count_words(self._texts(), progress)
         if kind == TEXT:
-            return text_extraction(datasets, recipe.text, progress)
+            return text_extraction(self._texts(), recipe.text, progress)
         if recipe.embeddings:
             return vectors.from_file(Path(recipe.embeddings), datasets, progress)
         return vectors.from_columns(recipe.embedding_columns, datasets, progress)
 
-    def _count_words(self, progress: Progress) -> Vectors:
+    def _texts(self) -> list[str]:
+        return [text for dataset in self._datasets for text in dataset.texts()]
+
+    def _count_words(self, texts: list[str], progress: Progress) -> Vectors:
         from workbench.data.features.tfidf import WordModel
 
-        text_of = texts(self._datasets)
-        present = text_keys(self._datasets, progress) != 0
-        self.words = self.words or WordModel.fit(text_of, np.flatnonzero(present), progress)
-        return Vectors(self.words.embed(text_of, self.count, progress), np.arange(self.count), present)
+        present = np.array([bool(text) for text in texts], bool)
+        self.words = self.words or WordModel.fit(texts, progress)
+        return Vectors(self.words.embed(texts, progress), np.arange(self.count), present)
 
     def _absent_images(self) -> dict[int, str]:
         problems: dict[int, str] = {}

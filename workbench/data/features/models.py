@@ -41,6 +41,12 @@ MINILM = Model(
 MODELS = {"dinov2": DINOV2, "dinov2-fast": DINOV2, "minilm": MINILM}
 
 
+def hub_cache() -> Path:
+    """Hugging Face's cache, by its documented rules. Its client is slow to import."""
+    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    return Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser()
+
+
 def find_model(model: Model, folder: str | None) -> list[Path] | None:
     """The model's files, from the user's folder or else the Hugging Face cache. Uses no network."""
     return (_in_folder(model, Path(folder)) if folder else None) or _in_hub_cache(model)
@@ -88,12 +94,9 @@ def _in_folder(model: Model, folder: Path) -> list[Path] | None:
 
 
 def _in_hub_cache(model: Model) -> list[Path] | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    cache = os.environ.get("HF_HUB_CACHE")
-    found = [try_to_load_from_cache(model.repository, name, cache, model.revision) for name, _ in model.files]
-    files = [Path(file) for file in found if isinstance(file, str)]
-    return files if len(files) == len(found) and _are_whole(model, files) else None
+    home = hub_cache() / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
+    files = [home / name for name, _ in model.files]
+    return files if _are_whole(model, files) else None
 
 
 def _are_whole(model: Model, files: list[Path]) -> bool:

@@ -1,11 +1,13 @@
 """Principal components, with NumPy's routines alone: SciPy's hold the GIL and would stall the window."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
@@ -15,6 +17,7 @@ _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 30_000_000
 _CHUNK_CELLS = 2_000_000
 _EXACT_UP_TO = 1024
+_ONE_AT_A_TIME = threading.Lock()  # overlapping limits would restore the wrong thread count
 _TASK = "Preparing the features"
 
 
@@ -53,17 +56,26 @@ def sample_rows(rows: Ints, count: int) -> Ints:
 def leading_axes(matrix: Any, count: int, tick: Callable[[], None]) -> tuple[Floats, Floats]:
     """Up to `count` right singular vectors of a dense or sparse matrix, and their values squared."""
     tick()
-    if isinstance(matrix, np.ndarray) and matrix.shape[1] <= _EXACT_UP_TO:
-        strengths, axes = np.linalg.eigh(matrix.T @ matrix)
-    else:  # subspace iteration (Halko, Martinsson and Tropp 2011), orthogonalised on the rows' side
-        span = np.random.default_rng(0).standard_normal((matrix.shape[0], min(count + 24, *matrix.shape)))
-        for _ in range(4):
-            span = np.linalg.qr(matrix @ (matrix.T @ span)).Q
-            tick()
-        projected = matrix.T @ span
-        strengths, turn = np.linalg.eigh(projected.T @ projected)
-        axes = projected @ turn / np.sqrt(strengths.clip(np.finfo(float).tiny))
+    # While the worker process keeps the cores busy, LAPACK's threads wait on each other: 100 times slower.
+    with _ONE_AT_A_TIME, threadpool_limits(1, "blas"):
+        strengths, axes = _decompose(matrix, count, tick)
     kept = np.flatnonzero(strengths > 1e-10 * strengths[-1])[::-1][:count]
     axes = axes[:, kept]
     # An axis's sign is arbitrary; fix it, so that it does not depend on the linear algebra library.
     return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(kept))]), strengths[kept]
+
+
+def _decompose(matrix: Any, count: int, tick: Callable[[], None]) -> tuple[Floats, Floats]:
+    height, width = matrix.shape
+    if isinstance(matrix, np.ndarray) and min(height, width) <= _EXACT_UP_TO:
+        if width <= height:
+            return np.linalg.eigh(matrix.T @ matrix)
+        projected = matrix.T
+    else:  # subspace iteration (Halko, Martinsson and Tropp 2011)
+        span = np.random.default_rng(0).standard_normal((height, min(count + 24, height, width)))
+        for _ in range(4):
+            span = np.linalg.qr(matrix @ (matrix.T @ span)).Q
+            tick()
+        projected = matrix.T @ span
+    strengths, turn = np.linalg.eigh(projected.T @ projected)
+    return strengths, projected @ turn / np.sqrt(strengths.clip(np.finfo(float).tiny))

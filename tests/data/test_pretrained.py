@@ -1,0 +1,117 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.data.dataset import open_dataset
+from workbench.data.features.downloads import Download
+from workbench.data.features.models import DINOV2, MINILM, find_model
+from workbench.data.features.pipeline import check_model_folder, download, extract, pending_downloads
+from workbench.data.features.recipe import IMAGE_EXTRACTORS, TEXT_EXTRACTORS, Recipe
+from workbench.data.tables import Role, TableOptions
+
+
+@pytest.fixture
+def folder(tmp_path, draw):
+    for seed in range(4):
+        draw(f"pool/{seed}.png", seed, size=(40 + 30 * seed, 30))
+    return open_dataset(tmp_path / "pool")
+
+
+@pytest.fixture
+def write_texts(tmp_path):
+    def write(*texts):
+        (tmp_path / "t.csv").write_text("\n".join(["text", *texts]), encoding="utf-8")
+        return open_dataset(tmp_path / "t.csv", TableOptions(header=1, roles={"text": Role.TEXT}))
+
+    return write
+
+
+def nearest(matrix, row):
+    return np.argsort(np.linalg.norm(matrix - matrix[row], axis=1))[1]
+
+
+def test_an_absent_model_is_announced_and_never_replaced(folder, write_texts, no_models):
+    cases = [
+        (folder, IMAGE_EXTRACTORS["dinov2"], "facebook/dinov2-small", "classical"),
+        (write_texts("Hello there"), TEXT_EXTRACTORS["minilm"], "Xenova/all-MiniLM-L6-v2", "tfidf"),
+    ]
+    for dataset, info, repository, alternative in cases:
+        [item] = pending_downloads([dataset], Recipe())
+        assert (item.megabytes, item.source) == (info.download_megabytes, f"huggingface.co/{repository}")
+        with pytest.raises(WorkbenchError, match=f"not on this computer.*{alternative}"):
+            next(extract([dataset], Recipe(), staged=True))
+        with pytest.raises(WorkbenchError, match=f"cannot be reached.*{alternative}"):
+            download(item)
+        assert pending_downloads([dataset], Recipe(image="classical", text="tfidf")) == []
+
+
+def test_a_download_reports_bytes_and_can_be_cancelled(minilm, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    reports = []
+
+    def cancel(task, done, total):
+        if done:
+            raise Cancelled
+
+    with pytest.raises(WorkbenchError) as stopped:
+        download(Download("minilm"), cancel)
+    if "cannot be reached" in str(stopped.value):
+        pytest.skip(str(stopped.value))
+    assert stopped.type is Cancelled and find_model(MINILM, None) is None
+    download(Download("minilm"), lambda task, done, total: reports.append(done / total))
+    assert find_model(MINILM, None)
+    assert reports == sorted(reports) and len(set(reports)) > 20 and reports[-1] == 1
+
+
+def test_dinov2_gives_the_reference_implementations_vector(dinov2):
+    from workbench.data.features.dinov2 import Dinov2
+
+    # From transformers' Dinov2Model on the same input; tests/benchmarks/dinov2_reference.py uses photos.
+    expected = [1.8639, -1.4431, -2.0602, -2.3958, 2.9713, -0.5724]
+    pixels = np.sin(np.arange(84 * 140 * 3, dtype=np.float64) / 50).reshape(84, 140, 3).astype(np.float32)
+    vector = Dinov2(find_model(DINOV2, None)[0], 16).run(pixels)
+    assert vector[::64] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_model_folder_serves_offline_and_cached_vectors_need_no_model(dinov2, folder, tmp_path, request):
+    models = tmp_path / "models"
+    models.mkdir()
+    with pytest.raises(WorkbenchError, match=r"needs model\.safetensors"):
+        check_model_folder(models, "dinov2")
+    weights = Path(shutil.copy(find_model(DINOV2, None)[0], models))
+    check_model_folder(models, "dinov2")
+    request.getfixturevalue("no_models")
+
+    recipe = Recipe(image="dinov2-fast", model_folder=str(models))
+    assert pending_downloads([folder], recipe) == []
+    [features] = extract([folder], recipe)
+    assert nearest(features.matrix, 1) == 3
+
+    with weights.open("r+b") as file:
+        file.seek(50_000_000)
+        file.write(b"damage")
+    with pytest.raises(WorkbenchError, match="is damaged"):
+        next(extract([folder], Recipe(model_folder=str(models))))
+
+    weights.unlink()
+    assert pending_downloads([folder], recipe) == []
+    assert np.array_equal(next(extract([folder], recipe)).matrix, features.matrix)
+
+
+def test_minilm_compares_meaning_and_reads_to_the_end(minilm, write_texts):
+    preamble = "This note was typed in at the front desk on Monday. " * 30
+    dataset = write_texts(
+        "A kitten is sleeping",
+        "Shares dropped sharply",
+        "The cat naps",
+        "The stock market crashed",
+        preamble + "Shares dropped sharply as the stock market crashed. " * 100,
+    )
+    [features] = extract([dataset], Recipe())
+    assert nearest(features.matrix, 0) == 2
+    assert nearest(features.matrix, 4) in (1, 3)
+    rows, matrix = features.transform(write_texts("My dog is asleep"))
+    assert rows.tolist() == [0] and np.linalg.norm(features.matrix - matrix, axis=1).argmin() in (0, 2)
