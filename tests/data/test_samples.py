@@ -1,0 +1,72 @@
+import csv
+import tomllib
+import zipfile
+
+import numpy as np
+import pytest
+from sklearn.neighbors import KNeighborsClassifier
+
+from workbench.core.paths import bundled
+from workbench.core.settings import STRATEGIES
+from workbench.data.dataset import open_dataset
+from workbench.data.features.cache import bundle_name
+from workbench.data.features.pipeline import extract, pending_downloads
+from workbench.data.features.recipe import Recipe
+from workbench.data.images import load_rgb
+from workbench.data.tables import Role, TableOptions
+
+SAMPLES = bundled("sample_projects")
+
+
+def open_sample(name, scratch):
+    """The description, the dataset and each item's answer."""
+    folder = SAMPLES / name
+    sample = tomllib.loads((folder / "sample.toml").read_text(encoding="utf-8"))
+    if (folder / "images.zip").exists():
+        with zipfile.ZipFile(folder / "images.zip") as archive:
+            archive.extractall(scratch)
+        dataset = open_dataset(scratch / sample["data"])
+        with (folder / sample["answer_key"]).open(encoding="utf-8") as file:
+            answers = {row["id"]: row["class"] for row in csv.DictReader(file)}
+        return sample, dataset, [answers[image] for image in dataset.names]
+    roles = dict.fromkeys([sample["answer_key"], *sample.get("ignore", [])], Role.IGNORED)
+    dataset = open_dataset(folder / sample["data"], TableOptions(roles=roles))
+    return sample, dataset, dataset.table.cells(sample["answer_key"])
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "least_accuracy"),
+    [
+        ("fashion", (1000, 128), 0.6),
+        ("penguins", (342, 10), 0.9),
+        ("breast-cancer", (569, 30), 0.9),
+        ("two-dimensions", (600, 2), 0.85),
+    ],
+)
+def test_a_sample_opens_offline_and_its_key_fits_its_items(name, shape, least_accuracy, tmp_path, no_models):
+    sample, dataset, answers = open_sample(name, tmp_path)
+    assert all(sample[key] for key in ("title", "description", "credit", "licence"))
+    assert sample["strategy"] in STRATEGIES and (SAMPLES / name / "LICENSE.txt").is_file()
+    assert set(answers) == set(sample["classes"]) and dataset.warnings == ()
+    assert pending_downloads([dataset], Recipe()) == []
+    [features] = extract([dataset], Recipe(), staged=True)
+    assert features.matrix.shape == shape
+    model = KNeighborsClassifier().fit(features.matrix[:200], answers[:200])
+    assert model.score(features.matrix[200:], answers[200:]) > least_accuracy
+    assert np.mean(np.array(answers[1:]) == answers[:-1]) < 0.6  # not sorted by class
+
+
+def test_the_shipped_vectors_are_what_the_model_gives(dinov2, tmp_path):
+    from workbench.data.features.dinov2 import PATCHES_ACROSS, Dinov2
+    from workbench.data.features.models import DINOV2, find_model
+
+    _, dataset, _ = open_sample("fashion", tmp_path)
+    network = Dinov2(find_model(DINOV2, None)[0], PATCHES_ACROSS["dinov2"])
+    with np.load(SAMPLES / "fashion" / bundle_name("dinov2")) as shipped:
+        [vector] = shipped["vectors"][shipped["keys"] == dataset.file_fingerprints[500]]
+    fresh = network.embed(load_rgb(dataset.image_path(500), network.longest_side))
+    assert np.allclose(vector, fresh, atol=1e-3)
+
+
+def test_the_samples_stay_small():
+    assert sum(file.stat().st_size for file in SAMPLES.rglob("*") if file.is_file()) < 3_000_000
