@@ -14,7 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
 from workbench.core.arrays import Floats
-from workbench.data.features.models import DINOV2, read_weights
+from workbench.data.features.models import DINOV2, verified
 from workbench.data.features.runtime import open_session
 
 PATCHES_ACROSS = {"dinov2": 16, "dinov2-fast": 8}  # of a square image
@@ -27,8 +27,10 @@ _MAX_ASPECT = 4  # longer images are squeezed
 
 class Dinov2:
     def __init__(self, file: Path, patches_across: int) -> None:
-        weights = safetensors.numpy.load(read_weights(DINOV2, file))
-        self._session = open_session(_Graph(weights).serialised())
+        weights = safetensors.numpy.load_file(verified(DINOV2, file))
+        graph = _Graph(weights)
+        self._tensors = graph.tensors  # the session may go on reading them
+        self._session = open_session(graph.serialised(), graph.tensors)
         self._table = weights["embeddings.position_embeddings"][0]
         self._across = patches_across
         self._positions = lru_cache(maxsize=None)(self._resampled_positions)
@@ -76,6 +78,7 @@ class _Graph:
 
     def __init__(self, weights: dict[str, Any]) -> None:
         self._weights = weights
+        self.tensors: dict[str, np.ndarray] = {}
         self._model = helper.make_model(
             helper.make_graph([], "dinov2", [], []), opset_imports=[helper.make_opsetid("", 20)], ir_version=9
         )
@@ -136,5 +139,11 @@ class _Graph:
 
     def _constant(self, array: np.ndarray) -> str:
         name = f"constant{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        if array.dtype.kind == "i":  # shapes and indices are needed while the graph loads
+            self._graph.initializer.append(numpy_helper.from_array(array, name))
+        else:
+            self.tensors[name] = np.ascontiguousarray(array)
+            stub = self._graph.initializer.add(name=name, dims=array.shape, data_type=TensorProto.FLOAT)
+            stub.data_location = TensorProto.EXTERNAL
+            stub.external_data.add(key="location", value=name)
         return name

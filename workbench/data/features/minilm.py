@@ -7,7 +7,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from workbench.core.arrays import Floats
-from workbench.data.features.models import MINILM, read_weights
+from workbench.data.features.models import MINILM, verified
 from workbench.data.features.runtime import open_session
 
 _START, _END = 101, 102
@@ -17,7 +17,7 @@ class MiniLM:
     """A long text is cut into equal pieces of at most `window` tokens, and their vectors are averaged."""
 
     def __init__(self, weights: Path, tokenizer: Path, window: int = 64, max_pieces: int = 32) -> None:
-        self._session = open_session(read_weights(MINILM, weights))
+        self._session = open_session(verified(MINILM, weights).read_bytes())
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
         self._length = window - 2
         self._max_pieces = max_pieces

@@ -69,14 +69,15 @@ def check_model_folder(folder: Path, extractor: str) -> None:
         raise WorkbenchError(f"{folder} does not hold the {model.title}. It needs {_contents(model)}.")
 
 
-def read_weights(model: Model, file: Path) -> bytes:
+def verified(model: Model, file: Path) -> Path:
     """Only the pinned weights are ever run, so a cached vector always means the same."""
-    weights = file.read_bytes()
-    if hashlib.sha256(weights).hexdigest() != model.weights_sha256:
+    with file.open("rb") as weights:
+        digest = hashlib.file_digest(weights, "sha256")
+    if digest.hexdigest() != model.weights_sha256:
         raise WorkbenchError(
             f"{file.resolve()} is damaged, or is not the {model.title}. Remove it and download it again."
         )
-    return weights
+    return file
 
 
 def _contents(model: Model) -> str:
