@@ -103,7 +103,10 @@ def test_many_labels_at_once_are_one_undo(project):
         ("0007", "puffin", 1),
         ("0007", "gull", 80),
         ("0007", "gull", -0.1),
-    , ("0007", "gull", math.nan), ("0007", "gull", "0.8"), (["0007", "nobody"], "gull", 1)],
+        ("0007", "gull", math.nan),
+        ("0007", "gull", "0.8"),
+        (["0007", "nobody"], "gull", 1),
+    ],
 )
 def test_a_bad_answer_is_refused_and_stores_nothing(project, arguments):
     with pytest.raises(WorkbenchError):
