@@ -83,3 +83,10 @@ def test_a_very_wide_table_keeps_its_distances(read, random, monkeypatch):
     monkeypatch.setattr(encoding, "MOST_DIMENSIONS", 512)
     assert encode(table).shape == (20, 512)
     np.testing.assert_allclose(pdist(encode(table)), exact, rtol=0.15)
+
+
+def test_pixels_that_are_rarely_lit_stay_small(read, random):
+    pixels = {f"p{n}": random.integers(0, 17, 300) for n in range(20)}
+    rare = (np.arange(300) < 3) * 2
+    assert encode(read(as_csv(**pixels, rare=rare)))[:, -1].max() < 0.5
+    assert encode(read(as_csv(p=pixels["p0"], rare=rare)))[:, -1].max() > 2

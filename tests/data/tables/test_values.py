@@ -21,6 +21,7 @@ MARCH_14 = (date(2024, 3, 14) - date(1970, 1, 1)).days
         (["1.500", "2.000.000", "7"], [1500, 2e6, 7]),
         (["1,23,456", "7.5", "8"], [123456, 7.5, 8]),
         (["−1.5", "+2", "(3.5)", "4-", "1e-3", ".5"], [-1.5, 2, -3.5, -4, 0.001, 0.5]),
+        (["１．５", "2", "３"], [1.5, 2, 3]),
         (["$1,200.50", "-$3", "4 €"], [1200.5, -3, 4]),
         (["80%", "7.5 %", "0.25"], [0.8, 0.075, 0.25]),
         (["80%", "75", "60"], [80, 75, 60]),
@@ -45,6 +46,11 @@ def test_numbers(read_column, cells, expected):
 def test_another_column_settles_the_decimal_mark(read):
     table = read("price;mass\n1.500;2,5\n2.750;3,25\n")
     assert (table.numbers("price").tolist(), table.warnings) == ([1500, 2750], ())
+
+
+def test_network_addresses_are_not_thousands(read):
+    table = read("host,x\n192.168.100.101,1.125\n192.168.100.207,2.375\n")
+    assert table.column("host").role is Role.ID and table.column("x").max == 2.375
 
 
 def test_one_late_cell_settles_the_decimal_mark(read_column):
@@ -90,7 +96,14 @@ def test_dates(read_column, cell):
 def test_times_and_compact_dates(read_column):
     assert read_column(["18:00", "6:00 am"]).numbers("v").tolist() == [0.75, 0.25]
     assert read_column(["18.00.00", "06.00.00"]).numbers("v").tolist() == [0.75, 0.25]
-    assert read_column(["20240314", "20240315"], "visit_date").numbers("visit_date")[0] == MARCH_14
+    for cells in (["20240314", "20240315"], ["45365", "45366"]):
+        assert read_column(cells, "visit_date").numbers("visit_date")[0] == MARCH_14
+
+
+def test_a_similar_file_inherits_the_order_of_day_and_month(read_column):
+    day_first = read_column(["03/14/2024", "03/15/2024"]).options_for_similar().day_first
+    assert read_column(["03-01-2024"], day_first=day_first).numbers("v")[0] == MARCH_14 - 13
+    assert read_column(["14.03.2024"], day_first=day_first).numbers("v")[0] == MARCH_14
 
 
 def test_the_order_of_day_and_month(read_column):

@@ -20,6 +20,7 @@ _FEWEST_SHARING = 16
 _MOST_VALUES = 100_000_000  # in the result; a long table gets fewer levels for each category
 _QUANTILES = 20_000  # of a long column, enough to fit its scale
 _TAIL = 2.0  # standard deviations beyond which values are drawn in
+_CHUNK = 8192  # rows; few enough to stay in the processor's cache
 _YEAR = 365.2425
 _TASK = "Preparing the columns"
 
@@ -78,9 +79,9 @@ class TableEncoder:
             # Writing one feature at a time would sweep the whole result for each.
             waiting += [feature.astype(np.float32, copy=False) for feature in features]
             if len(waiting) >= 16 or done == len(self._parts) - 1:
-                for row in range(0, table.row_count, 4096):
-                    block = np.array([feature[row : row + 4096] for feature in waiting])
-                    result[row : row + 4096, start : start + len(waiting)] = block.T
+                for row in range(0, table.row_count, _CHUNK):
+                    block = np.array([feature[row : row + _CHUNK] for feature in waiting])
+                    result[row : row + _CHUNK, start : start + len(waiting)] = block.T
                 start += len(waiting)
                 waiting = []
         return result
@@ -136,8 +137,9 @@ class _Scale:
 def _draw_in(values: Floats, middle: float, reach: float) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):
         scaled = np.clip((values - middle) / reach, -1e300, 1e300)
-    far = np.abs(scaled) > 1
-    scaled[far] = np.sign(scaled[far]) * (1 + np.log1p(np.log(np.abs(scaled[far]))))
+    far = np.flatnonzero(np.abs(scaled) > 1)
+    tails = scaled[far]
+    scaled[far] = np.copysign(1 + np.log1p(np.log(np.abs(tails))), tails)
     return scaled
 
 
@@ -155,7 +157,8 @@ class _Quantity:
 
     @classmethod
     def fit(cls, name: str, values: Floats, is_date: bool) -> "_Quantity":
-        ordered = np.sort(values[~np.isnan(values)])  # so that sums do not depend on the order of the rows
+        ordered = np.sort(values)  # so that sums do not depend on the order of the rows
+        ordered = ordered[: np.searchsorted(ordered, np.nan)]
         gaps = 1 - len(ordered) / len(values)
         if len(ordered) > _QUANTILES:
             ordered = ordered[np.linspace(0, len(ordered) - 1, _QUANTILES).astype(int)]
@@ -177,12 +180,14 @@ class _Quantity:
         return len(self.means)
 
     def encode(self, table: Table) -> list[Floats]:
-        features = self._uncentred(table.numbers(self.name))
-        for feature, mean in zip(features, self.means, strict=True):
-            feature -= mean
-            feature *= self.weight
-            feature[np.isnan(feature)] = 0
-        return features
+        values = table.numbers(self.name)
+        features = np.empty((self.width, len(values)), np.float32)
+        for start in range(0, len(values), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            for place, feature in enumerate(self._uncentred(values[rows])):
+                features[place, rows] = (feature - self.means[place]) * self.weight
+        features[np.isnan(features)] = 0
+        return list(features)
 
     def _uncentred(self, values: Floats) -> list[Floats]:
         weight = (1 + len(self.periods)) ** -0.5

@@ -42,7 +42,7 @@ class _Question(Generic[Choice]):
                     votes[first is None] += 1
                 elif first != second:
                     unclear = unclear or cell
-            if max(votes) >= 20 or unreadable > readable + 20:
+            if max(votes) >= 10 or unreadable > readable + 20:
                 break
         if unreadable <= readable:
             if any(votes):
@@ -107,6 +107,7 @@ def find_conventions(
     proven = marks.verdict()
     decimal = options.decimal or proven or ("," if source.separator == ";" else ".")
     disputed = len({marks.for_column(column, decimal) for column in marks.votes}) > 1
+    disputed |= decimal == source.separator  # "1,2" in quotes may as well be a list
     if (proven != decimal or disputed) and (example := marks.example(grid, names)):
         cell, place = example
         source.doubts["decimal"] = (
@@ -135,4 +136,4 @@ def find_conventions(
 
 
 def sample_size(width: int) -> int:
-    return max(60, min(1000, 100_000 // width))
+    return max(40, min(1000, 100_000 // width))

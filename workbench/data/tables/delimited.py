@@ -204,4 +204,7 @@ def _is_one_column(head: list[str]) -> bool:
     if all(read_number(line, ",") is not None for line in with_comma):
         return True
     uneven = len({line.count(",") for line in head[len(head) // 2 :]}) > 1
-    return uneven and all(line.count(",") == line.count(", ") for line in with_comma)
+    is_prose = " " not in head[0].strip() and not any(
+        read_number(part) is not None for part in head[-1].split(",")
+    )
+    return (uneven or is_prose) and all(line.count(",") == line.count(", ") for line in with_comma)

@@ -11,6 +11,7 @@ from workbench.data.tables.numbers import read_number
 from workbench.data.tables.spelling import is_gap
 
 _COLUMNS_JUDGED = 200
+_USUAL_NAMES = {"id", "name", "label", "class", "category", "filename", "species", "sample id", "sample_id"}
 
 
 def filled(cells: list[str]) -> int:
@@ -36,6 +37,8 @@ class Body:
     @classmethod
     def of(cls, head: list[Row]) -> "Body":
         """Judged from the later rows, since titles come first."""
+        divided = [row for row in head if len(row[1]) > 1]
+        head = divided if len(divided) > 2 else head
         rows = [cells for _, cells in head[max(1, len(head) // 3) :] or head]
         usual_fill = median_high(map(filled, rows))
         rows = [cells for cells in rows if filled(cells) > usual_fill / 2][-40:]
@@ -64,8 +67,7 @@ def find_header(head: list[Row], body: Body) -> tuple[int, bool]:
         words, values = body.words_and_values(cells)
         if words > values:
             after_gap = at > 0 and line > head[at - 1][0] + 1
-            after_comment = best is not None and head[best][1][0].startswith("# ")
-            if best is None or filled(cells) + (after_gap or after_comment) > filled(head[best][1]):
+            if best is None or _is_better_header(cells, head[best][1], after_gap):
                 best = at
         elif filled(cells) >= body.usual_fill or best is not None:
             rows_of_data += 1
@@ -86,6 +88,12 @@ def find_header(head: list[Row], body: Body) -> tuple[int, bool]:
 def _is_sparse_record(cells: list[str], body: Body) -> bool:
     words, values = body.words_and_values(cells)
     return not words and (values > 0 or all(map(is_gap, cells))) and len(cells) == len(body.rows[-1])
+
+
+def _is_better_header(cells: list[str], earlier: list[str], after_gap: bool) -> bool:
+    """Of two rows of words, the one with more names. On a tie the earlier, unless it looks like a title."""
+    is_title = after_gap or earlier[0].startswith("# ") or (len(earlier) == 1 and " " in earlier[0].strip())
+    return filled(list(set(cells))) + is_title > filled(list(set(earlier)))
 
 
 def _is_wide(cells: list[str], body: Body) -> bool:
@@ -119,6 +127,8 @@ def _is_header(rows: list[list[str]], body: Body) -> bool:
         return not any(map(is_value, first))
     words, values = body.words_and_values(first)
     if words or (_is_scale(first, body) and not any(_is_scale(row, body) for row in below[:3])):
+        return True
+    if any(fold(cell) in _USUAL_NAMES for cell in first):
         return True
     if values:
         return False

@@ -110,10 +110,10 @@ def _pack(rows: Iterable[Row], width: int, file_name: str) -> Grid:
 
 def _is_units(cells: list[str], body: Body) -> bool:
     words, values = body.words_and_values(cells)
-    written = [cell.strip() for cell in cells if cell.strip()]
-    if all(map(_UNIT.fullmatch, written)):
-        return not values and not any(cell.strip() in written for row in body.rows for cell in row[:200])
-    return words >= 2 and not values
+    written = {cell.strip() for cell in cells[:200]} - {""}
+    if values or any(cell.strip() in written for row in body.rows for cell in row[:200] if row is not cells):
+        return False
+    return words >= 2 or all(map(_UNIT.fullmatch, written))
 
 
 def _lacks_name_for_row_names(names: list[str], records: list[Row]) -> bool:
@@ -143,6 +143,12 @@ class _Sieve:
         self._lone_is_odd = body.usual_fill > 1 and len(head) - len(full) <= max(3, len(head) // 10)
         self._most_words = max((len(cells[0].split()) for cells in full), default=0)
         self._labels = Counter(fold(cell) for _, cells in head for cell in cells[:3])
+        earlier = full[: max(2, len(full) - 5)][:50]
+        self._always_named = [
+            at
+            for at in range(min(len(names), 50))
+            if all(at < len(cells) and is_word(cells[at]) for cells in earlier)
+        ]
         self._notes: list[Row] = []
         self._headers: list[Row] = []
         self._footer: list[Row] = []
@@ -242,14 +248,23 @@ class _Sieve:
         return sum(map(is_word, cells[:50])) == 1 < filled(cells)
 
     def _footer_start(self, last: list[Row], gaps: set[int]) -> int:
-        """Totals are known by their label, other footers by being sparse and set apart by a blank row."""
+        """Totals and notes are known by their first word; other footers are set apart by a blank row."""
         end = len(last)
+        unlike_records = True  # all the rows from here on
         for at in range(len(last) - 1, 0, -1):
             line, cells = last[at]
-            if self._is_total(cells):
+            words, values = self._body.words_and_values(cells)
+            is_labeled = self._is_total(cells) or (words > values and bool(_NOTE.match(cells[0].strip())))
+            unlike_records &= is_labeled or words > values or self._is_sparse(cells)
+            if unlike_records and (is_labeled or (line in gaps and len(gaps) <= 10)):
                 end = at
-            elif filled(cells) > self._body.usual_fill / 2:
-                break
-            elif line in gaps and len(gaps) <= 10:
-                end = at
+            elif line in gaps and words > max(values, 1) and len(gaps) <= 10:
+                end = at  # the header of a small table of its own
         return end
+
+    def _is_sparse(self, cells: list[str]) -> bool:
+        """Mostly blank, or without any of the names and categories that every record has."""
+        is_nameless = bool(self._always_named) and not any(
+            cells[at].strip() for at in self._always_named if at < len(cells)
+        )
+        return is_nameless or filled(cells) <= self._body.usual_fill / 2

@@ -22,14 +22,18 @@ def _digits_pattern(decimal: str, group: str) -> re.Pattern[str]:
     return re.compile(rf"(?:(?:\d+|{grouped}|{lakhs})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
 
 
+_PLAIN = {decimal: re.compile(rf"-?[0-9]+(?:[{decimal}][0-9]+)?") for decimal in ".,"}
+_NETWORK_ADDRESS = re.compile(r"(?:[12]\d\d|[1-9]\d?)(?:\.(?:1\d\d|2[0-5]\d)){3}")
 OTHER_MARK = {".": ",", ",": "."}
 _DIGITS = {decimal: _digits_pattern(decimal, group) for decimal, group in OTHER_MARK.items()}
 
 
 def read_strictly(cell: str, decimal: str) -> float | None:
     """The number in a cell, if it is well formed with this decimal mark. 80% is 0.8, as in a spreadsheet."""
-    text = cell.translate(_SIGNS).strip()
-    if len(text) > 400:
+    if _PLAIN[decimal].fullmatch(cell):
+        return float(cell.replace(",", "."))
+    text = cell[:500].translate(_SIGNS).strip()
+    if len(text) > 400 or _NETWORK_ADDRESS.fullmatch(text):
         return None
     in_brackets = text.startswith("(") and text.endswith(")")  # an accountant's minus
     dressed = _DRESSED.fullmatch(text[1:-1] if in_brackets else text)

@@ -49,13 +49,24 @@ def profile_column(scan: Scan, name: str, sample_size: int, is_first: bool, is_u
         if not are_codes(present):
             return column
     scan = replace(scan, spelling=replace(scan.spelling, dates=False, dotted_clock=False, unit=""))
-    hashes = scan.hashes()
-    ordered = np.sort(hashes[hashes != NO_VALUE])
-    distinct = int(np.count_nonzero(np.diff(ordered))) + 1
-    role, reason = role_of_words(name, present, len(hashes), len(ordered), distinct)
+    return _profile_words(scan, name, present)
+
+
+def _profile_words(scan: Scan, name: str, present: list[str]) -> Column:
+    # Reading a column in the way that its sample suggests counts its values too, and mostly saves a pass.
+    repeats = len(set(present)) <= len(present) / 2
+    column = read_as(scan, name, Role.CATEGORY if repeats else Role.ID, "")
+    if column.hashes is None:
+        distinct = len(column.levels)
+    else:
+        distinct = int(np.count_nonzero(np.diff(np.sort(column.hashes[column.hashes != NO_VALUE])))) + 1
+    rows = scan.grid.row_count
+    role, reason = role_of_words(name, present, rows, rows - column.missing, distinct)
     if are_image_paths(present):
         role, reason = Role.IMAGE, "It holds the paths of images."
-    return read_as(scan, name, role, reason, hashes)
+    if repeats == (role is Role.CATEGORY):
+        return replace(column, role=role, reason=reason)
+    return read_as(scan, name, role, reason, column.cell_hashes())
 
 
 def read_as(scan: Scan, name: str, role: Role, reason: str, hashes: Hashes | None = None) -> Column:
