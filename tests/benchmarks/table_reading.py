@@ -94,8 +94,8 @@ def main():
         del table
         with measured("read again"):
             table = read_table(path)
-        with measured("1,000 rows"):
-            for row in np.random.default_rng(0).integers(0, table.row_count, 1000):
+        with measured("100 rows"):
+            for row in np.random.default_rng(0).integers(0, table.row_count, 100):
                 table.row(row)
         print(f"features: {shape[0]:,} x {shape[1]}")
 

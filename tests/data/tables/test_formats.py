@@ -3,6 +3,7 @@
 import zipfile
 from datetime import date
 
+import openpyxl
 import pyarrow
 import pytest
 from pyarrow import parquet
@@ -79,3 +80,11 @@ def test_nested_records_and_vectors_become_columns(read, tmp_path):
     for table in (read(str(record).replace("'", '"'), ".jsonl"), read_table(tmp_path / "t.parquet")):
         assert table.row(0) == ["9007199254740993123", "2.5", *["0.5"] * 8]
         assert [column.name for column in table.columns[:3]] == ["id", "bird.mass", "v.0"]
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_with_its_cause(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(WorkbenchError, match="stray cell"):
+        read_table(tmp_path / "far.xlsx")

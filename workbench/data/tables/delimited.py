@@ -6,8 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from functools import partial
-from io import TextIOWrapper
+from io import StringIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 
@@ -70,16 +69,17 @@ def find_encoding(path: Path, progress: Progress) -> str:
 def read_lines(path: Path, encoding: str, progress: Progress) -> Generator[str, None, None]:
     size = path.stat().st_size
     with path.open("rb") as raw, TextIOWrapper(raw, encoding) as file:
-        unreported = 0
+        lines_read = 0
         try:
-            for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), 1):
-                unreported += len(line)
-                if unreported > _BLOCK:
-                    if len(line) == _LONGEST_LINE:
-                        raise cell_too_long(number, path.name)
-                    progress(READING, raw.tell(), size)
-                    unreported = 0
-                yield line.removeprefix("\ufeff")
+            # Line by line, the many brief reads would each take the GIL back before a waiting thread woke.
+            while block := file.read(_BLOCK):
+                rest = file.readline(_LONGEST_LINE)
+                lines_read += block.count("\n")
+                if len(rest) == _LONGEST_LINE:
+                    raise cell_too_long(lines_read + 1, path.name)
+                lines_read += 1
+                progress(READING, raw.tell(), size)
+                yield from StringIO((block + rest).removeprefix("\ufeff").replace("\n\ufeff", "\n"))
         except UnicodeError as error:
             raise WorkbenchError(
                 f"{path.name} is not all {encoding} text. Choose its encoding, or save it again as UTF-8."

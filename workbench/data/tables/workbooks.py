@@ -28,6 +28,11 @@ def open_workbook(path: Path, options: TableOptions, progress: Progress) -> Sour
             else:
                 sheet = workbook.get_sheet_by_name(_find_sheet(options.sheet, names, path))
     except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise WorkbenchError(
+                f"A sheet of {path.name} spans more cells than can be read. "
+                "Delete any stray cell far from the table, or save the table as CSV."
+            ) from error
         raise WorkbenchError(
             f"{path.name} cannot be read as a spreadsheet ({error}). It may be damaged or have a password. "
             "Open it in your spreadsheet program and save a copy without one."
