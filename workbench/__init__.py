@@ -8,13 +8,15 @@ from workbench.core.errors import WorkbenchError
 if TYPE_CHECKING:
     from workbench.data.tables import TableOptions
     from workbench.project.project import Project
+    from workbench.simulation.simulate import simulate
 
-__all__ = ["Project", "TableOptions", "WorkbenchError"]
+__all__ = ["Project", "TableOptions", "WorkbenchError", "simulate"]
 
 # Loaded on first use, so that `workbench --help` does not wait for NumPy.
 _HOMES = {
     "Project": "workbench.project.project",
     "TableOptions": "workbench.data.tables",
+    "simulate": "workbench.simulation.simulate",
 }
 
 

@@ -1,0 +1,82 @@
+import sys
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from workbench.cli import options
+from workbench.cli.simulate import Dask, Jobs
+from workbench.cli.terminal import Terminal
+from workbench.core.progress import Progress
+
+_SECONDS_BETWEEN_LINES = 20
+
+
+class Paper(StrEnum):
+    FSAL = "fsal"
+    EAPC = "eapc"
+
+
+def reproduce(
+    paper: Annotated[Paper, Argument(case_sensitive=False, help="Whose experiments to run.")],
+    data: Annotated[Path, Option(metavar="DIR", help="The paper's data; docs/papers.md lists the files.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For the results. Give it again to resume.")],
+    quick: Annotated[bool, Option("--quick", help="Every method, on the tables, with few repeats.")] = False,
+    methods: Annotated[
+        str | None, Option(metavar="A,B", help="Run only these now. The report shows all that is finished.")
+    ] = None,
+    again: Annotated[bool, Option("--again", help="Discard the earlier runs of those methods.")] = False,
+    exact: Annotated[
+        bool, Option("--exact", help="SMSVMRe retrains for every candidate and label. Takes CPU-days.")
+    ] = False,
+    jobs: Jobs = None,
+    dask: Dask = None,
+    features: Annotated[
+        str | None,
+        Option(help="For the faces, dinov2 (the default) or classical; for reviews, tfidf or minilm."),
+    ] = None,
+    download: options.Download = None,
+) -> None:
+    """Run a paper's experiments, and write results.csv, the figures and report.html."""
+    from workbench.data.features.recipe import Recipe
+    from workbench.project.extraction import with_features
+    from workbench.simulation.jobs import Workers
+    from workbench.simulation.papers.plans import plan_for
+    from workbench.simulation.papers.report import write_report
+    from workbench.simulation.papers.reproduce import run_plan
+
+    plan, recipe = plan_for(paper, quick, exact), with_features(Recipe(text="tfidf"), features)
+    with Terminal(download) as terminal:
+        try:
+            results = run_plan(
+                plan,
+                data,
+                out,
+                recipe=recipe,
+                workers=Workers(jobs, dask),
+                methods=options.listed(methods),
+                again=again,
+                download=terminal.consent,
+                progress=terminal.progress if sys.stderr.isatty() else _lines(terminal),
+            )
+        except KeyboardInterrupt:
+            terminal.say("Stopped. The same command goes on from here.", aside=True)
+            raise Exit(130) from None
+        for claim in write_report(plan, recipe, results, out):
+            terminal.say(f"{claim.verdict}: {claim.text}")
+        terminal.say(f"Wrote results.csv, report.html and the figures to {out}.")
+
+
+def _lines(terminal: Terminal) -> Progress:
+    """Progress for a log file, where a bar cannot be drawn."""
+    last = time.monotonic()
+
+    def report(task: str, done: int, total: int) -> None:
+        nonlocal last
+        if total and time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            terminal.say(f"{task}: {done:,} of {total:,}", aside=True)
+
+    return report

@@ -1,0 +1,117 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from workbench.cli import options
+from workbench.cli.terminal import Terminal
+from workbench.core.errors import WorkbenchError
+from workbench.core.settings import STRATEGIES
+
+Jobs = Annotated[int | None, Option(help="How many processes run at once. By default, one for each core.")]
+Dask = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler; 'local' starts a cluster here.")
+]
+
+
+def simulate(
+    data: options.Data,
+    truth: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="The known classes; for images, 'subfolders' or a table of them."),
+    ] = None,
+    strategies: Annotated[
+        str | None, Option(metavar="A,B", help=f"Any of {', '.join(STRATEGIES)}. By default, all.")
+    ] = None,
+    budget: Annotated[int, Option(help="Labels in each run.")] = 150,
+    repeats: Annotated[int, Option(help="Runs of each strategy, each on another split.")] = 10,
+    seed: Annotated[int, Option(help="Fixes every random draw.")] = 0,
+    key: Annotated[Path | None, Option(help="A separate table that holds the answer columns.")] = None,
+    probability: Annotated[str | None, Option(metavar="COLUMN", help="How sure the expert is.")] = None,
+    votes: Annotated[
+        str | None, Option(metavar="C,D", help="A column of vote counts for each class, or 'votes_*'.")
+    ] = None,
+    teacher: Annotated[
+        bool, Option("--teacher", help="Take probabilities from a model, as the EAPC paper does.")
+    ] = False,
+    noise: Annotated[
+        str, Option(help="none, weak or strong (EAPC's), fsal, or with a level: fsal:0.1, eapc:0.2.")
+    ] = "none",
+    setting: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A model setting. May be repeated.")
+    ] = None,
+    out: Annotated[
+        list[Path] | None, Option(help="Save as .csv, .json, .html, .png or .svg. May be repeated.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON in place of the table.")] = False,
+    jobs: Jobs = None,
+    dask: Dask = None,
+    id_column: options.IdColumn = None,
+    ignore: options.Ignore = None,
+    features: options.Features = None,
+    embeddings: Annotated[Path | None, Option(help="Your own features, as a .npy file.")] = None,
+    embedding_columns: Annotated[str | None, Option(metavar="C,D", help="The same, as columns.")] = None,
+    model_folder: Annotated[Path | None, Option(help="Where the pretrained model is.")] = None,
+    download: options.Download = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    encoding: options.Encoding = None,
+    missing: options.Missing = None,
+    role: options.Roles = None,
+) -> None:
+    """Compare strategies on data with known classes, using a simulated expert."""
+    from workbench.simulation.comparison import check_output
+    from workbench.simulation.simulate import simulate as compare
+
+    inputs = [Path(path) for path in (data, key, truth) if path and Path(path).exists()]
+    for path in out or ():
+        check_output(path)
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise WorkbenchError(f"Saving as {path} would overwrite your data. Choose another name.")
+    with Terminal(download) as terminal:
+        comparison = compare(
+            data,
+            truth,
+            strategies=options.listed(strategies),
+            budget=budget,
+            repeats=repeats,
+            seed=seed,
+            key=key,
+            probability=probability,
+            votes=options.listed(votes),
+            teacher=teacher,
+            noise=noise,
+            settings=dict(map(_setting, setting or ())),
+            jobs=jobs,
+            dask=dask,
+            id_column=id_column,
+            ignore=options.listed(ignore),
+            table=options.table_options(
+                sheet, separator, header, decimal, day_first, encoding, missing, role
+            ),
+            features=features,
+            embeddings=embeddings or options.listed(embedding_columns),
+            model_folder=model_folder,
+            download=terminal.consent,
+            progress=terminal.progress,
+        )
+        for note in comparison.notes:
+            terminal.say(f"Note: {note}", aside=True)
+        terminal.say(comparison.to_json() if as_json else str(comparison))
+        for path in out or ():
+            comparison.save(path)
+            terminal.say(f"Saved {path}.", aside=True)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, _, value = (part.strip().lower() for part in text.partition("="))
+    if not value:
+        raise WorkbenchError(f"Write --set as NAME=VALUE, such as check_share=0, not {text!r}.")
+    for number in (int, float):
+        with suppress(ValueError):
+            return name, number(value)
+    return name, value

@@ -1,0 +1,145 @@
+"""What a simulation found, and the files that it can be saved as."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, astuple, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.settings import STRATEGIES
+from workbench.project.results import listing
+from workbench.simulation import figures
+from workbench.simulation.page import Page, csv_text, write
+from workbench.simulation.statistics import Curves, Estimate, labels_saved
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BASELINE = "random"
+FORMATS = (".csv", ".json", ".html", ".png", ".svg")
+_FIRST_COUNTED = 10  # labels; before that, accuracy is mostly luck
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One strategy's results. Accuracies run from 0 to 1, and every interval is a 95% one."""
+
+    accuracies: Floats  # (repeats, checkpoints)
+    curve: list[Estimate]  # at each checkpoint
+    mean: Estimate  # along the curve
+    gain: Estimate  # of that mean over random selection's, repeat by repeat
+    labels_saved: Estimate  # in reaching random selection's final accuracy; minus infinity if it never does
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    labels: list[int]  # the checkpoints
+    strategies: dict[str, Outcome]
+    setup: dict[str, Any]  # what was simulated
+    notes: list[str]
+
+    @classmethod
+    def of(cls, curves: Mapping[str, Curves], setup: dict[str, Any], notes: list[str]) -> "Comparison":
+        baseline = curves[BASELINE]
+        first = min(_FIRST_COUNTED, baseline.labels[-1])
+        outcomes = {
+            name: Outcome(
+                own.values,
+                own.band(),
+                own.between(first).mean(),
+                own.minus(baseline).between(first).mean(),
+                labels_saved(own, baseline),
+            )
+            for name, own in curves.items()
+        }
+        return cls(baseline.labels.tolist(), outcomes, setup, notes)
+
+    def description(self) -> str:
+        setup = self.setup
+        columns = f"\nLearning from: {listing(setup['columns'], 40)}." if setup["columns"] else ""
+        return (
+            f"{setup['data']}: {len(setup['classes'])} classes, {setup['pool']:,} items to choose from and "
+            f"{setup['held_out']:,} held out; repeats: {setup['repeats']}.\n"
+            f"Expert: {setup['expert']}.{columns}"
+        )
+
+    def table(self) -> list[list[str]]:
+        """The summary as text, under a row of headings."""
+        rows = [["Strategy", "Mean accuracy, %", f"At {self.labels[-1]} labels", "Gain", "Labels saved"]]
+        for name, outcome in self.strategies.items():
+            own = [f"{outcome.mean.times(100):.1f}", f"{outcome.curve[-1].times(100):.1f}"]
+            against = [f"{outcome.gain.times(100):+.1f}", _saved_text(outcome.labels_saved)]
+            rows.append([name, *own, *(["", ""] if name == BASELINE else against)])
+        return rows
+
+    def __str__(self) -> str:
+        rows = self.table()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([self.description(), "", *lines, "", _LEGEND])
+
+    def to_json(self) -> str:
+        strategies = {
+            name: asdict(outcome) | {"accuracies": outcome.accuracies.tolist()}
+            for name, outcome in self.strategies.items()
+        }
+        whole = {"setup": self.setup, "notes": self.notes, "labels": self.labels, "strategies": strategies}
+        # JSON has neither NaN nor infinity.
+        return json.dumps(json.loads(json.dumps(whole), parse_constant=lambda _: None), indent=1)
+
+    def to_csv(self) -> str:
+        header = ["strategy", "labels", "accuracy", "low", "high"]
+        rows: list[list[object]] = [[*header, "labels_saved", "labels_saved_low", "labels_saved_high"]]
+        for name, outcome in self.strategies.items():
+            for labels, point in zip(self.labels, outcome.curve, strict=True):
+                numbers = (*astuple(point), *astuple(outcome.labels_saved))
+                rows.append([name, labels, *(round(n, 6) if math.isfinite(n) else "" for n in numbers)])
+        return csv_text(rows)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """As CSV, JSON, an HTML report, or a PNG or SVG chart, by the file's ending."""
+        path = Path(path)
+        check_output(path)
+        kind = path.suffix.lower()
+        texts = {".csv": self.to_csv, ".json": self.to_json, ".html": self._html}
+        write(path, texts[kind]() if kind in texts else figures.picture(self._figure(), kind[1:]))
+
+    def _figure(self) -> "Figure":
+        curves = {name: Curves(np.array(self.labels), o.accuracies) for name, o in self.strategies.items()}
+        panels = {self.setup["data"]: figures.bands(curves, list(STRATEGIES))}
+        return figures.chart(panels, "Labels", "Accuracy on held-out items, %")
+
+    def _html(self) -> str:
+        page = Page(f"Strategies compared on {self.setup['data']}")
+        for text in (self.description(), *self.notes):
+            page.text(text)
+        header, *rows = self.table()
+        page.table(header, rows)
+        page.text(_LEGEND)
+        page.figure("curves", self._figure(), "Accuracy against the number of labels, for each strategy")
+        return page.html()
+
+
+_LEGEND = (
+    "Brackets hold 95% intervals. Gain is points of mean accuracy over random selection.\n"
+    "Labels saved is how many fewer it takes to reach the accuracy at which random selection ends."
+)
+
+
+def check_output(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise WorkbenchError(f"Cannot save results as {path.name}. End the name in {', '.join(FORMATS)}.")
+    if not path.parent.is_dir():
+        raise WorkbenchError(f"The folder {path.parent} does not exist. Make it, or choose another.")
+
+
+def _saved_text(saved: Estimate) -> str:
+    if math.isinf(saved.value):
+        return "not reached"
+    return f"{saved:.0f}".replace("-inf", "not reached")

@@ -1,0 +1,84 @@
+"""Charts of curves with their intervals."""
+
+import io
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from workbench.simulation.statistics import Curves
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, with a dash and a marker each, so that colour is never the only difference.
+_STYLES = (
+    ("#d55e00", "-", "o"),
+    ("#777777", ":", "s"),
+    ("#0072b2", "--", "^"),
+    ("#009e73", "-.", "D"),
+    ("#e69f00", "--", "v"),
+    ("#cc79a7", "-", "P"),
+    ("#56b4e9", ":", "X"),
+    ("#000000", "-", "*"),
+)
+Draw = Callable[["Axes"], None]
+
+
+def style_of(name: str, order: Sequence[str]) -> dict[str, object]:
+    """The same for a method in every chart of a report. The product's own strategy is always black."""
+    colour, dash, marker = _STYLES[-1 if name == "auto" else order.index(name) % (len(_STYLES) - 1)]
+    return {"color": colour, "linestyle": dash, "marker": marker, "markersize": 3.5, "linewidth": 1.4}
+
+
+def bands(curves: Mapping[str, Curves], order: Sequence[str], factor: float = 100) -> Draw:
+    """Each method's mean, with its 95% interval."""
+
+    def draw(axes: "Axes") -> None:
+        for name in (name for name in order if name in curves):
+            labels, style = curves[name].labels, style_of(name, order)
+            band = [point.times(factor) for point in curves[name].band()]
+            axes.plot(labels, [p.value for p in band], label=name, markevery=1 + len(labels) // 14, **style)
+            ends = [p.low for p in band], [p.high for p in band]
+            axes.fill_between(labels, *ends, color=style["color"], alpha=0.12, linewidth=0)
+
+    return draw
+
+
+def chart(
+    panels: Mapping[str, Draw], x_label: str, y_label: str, columns: int = 3, log: str = ""
+) -> "Figure":
+    """Titled panels with one legend. `log` names the logarithmic axes: "x", "y" or "xy"."""
+    from matplotlib.figure import Figure
+
+    columns = min(columns, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    width = {1: 6.5, 2: 4.6}.get(columns, 3.7)
+    figure = Figure((width * columns, (4.0 if columns == 1 else 3.1) * rows + 0.5), layout="constrained")
+    legend = {}
+    for number, (title, draw) in enumerate(panels.items()):
+        axes = figure.add_subplot(rows, columns, number + 1)
+        for axis in log:
+            axes.set(**{f"{axis}scale": "log"})
+        draw(axes)
+        axes.set_title(title, fontsize=10, parse_math=False)
+        axes.set(xlabel=x_label, ylabel="" if number % columns else y_label)
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+        handles, names = axes.get_legend_handles_labels()
+        legend |= dict(zip(names, handles, strict=True))
+    if legend:
+        figure.legend(legend.values(), legend, loc="outside upper center", ncols=8, frameon=False)
+    return figure
+
+
+def picture(figure: "Figure", kind: str = "png") -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=110)
+    return buffer.getvalue()
+
+
+def plain_ticks(axes: "Axes", places: Sequence[int]) -> None:
+    """Whole numbers along a logarithmic x axis."""
+    axes.set_xticks(places, map(str, places))
+    axes.set_xticks([], minor=True)

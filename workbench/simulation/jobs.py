@@ -1,0 +1,91 @@
+"""Running many seeded jobs: here, in other processes or on a Dask cluster, with the same results."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, no_progress
+from workbench.simulation.trials import Record
+
+LOCAL = "local"
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`function(*arguments, progress)`, whose result depends on the arguments alone."""
+
+    function: Callable[..., Record]
+    arguments: tuple[Any, ...]
+
+    def __call__(self, progress: Progress = no_progress) -> Record:
+        from threadpoolctl import threadpool_limits
+
+        # Sums are rounded differently on several threads, which can tip a choice and so the whole run.
+        with threadpool_limits(1):
+            return self.function(*self.arguments, progress)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`count` processes, by default one a core; or `dask`: a scheduler's address, a Client or "local"."""
+
+    count: int | None = None
+    dask: Any = None
+
+    def __post_init__(self) -> None:
+        if self.count is not None and (not isinstance(self.count, int) or self.count < 1):
+            raise WorkbenchError(f"jobs must be a whole number, 1 or more, not {self.count!r}.")
+
+    def run(self, jobs: Sequence[Job], task: str, progress: Progress) -> Iterator[tuple[int, Record]]:
+        """Each job's position and result, as they finish."""
+        import joblib
+
+        progress(task, 0, len(jobs))
+        count = min(self.count or joblib.cpu_count(), len(jobs))
+        if not jobs or (count == 1 and self.dask is None):
+            for done, job in enumerate(jobs):
+                yield done, job(_heartbeat(progress, task, done, len(jobs)))
+            return
+        with nullcontext() if self.dask is None else _on_dask(self.dask, count):
+            parallel = joblib.Parallel(count if self.dask is None else -1, return_as="generator_unordered")
+            results = parallel(joblib.delayed(_numbered)(*pair) for pair in enumerate(jobs))
+            for done, result in enumerate(results, 1):
+                yield result
+                progress(task, done, len(jobs))
+
+
+def _numbered(position: int, job: Job) -> tuple[int, Record]:
+    return position, job()
+
+
+def _heartbeat(progress: Progress, task: str, done: int, total: int) -> Progress:
+    """Lets a job be cancelled halfway, while the bar counts whole jobs."""
+    return lambda *_: progress(task, done, total)
+
+
+@contextmanager
+def _on_dask(cluster: Any, count: int) -> Iterator[None]:
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise WorkbenchError('Dask is not installed. Run: pip install "labeling-workbench[dask]"') from error
+    if isinstance(cluster, Client):
+        connection: Any = nullcontext(cluster)
+    elif cluster == LOCAL:
+        connection = Client(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    else:
+        try:
+            connection = Client(os.fspath(cluster), timeout=_CONNECT_SECONDS)
+        except (OSError, TypeError, ValueError) as error:
+            raise WorkbenchError(
+                f"No Dask scheduler answers at {cluster}. Give its address, such as tcp://host:8786, or "
+                f'"{LOCAL}" to start one on this computer.'
+            ) from error
+    with connection as client, joblib.parallel_config("dask", client=client):
+        yield

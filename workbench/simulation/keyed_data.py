@@ -1,0 +1,86 @@
+"""The user's data with its answer key, which is kept apart from the features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.progress import Progress
+from workbench.data.features.pipeline import extract
+from workbench.data.features.recipe import Recipe
+from workbench.data.tables import Role, TableOptions
+from workbench.project.creation import read_new_pool
+from workbench.project.extraction import Consent, fetch_models
+from workbench.project.pool import Pool
+from workbench.project.results import listing
+from workbench.simulation.experts import Expert
+from workbench.simulation.keys import KeySpec, check_enough, key_for, looks_like_answers
+
+
+@dataclass(frozen=True, eq=False)
+class KeyedData:
+    """Only the items that have both features and a known class."""
+
+    features: Floats
+    embedded: bool
+    classes: list[str]
+    truth: Ints
+    expert: Expert | None  # from the probability or the votes
+    columns: list[str]  # that the features are made of
+    notes: list[str]
+
+
+def read_keyed(
+    data: Path,
+    spec: KeySpec,
+    *,
+    options: TableOptions,
+    recipe: Recipe,
+    id_column: str | None,
+    ignore: Sequence[str],
+    download: Consent,
+    progress: Progress,
+) -> KeyedData:
+    def read(left_out: Sequence[str]) -> Pool:
+        return read_new_pool(
+            data,
+            options=options,
+            recipe=recipe,
+            id_column=id_column,
+            ignore=[*ignore, *left_out],
+            answer_key=None,
+            progress=progress,
+        )
+
+    pool = read(())
+    notes = list(pool.warnings)
+    key, places = key_for(pool, spec, notes, progress)
+    if pool.table is not None:
+        named = [name for name in key.columns if pool.table.has_column(name) and name != pool.spec.id_column]
+        alike = [c for c in pool.shown_columns if c not in named and looks_like_answers(c, key.classes)]
+        if alike:
+            notes.append(f"Left out, as they seem to hold answers: {listing(alike)}.")
+        pool = read([*named, *alike])
+    known = np.append(key.truth, -1)[places] >= 0
+    check_enough(key.truth[places[known]], key.classes)
+
+    fetch_models(pool.datasets, pool.spec.recipe, download, progress)
+    (features,) = extract(pool.datasets, pool.spec.recipe, progress)
+    kept = known[features.rows]
+    rows = places[features.rows[kept]]
+    check_enough(key.truth[rows], key.classes)
+    if unknown := int((~known).sum()):
+        notes.append(f"Items left out, as the key gives them no class: {unknown:,}.")
+    if features.failed:
+        notes.append(f"Items left out, as they could not be read: {len(features.failed):,}.")
+    return KeyedData(
+        features.matrix if kept.all() else features.matrix[kept],
+        features.embedded,
+        key.classes,
+        key.truth[rows],
+        key.expert and key.expert.for_rows(rows),
+        [name for name, role in pool.shown_columns.items() if role not in (Role.ID, Role.IGNORED)],
+        notes,
+    )

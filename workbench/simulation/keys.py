@@ -1,0 +1,191 @@
+"""Reading an answer key: the true classes, and the probabilities or votes that an expert would give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_CLASSES
+from workbench.core.progress import Progress
+from workbench.data.tables import Table, read_table
+from workbench.project.answer_key import subfolder_names
+from workbench.project.classes import folded
+from workbench.project.label_tables import PROBABILITY_NAMES, class_column_of, id_column_of, rows_of
+from workbench.project.pool import Pool
+from workbench.project.results import listing
+from workbench.project.sources import SUBFOLDERS
+from workbench.simulation.experts import Expert
+
+FEWEST_ITEMS = 12
+Votes = Mapping[str, str] | Sequence[str]  # class -> column, or columns named after their classes
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeySpec:
+    """Columns of `file`, or else of the data itself. For a folder, `truth` may be "subfolders"."""
+
+    truth: str | None
+    file: Path | None = None
+    probability: str | None = None
+    votes: Votes = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    classes: list[str]
+    truth: Ints  # -1 where unknown
+    expert: Expert | None = None
+    columns: tuple[str, ...] = ()
+
+
+def key_for(pool: Pool, spec: KeySpec, notes: list[str], progress: Progress) -> tuple[Key, Ints]:
+    """The key, and each item's place in it or -1."""
+    places = np.arange(len(pool))
+    if spec.file is not None:
+        table = read_table(spec.file, progress=progress)
+        ids = id_column_of(table, pool)
+        key = _from_table(table, spec.truth or class_column_of(table, ids), spec, notes)
+        places[:] = -1
+        for place, row in enumerate(rows_of(table.cells(ids), pool)):
+            if row is not None:
+                if places[row] >= 0 and key.truth[places[row]] != key.truth[place]:
+                    raise WorkbenchError(
+                        f"{table.path.name} gives {pool.ids[row]!r} two different classes. Keep one."
+                    )
+                places[row] = place
+        return key, places
+    if pool.table is not None:
+        key = _from_table(pool.table, spec.truth or class_column_of(pool.table, None), spec, notes)
+        if pool.spec.id_column in key.columns:
+            raise WorkbenchError(
+                f"{pool.spec.id_column} cannot be both the id and an answer. Choose another."
+            )
+        return key, places
+    if spec.truth != SUBFOLDERS or spec.probability or spec.votes:
+        raise WorkbenchError(
+            f"A folder of images has no columns. Give the truth as {SUBFOLDERS!r}, or give a key: "
+            "a table with a row for each file."
+        )
+    folders = subfolder_names(pool)
+    spellings = {folded(name): name for name in sorted(set(folders) - {""})}
+    index_of = {name: index for index, name in enumerate(spellings)}
+    return Key(list(spellings.values()), np.array([index_of.get(folded(n), -1) for n in folders])), places
+
+
+def _from_table(table: Table, column: str, spec: KeySpec, notes: list[str]) -> Key:
+    column = table.column(column).name
+    codes, classes = table.categories(column)
+    truth = codes.astype(np.int64)
+    check_enough(truth[truth >= 0], classes)
+    if spec.probability:
+        stated = table.column(spec.probability).name
+        expert = _from_probabilities(table, stated, truth, classes, notes)
+        return Key(classes, truth, expert, (column, stated))
+    if not spec.votes:
+        return Key(classes, truth, None, (column,))
+
+    columns = _vote_columns(table, spec.votes, classes)
+    counts = np.zeros((len(truth), len(classes)))
+    for name, index in columns.items():
+        counts[:, index] += np.nan_to_num(_checked(table, name, np.inf, "a count of votes"))
+    # Ties are broken at random, or they would all go to the first class.
+    tie_breaks = np.random.default_rng(0).random(counts.shape)
+    majority = np.argmax((counts == counts.max(axis=1, keepdims=True)) * tie_breaks, axis=1)
+    if unvoted := int(((counts.sum(axis=1) == 0) & (truth >= 0)).sum()):
+        notes.append(f"Rows without votes, which the expert can only guess at: {unvoted:,}.")
+    return Key(classes, truth, Expert.from_votes(counts, majority), (column, *columns))
+
+
+def _from_probabilities(
+    table: Table, column: str, truth: Ints, classes: list[str], notes: list[str]
+) -> Expert:
+    values = _checked(table, column, 100, "a probability such as 0.8, 80 or 80%")
+    if np.isnan(values).all():
+        raise WorkbenchError(f"{column} is empty. Choose a column of probabilities.")
+    if 1 < np.nanmax(values) <= 10:
+        raise WorkbenchError(
+            f"{column} could be percentages or points on a scale. Write them like 0.8 or 80%."
+        )
+    values = np.where(values > 1, values / 100, values)
+    given = ~np.isnan(values)
+    if blanks := int((~given & (truth >= 0)).sum()):
+        notes.append(f"Rows without a probability, for which the expert says 100%: {blanks:,}.")
+    if len(classes) == 2:
+        # A column that is mostly under a half for just one class is FSAL's fractional score for the other.
+        low = [bool(np.sign(values[given & (truth == index)] - 0.5).sum() < 0) for index in (0, 1)]
+        if low[0] != low[1]:
+            notes.append(
+                f"{column} is read as the probability of {classes[low[0]]!r}, whatever a row's class."
+            )
+            return Expert.from_scores(np.where(given, values if low[0] else 1 - values, truth == 1))
+    return Expert.from_probabilities(len(classes), truth, np.where(given, values, 1.0))
+
+
+def _checked(table: Table, column: str, most: float, kind: str) -> Floats:
+    values = table.numbers(column)
+    faulty = ~(table.missing(column) | (np.isfinite(values) & (values >= 0) & (values <= most)))
+    if faulty.any():
+        row = int(faulty.argmax())
+        raise WorkbenchError(
+            f"Line {table.line_of(row)} of {table.path.name}: {table.cells(column)[row]!r} in {column} "
+            f"is not {kind}. Correct it, or choose another column."
+        )
+    return values
+
+
+def _vote_columns(table: Table, votes: Votes, classes: list[str]) -> dict[str, int]:
+    """The class that each column counts. A name may hold a *."""
+    pairs = [(str(name), column) for name, column in votes.items()] if isinstance(votes, Mapping) else []
+    for pattern in () if pairs else votes:
+        fitting = [c.name for c in table.columns if fnmatchcase(folded(c.name), folded(pattern))]
+        pairs += [(name, name) for name in (fitting if "*" in pattern and fitting else [pattern])]
+    columns = {}
+    for name, column in pairs:
+        column, index = table.column(column).name, _class_in(name, classes)
+        if index is None:
+            raise WorkbenchError(
+                f"{name} names none of the classes ({listing(classes)}). "
+                f"Call vote columns like votes_{classes[0]}."
+            )
+        columns[column] = index
+    if absent := [name for index, name in enumerate(classes) if index not in columns.values()]:
+        raise WorkbenchError(f"No vote column was given for {listing(absent)}. Give one for each class.")
+    return columns
+
+
+def _words(name: str) -> str:
+    return f" {folded(name.replace('_', ' '))} "
+
+
+def _class_in(column: str, classes: list[str]) -> int | None:
+    found = [index for index, name in enumerate(classes) if _words(name) in _words(column)]
+    return max(found, key=lambda index: len(classes[index]), default=None)
+
+
+def looks_like_answers(column: str, classes: list[str]) -> bool:
+    """Such as confidence, votes_gull or p_gull: the names that labels are imported from."""
+    marks = (*PROBABILITY_NAMES, "votes", "p")
+    return folded(column) in PROBABILITY_NAMES or any(
+        _words(column) in (_words(f"{mark} {name}"), _words(f"{name} {mark}"))
+        for mark in marks
+        if f" {mark} " in _words(column)
+        for name in classes
+    )
+
+
+def check_enough(truth: Ints, classes: list[str]) -> None:
+    present = len(np.unique(truth))
+    if len(classes) > MAX_CLASSES or (len(truth) >= FEWEST_ITEMS and present > len(truth) / 2):
+        raise WorkbenchError(
+            f"The truth has {len(classes):,} different values for {len(truth):,} items. "
+            f"Choose a column of classes: at most {MAX_CLASSES}, with several items each."
+        )
+    if len(truth) < FEWEST_ITEMS or present < 2:
+        raise WorkbenchError(
+            f"A simulation needs at least {FEWEST_ITEMS} items of known class, in at least two classes. "
+            f"The key has {len(truth):,} in {present}. Check the truth."
+        )

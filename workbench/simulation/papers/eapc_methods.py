@@ -1,0 +1,143 @@
+"""The methods that the EAPC paper compares. All but SMLogReg use the product's SVM."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from workbench.core.arrays import Floats
+from workbench.core.progress import Progress
+from workbench.core.reasons import Reason
+from workbench.core.settings import Settings
+from workbench.learning.choice import Choice, Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.models.projection_change import density_weights, expected_step, reach
+from workbench.learning.models.svm import SoftLabelSvm, bin_of
+from workbench.learning.pool import Draw, Pool
+from workbench.learning.ranking import Ranking
+from workbench.learning.strategies.base import Fitted, FixedGp, Strategy
+from workbench.learning.strategies.eapc import SVM_SCALE, Eapc
+from workbench.learning.strategies.random import RandomFit
+from workbench.simulation.papers.protocol import Method
+
+# Scores candidates, given the SVM, the candidates and all unlabeled items. The highest is asked about.
+Criterion = Callable[[SoftLabelSvm, Floats, Floats], Floats]
+
+
+def uncertainty(svm: SoftLabelSvm, candidates: Floats, unlabeled: Floats) -> Floats:
+    """Highest where the two best classes are closest."""
+    second, first = np.sort(svm.projections(candidates), axis=1)[:, -2:].T
+    return 1 / (1 + first - second)
+
+
+def approximate_change(svm: SoftLabelSvm, candidates: Floats, unlabeled: Floats) -> Floats:
+    """The score that the product's EAPC keeps up to date, from scratch."""
+    return expected_step(svm, candidates, _density(svm, candidates)) * reach(candidates, unlabeled)
+
+
+def exact_change(svm: SoftLabelSvm, candidates: Floats, unlabeled: Floats) -> Floats:
+    """Δ(x⁺), by retraining with each class and bin that each candidate might be given."""
+    chances = _density(svm, candidates)
+    chances /= chances.sum(axis=(1, 2), keepdims=True)
+    before, changes = svm.projections(unlabeled), np.zeros(len(candidates))
+    for index, candidate in enumerate(candidates):
+        points = np.vstack([svm.points[:, :-1], candidate])
+        for label, level in np.argwhere(chances[index]):
+            retrained = svm.given(points, np.append(svm.classes, label), np.append(svm.levels, level))
+            moved = np.abs(retrained.projections(unlabeled) - before).sum()
+            changes[index] += chances[index, label, level] * moved
+    return changes
+
+
+def _density(svm: SoftLabelSvm, candidates: Floats) -> Floats:
+    outcomes = len(svm.weights), len(svm.thresholds) + 1
+    return density_weights(candidates, svm.points[:, :-1], svm.classes, svm.levels, *outcomes)
+
+
+@dataclass(frozen=True, eq=False)
+class SvmFit(RandomFit):
+    svm: SoftLabelSvm
+    criterion: Criterion | None
+    sample: int | None
+
+    def scores(self, points: Floats) -> Floats:
+        return self.svm.projections(SVM_SCALE * points)
+
+    def propose(self, turn: Turn) -> Choice | None:  # type: ignore[override]
+        if self.criterion is None or not len(self.svm.classes):
+            return None
+        rows = self.pool.random(Draw.COIN, turn.step).permutation(np.flatnonzero(turn.available))
+        unlabeled = SVM_SCALE * self.pool.points(rows)
+        scores = self.criterion(self.svm, unlabeled[: self.sample], unlabeled)
+        return Ranking.of(rows[: self.sample], scores).best(turn, Reason.INFLUENTIAL)
+
+
+class Svm(Strategy):
+    """Asks about the best of `sample` random candidates, or of all. Without a criterion, asks at random."""
+
+    def __init__(
+        self, pool: Pool, settings: Settings, criterion: Criterion | None = None, sample: int | None = None
+    ) -> None:
+        super().__init__(pool, settings)
+        self._criterion, self._sample = criterion, sample
+        self._gp = FixedGp(pool, settings)
+        self._svm = SoftLabelSvm.untrained(
+            pool.width, pool.class_count, settings.bins, settings.b, settings.c
+        )
+
+    def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
+        levels = bin_of(evidence.probabilities, self.pool.class_count, self.settings.bins)
+        points = SVM_SCALE * self.pool.points(evidence.rows)
+        self._svm = self._svm.given(points, evidence.classes, levels, progress)
+        prior = self._gp.fit(evidence[:0], progress)  # no variance plot is drawn here
+        return SvmFit(self.pool, prior, self._svm, self._criterion, self._sample)
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticFit(RandomFit):
+    weights: Floats  # (k, d + 1)
+
+    def scores(self, points: Floats) -> Floats:
+        return SVM_SCALE * points @ self.weights[:, :-1].T + self.weights[:, -1]
+
+
+class SoftLogistic(Strategy):
+    """One logistic regression for each class, on the exact probabilities, regularised as the SVM is."""
+
+    def __init__(self, pool: Pool, settings: Settings) -> None:
+        super().__init__(pool, settings)
+        self._gp = FixedGp(pool, settings)
+        self._weights: Floats = np.zeros((pool.class_count, pool.width + 1))
+
+    def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
+        x = np.column_stack([SVM_SCALE * self.pool.points(evidence.rows), np.ones(len(evidence))])
+        cost, weights = self.settings.b, self._weights
+        for _ in range(50):  # Newton's method, which from the last solution takes about three steps
+            predicted = expit(weights @ x.T)
+            gradients = weights + cost * (predicted - evidence.distributions.T) @ x
+            if np.abs(gradients).max() < 1e-4:
+                break
+            hessians = np.eye(x.shape[1]) + cost * (x.T * (predicted * (1 - predicted))[:, None]) @ x
+            weights = weights - np.linalg.solve(hessians, gradients[..., None])[..., 0]
+        self._weights = weights
+        return LogisticFit(self.pool, self._gp.fit(evidence[:0], progress), weights)
+
+
+_HARD = {"c": 0.0, "bins": 1}
+METHODS = {
+    "MSVM": Method("Multi-class SVM, random selection", Svm, False, _HARD),
+    "MSVMUnc": Method("MSVM, smallest margin first", partial(Svm, criterion=uncertainty), False, _HARD),
+    "MSVMAct": Method("MSVM with EAPC's selection", Eapc, False, _HARD),
+    "SMLogReg": Method("Logistic regression on exact soft labels, random selection", SoftLogistic, True),
+    "SMSVM": Method("Soft-label SVM, random selection", Svm, True),
+    "SMSVMRe": Method("SMSVM, projection change by retraining", partial(Svm, criterion=exact_change), True),
+    "SMSVMAct": Method("SMSVM with EAPC's selection", Eapc, True),
+}
+
+
+def on_sample(name: str, sample: int) -> Method:
+    """SMSVMRe or SMSVMAct, scoring only that many random candidates for each query."""
+    criterion = {"SMSVMRe": exact_change, "SMSVMAct": approximate_change}[name]
+    return replace(METHODS[name], strategy=partial(Svm, criterion=criterion, sample=sample))

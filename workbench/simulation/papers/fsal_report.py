@@ -1,0 +1,209 @@
+"""What the runs say about the FSAL paper."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from workbench.data.features.recipe import TEXT_EXTRACTORS, Recipe
+from workbench.simulation.figures import Draw, bands, chart, plain_ticks, style_of
+from workbench.simulation.page import Page
+from workbench.simulation.papers.claims import (
+    NOT_TESTABLE,
+    TITLES,
+    Claim,
+    accuracy_table,
+    beats,
+    gain,
+    judged,
+)
+from workbench.simulation.papers.data import REVIEWS
+from workbench.simulation.papers.fsal_methods import METHODS
+from workbench.simulation.papers.journal import Results
+from workbench.simulation.papers.plans import CURVES, RATE, FsalPlan
+from workbench.simulation.papers.protocol import AUTO
+from workbench.simulation.statistics import Curves, mean_of, paired_p_value, power_law
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_RIVALS = ("Passive", "Active")
+_GAINS = {
+    "The probability": ("PassiveSoft", "Passive"),
+    "The selection": ("FSAL", "PassiveSoft"),
+    "auto over FSAL": (AUTO, "FSAL"),
+}
+
+
+def theorem_slope(gamma: float) -> float:
+    """Theorem 3.1 has T ≲ ε^(-4/(2+γ)), so ε should fall at least as fast as T to this power."""
+    return -(2 + gamma) / 4
+
+
+class FsalReport:
+    title = "Selective Sampling on Probabilistic Data (Peng and Wong), reproduced"
+
+    def __init__(self, plan: FsalPlan, recipe: Recipe, results: Results) -> None:
+        self._plan, self._recipe, self._results = plan, recipe, results
+        self._panels = self._measured("accuracy")
+        self._rates = {
+            float(gamma): results.curves(RATE, dataset, gamma, "excess_error")
+            for dataset, gamma in results.panels(RATE)
+        }
+
+    def _measured(self, measure: str) -> dict[str, dict[str, Curves]]:
+        results = self._results
+        return {
+            TITLES[name]: results.curves(CURVES, name, noise, measure)
+            for name, noise in results.panels(CURVES)
+        }
+
+    def claims(self) -> list[Claim]:
+        tables = {title: curves for title, curves in self._panels.items() if title != TITLES[REVIEWS]}
+        reviews = {title: curves for title, curves in self._panels.items() if title not in tables}
+        late = {
+            f"{title} at {self._plan.review_labels[-1]:,}": {
+                name: own.between(own.labels[-1]) for name, own in curves.items()
+            }
+            for title, curves in reviews.items()
+        }
+        return [
+            beats("FSAL is more accurate than Passive on the regression sets", tables, "FSAL", "Passive"),
+            beats("FSAL is more accurate than Active on the regression sets", tables, "FSAL", "Active"),
+            self._significance(tables),
+            beats("FSAL's selection is why it wins (over PassiveSoft)", self._panels, "FSAL", "PassiveSoft"),
+            beats(
+                "Fractional scores teach more than 0/1 labels (PassiveSoft over Passive)",
+                self._panels,
+                "PassiveSoft",
+                "Passive",
+            ),
+            beats("FSAL beats Passive and Active on movie reviews", reviews, "FSAL", *_RIVALS),
+            beats("It keeps that lead when there are many labels", late, "FSAL", *_RIVALS),
+            self._shrinking_advantage(reviews),
+            self._rate(),
+            Claim(
+                "The results on 30,000 movies with average ratings, up to 10,000 labels",
+                NOT_TESTABLE,
+                "That data is not public. The reviews here have one reviewer's stars each.",
+            ),
+            Claim(
+                "The bound of Theorem 3.1 itself, and that it is lower than Active's",
+                NOT_TESTABLE,
+                "It has unknown constants, and θ alone is over 2,000 labels at δ = 0.05.",
+            ),
+        ]
+
+    def _significance(self, tables: Mapping[str, Mapping[str, Curves]]) -> Claim:
+        cases = {}
+        for title, curves in tables.items():
+            for rival in (rival for rival in _RIVALS if {"FSAL", rival} <= curves.keys()):
+                columns = curves["FSAL"].minus(curves[rival]).values.T
+                wins = sum(bool(c.mean() > 0) and paired_p_value(c) < 0.05 for c in columns)
+                cases[f"{title}, over {rival}"] = wins > len(columns) / 2, f"{wins} of {len(columns)}"
+        return judged("Paired t-tests favour FSAL (p < 0.05) at most numbers of labels", cases)
+
+    def _shrinking_advantage(self, reviews: Mapping[str, Mapping[str, Curves]]) -> Claim:
+        cases = {}
+        for title, curves in reviews.items():
+            if set(_RIVALS) <= curves.keys():
+                lead = curves["Active"].minus(curves["Passive"])
+                half = lead.labels[-1] / 2
+                first, second = lead.between(0, half).values, lead.between(half + 1).values
+                fall = mean_of(first.mean(axis=1) - second.mean(axis=1)).times(100)
+                cases[f"{title}, lead up to {half:g} labels less the lead after"] = (
+                    fall.low > 0,
+                    f"{fall:+.1f}",
+                )
+        return judged("Active's lead over Passive shrinks as labels grow", cases)
+
+    def _rate(self) -> Claim:
+        cases = {}
+        for gamma, curves in self._rates.items():
+            if "FSAL" in curves:
+                slope, promised = power_law(curves["FSAL"]), theorem_slope(gamma)
+                cases[f"γ = {gamma:g}"] = slope.high <= promised, f"{slope:.2f} against {promised:.2f}"
+        return judged(
+            "Excess error falls at least at the rate of Theorem 3.1 (slopes, log against log)", cases
+        )
+
+    def add_to(self, page: Page) -> None:
+        plan, order = self._plan, self._plan.methods
+        page.heading("Accuracy")
+        page.text(" ".join(f"{name}: {method.description}." for name, method in METHODS.items()))
+        page.text(
+            f"σ = 0.2, p_min = 0.2, 100 labels, {plan.folds} folds of repeated 10-fold cross-validation. "
+            "A prediction is right if it names the likelier class; items at exactly 0.5 are not scored. "
+            "Bands are 95% intervals. auto is this product's own strategy as it ships, with its checks."
+        )
+        if REVIEWS in plan.datasets:
+            features = TEXT_EXTRACTORS[self._recipe.text].title
+            page.text(f"The reviews have no added noise and {plan.review_folds} folds. Features: {features}.")
+        panels = {title: bands(curves, order) for title, curves in self._panels.items()}
+        page.figure("fsal-accuracy", chart(panels, "Labels", "Accuracy, %"), "Accuracy against labels")
+        page.text("Mean accuracy along each curve, in per cent:")
+        page.table(*accuracy_table(self._panels, order))
+        page.text("The same, scored against 0/1 labels drawn with each item's probability:")
+        page.table(*accuracy_table(self._measured("drawn_accuracy"), order))
+
+        page.heading("Where the gain comes from")
+        rows = [
+            [
+                title,
+                *(f"{gain(own, *pair):+.1f}" if set(pair) <= own.keys() else "" for pair in _GAINS.values()),
+            ]
+            for title, own in self._panels.items()
+        ]
+        page.table(["", *_GAINS], rows)
+        page.text("The probability is PassiveSoft less Passive. The selection is FSAL less PassiveSoft.")
+
+        if tests := {title: self._p_values(own) for title, own in self._panels.items() if "FSAL" in own}:
+            page.heading("Paired t-tests")
+            page.text("Two-sided, FSAL against each method. Markers are hollow where FSAL is behind.")
+            page.figure(
+                "fsal-p-values", chart(tests, "Labels", "p-value", log="y"), "p-values against labels"
+            )
+        if self._rates:
+            self._add_rates(page)
+
+    def _p_values(self, curves: Mapping[str, Curves]) -> Draw:
+        def draw(axes: "Axes") -> None:
+            axes.axhline(0.05, color="black", linewidth=0.8, label="p = 0.05")
+            for rival in (name for name in METHODS if name != "FSAL" and name in curves):
+                lead, style = curves["FSAL"].minus(curves[rival]), style_of(rival, self._plan.methods)
+                p = np.array([max(paired_p_value(column), 1e-12) for column in lead.values.T])
+                behind = lead.values.mean(axis=0) < 0
+                axes.plot(lead.labels, p, label=f"against {rival}", **style)
+                axes.plot(
+                    lead.labels[behind], p[behind], **style | {"linestyle": "", "markersize": 6}, mfc="w"
+                )
+
+        return draw
+
+    def _add_rates(self, page: Page) -> None:
+        page.heading("Labels against excess error")
+        page.text(
+            "Generated points in two dimensions with a known margin exponent γ, and "
+            f"{self._plan.rate_repeats} repeats. The theorem's line has the slope -(2 + γ)/4 and is drawn "
+            "from FSAL's first point, since its constant is unknown."
+        )
+        panels = {f"γ = {gamma:g}": self._rate_panel(gamma, own) for gamma, own in self._rates.items()}
+        page.figure(
+            "fsal-rate", chart(panels, "Labels", "Excess error", log="xy"), "Excess error against labels"
+        )
+        rows = [
+            [f"{gamma:g}", f"{theorem_slope(gamma):.2f}"]
+            + [f"{power_law(own[name]):.2f}" if name in own else "" for name in METHODS]
+            for gamma, own in self._rates.items()
+        ]
+        page.table(["γ", "Theorem's slope", *METHODS], rows)
+
+    def _rate_panel(self, gamma: float, curves: Mapping[str, Curves]) -> Draw:
+        def draw(axes: "Axes") -> None:
+            bands(curves, self._plan.methods, factor=1)(axes)
+            first = next(iter(curves.values()))
+            promised = first.values[:, 0].mean() * (first.labels / first.labels[0]) ** theorem_slope(gamma)
+            axes.plot(first.labels, promised, color="black", linewidth=1, label="Theorem 3.1's rate")
+            plain_ticks(axes, first.labels[::2].tolist())
+
+        return draw

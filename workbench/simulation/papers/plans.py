@@ -1,0 +1,109 @@
+"""Which runs make up each paper's experiments."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from workbench.simulation.experts import NOISE_LEVELS
+from workbench.simulation.jobs import Job
+from workbench.simulation.papers import eapc_methods, eapc_runs, fsal_methods, fsal_runs
+from workbench.simulation.papers.data import CLASS_SETS, FACES, REGRESSION_SETS, REVIEWS, PaperData
+from workbench.simulation.papers.eapc_runs import Setup
+from workbench.simulation.papers.journal import Run
+from workbench.simulation.papers.protocol import EXTRA_LINES
+
+CURVES, RATE, SCORES, SAMPLED = "curves", "rate", "scores", "sampled"
+MARGIN_EXPONENTS = (0.5, 1.0, 2.0)
+RETRAINING = "SMSVMRe"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FsalPlan:
+    quick: bool = False
+    datasets: tuple[str, ...] = (*REGRESSION_SETS, REVIEWS)
+    folds: int = 40  # four cross-validations
+    review_folds: int = 10
+    review_labels: tuple[int, ...] = (10, 25, 50, *range(100, 1001, 100))
+    rate_repeats: int = 20
+    rate_labels: tuple[int, ...] = (16, 23, 32, 45, 64, 91, 128, 181, 256, 362, 512)
+
+    methods = (*fsal_methods.METHODS, *EXTRA_LINES)
+
+    def runs(self, data: Mapping[str, PaperData]) -> Iterator[Run]:
+        for method in self.methods:
+            for name in self.datasets:
+                sigma, folds, labels = fsal_runs.SIGMA, self.folds, tuple(range(5, 101, 5))
+                if name == REVIEWS:
+                    sigma, folds, labels = 0.0, self.review_folds, self.review_labels
+                for seed in range(folds):
+                    job = Job(fsal_runs.curve, (data[name], method, sigma, seed, labels))
+                    yield Run(CURVES, name, method, f"{sigma:g}", job)
+        for method in fsal_methods.METHODS:
+            for gamma in MARGIN_EXPONENTS:
+                for seed in range(self.rate_repeats):
+                    job = Job(fsal_runs.rate, (gamma, method, seed, self.rate_labels))
+                    yield Run(RATE, "generated", method, f"{gamma:g}", job)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EapcPlan:
+    quick: bool = False
+    datasets: tuple[str, ...] = (*CLASS_SETS, FACES)
+    splits: int = 24
+    setup: Setup = Setup()  # noqa: RUF009
+    candidates: int | None = 6  # that SMSVMRe retrains for at each query; None for all
+    retraining_budget: int = 60
+    score_splits: int = 5
+    score_labels: tuple[int, ...] = (20, 60, 120)
+    score_candidates: int = 100
+
+    methods = (*eapc_methods.METHODS, *EXTRA_LINES)
+
+    def runs(self, data: Mapping[str, PaperData]) -> Iterator[Run]:
+        for method in sorted(self.methods, key=lambda method: method == RETRAINING):  # the slowest last
+            for name in self.datasets:
+                for noise in ["none"] if name == FACES else NOISE_LEVELS:
+                    for seed in range(self.splits):
+                        yield Run(CURVES, name, method, noise, self._curve(data[name], method, noise, seed))
+        for name in CLASS_SETS:
+            for seed in range(self.splits if self.candidates else 0):
+                arguments = data[name], "SMSVMAct", "none", seed, self._shortened, self.candidates
+                yield Run(SAMPLED, name, "SMSVMAct", "none", Job(eapc_runs.curve, arguments))
+            for labels in self.score_labels:
+                for seed in range(self.score_splits):
+                    job = Job(eapc_runs.compare_scores, (data[name], seed, labels, self.score_candidates))
+                    yield Run(SCORES, name, RETRAINING, str(labels), job)
+
+    @property
+    def _shortened(self) -> Setup:
+        return replace(self.setup, budget=self.retraining_budget)
+
+    def _curve(self, data: PaperData, method: str, noise: str, seed: int) -> Job:
+        if method in eapc_methods.METHODS and not eapc_methods.METHODS[method].soft:
+            noise = "none"  # it never sees the probabilities, so one run serves every level
+        setup, sample = (self._shortened, self.candidates) if method == RETRAINING else (self.setup, None)
+        return Job(eapc_runs.curve, (data, method, noise, seed, setup, sample))
+
+
+Plan = FsalPlan | EapcPlan
+
+
+def plan_for(paper: str, quick: bool, exact: bool) -> Plan:
+    if paper == "fsal":
+        if not quick:
+            return FsalPlan()
+        labels = FsalPlan.rate_labels[:7]
+        return FsalPlan(quick=True, datasets=REGRESSION_SETS, folds=10, rate_repeats=4, rate_labels=labels)
+    plan = EapcPlan()
+    if quick:
+        plan = EapcPlan(
+            quick=True,
+            datasets=CLASS_SETS,
+            splits=3,
+            setup=Setup(budget=80),
+            candidates=3,
+            retraining_budget=40,
+            score_splits=2,
+            score_labels=(20, 40),
+            score_candidates=30,
+        )
+    return replace(plan, candidates=None, retraining_budget=plan.setup.budget) if exact else plan
