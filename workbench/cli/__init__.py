@@ -5,7 +5,19 @@ from collections.abc import Callable
 
 import typer
 
-from workbench.cli import add, export, import_labels, inspect, new, predict, relink, window
+from workbench.cli import (
+    add,
+    export,
+    import_labels,
+    inspect,
+    merge,
+    new,
+    predict,
+    relink,
+    reproduce,
+    simulate,
+    window,
+)
 from workbench.core.errors import WorkbenchError
 
 _COMMANDS: dict[str, Callable[..., None]] = {
@@ -18,6 +30,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "relink": relink.relink,
     "export": export.export,
     "predict": predict.predict,
+    "merge": merge.merge,
+    "simulate": simulate.simulate,
+    "reproduce": reproduce.reproduce,
 }
 
 app = typer.Typer(

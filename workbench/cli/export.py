@@ -1,11 +1,32 @@
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
 
 from workbench.cli import options
 from workbench.cli.terminal import opened
 
 
-def export(project: options.ProjectFile, out: Path) -> None:
+def export(
+    project: options.ProjectFile,
+    out: Annotated[Path, Argument(metavar="OUT", help="The file to write; for huggingface, a folder.")],
+    format: Annotated[
+        str | None,
+        Option(
+            help="csv, xlsx, jsonl, parquet, numpy, huggingface, label-studio, crowd-kit or card. "
+            "By default, the one that OUT's ending stands for."
+        ),
+    ] = None,
+    whole_pool: Annotated[bool, Option("--whole-pool", help="Every item, with predictions.")] = False,
+    with_table: Annotated[
+        bool, Option("--with-table", help="Your own table, with the labels as further columns.")
+    ] = False,
+    predictions: Annotated[bool, Option("--predictions", help="Add the model's predictions.")] = False,
+    download: options.Download = None,
+) -> None:
     """Write the labels to a file."""
-    with opened(project) as (source, terminal):
-        source.export(out)
-        terminal.say(f"Wrote {out}.")
+    with opened(project, download) as (source, terminal):
+        rows = source.export(
+            out, format, whole_pool=whole_pool, with_table=with_table, predictions=predictions
+        )
+        terminal.say(f"Wrote {out}. Rows: {rows:,}.")

@@ -1,15 +1,25 @@
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
 
 from workbench.cli import options
 from workbench.cli.terminal import opened
 
 
 def predict(
-    project: options.ProjectFile, data: options.Data, out: Path, download: options.Download = None
+    project: options.ProjectFile,
+    data: options.Data,
+    out: Annotated[Path, Argument(metavar="OUT", help="The file to write.")],
+    format: Annotated[
+        str | None, Option(help="csv, xlsx, jsonl, parquet or numpy. By default, from OUT's ending.")
+    ] = None,
+    embeddings: Annotated[
+        Path | None, Option(help="A .npy file for DATA, if the project learns from your own embeddings.")
+    ] = None,
+    download: options.Download = None,
 ) -> None:
     """Apply a project's model to other data."""
-    from workbench.project.exporting import export_prediction
-
     with opened(project, download) as (source, terminal):
-        export_prediction(source._workspace, source.predict(data), out)
-        terminal.say(f"Wrote {out}.")
+        rows = source.export_prediction(data, out, format, embeddings=embeddings)
+        terminal.say(f"Wrote {out}. Rows: {rows:,}.")

@@ -1,5 +1,6 @@
 """What to ask next, and the log's record of an answer."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -78,6 +79,12 @@ def label_event(
         probability=float(probability),
         others=tuple(shares.items()),
     )
+
+
+def timed(event: Event, seconds: float | None) -> Event:
+    if seconds is not None and not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
+        raise WorkbenchError(f"The time taken is a number of seconds, 0 or more, not {seconds!r}.")
+    return event if seconds is None else replace(event, seconds=float(seconds))
 
 
 def answering(workspace: Workspace, question: Question, event: Event) -> tuple[int, Event]:

@@ -1,6 +1,7 @@
 """Making a new project file from data and a list of classes."""
 
 import getpass
+import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -82,6 +83,7 @@ def write_project(
     with store.transaction():
         store.put_facts(
             {
+                "lineage": uuid.uuid4().hex,
                 "data": pool.spec.to_json(path.parent),
                 "settings": asdict(settings),
                 "annotator": (annotator or "").strip() or login_name(),

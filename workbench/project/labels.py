@@ -1,5 +1,7 @@
 """The log's contents in the words of the public interface."""
 
+from collections.abc import Iterable
+
 from workbench.core.reasons import Reason
 from workbench.project.ledger import Verdict
 from workbench.project.model import Fit
@@ -26,6 +28,14 @@ def all_answers(workspace: Workspace) -> list[Label]:
         for answer in standing.answers.values()
         for origin in [standing.origin if standing.origin and len(standing.answers) == 1 else answer]
     ]
+
+
+def annotators_of(answers: Iterable[Event]) -> str:
+    return "; ".join(answer.annotator for answer in answers)
+
+
+def notes(workspace: Workspace) -> dict[str, str]:
+    return {workspace.id_of(n): s.note for n, s in workspace.ledger.standings.items() if s.notes}
 
 
 def history(workspace: Workspace, row: int) -> list[HistoryEntry]:
@@ -63,7 +73,7 @@ def _label(workspace: Workspace, number: int, verdict: Verdict, answers: list[Ev
         class_name=names[verdict.class_index],
         probability=verdict.probability,
         distribution=dict(zip(names, verdict.distribution.tolist(), strict=True)),
-        annotator="; ".join(answer.annotator for answer in answers),
+        annotator=annotators_of(answers),
         time=max(answer.time for answer in answers),
         kind=str(origin.reason or Reason.MANUAL),
         sampling_probability=origin.sampling_probability,

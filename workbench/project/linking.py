@@ -26,7 +26,7 @@ def open_workspace(
     try:
         workspace = Workspace(store, path, annotator)
         try:
-            link(workspace, pool or _read(workspace.spec, progress))
+            link(workspace, pool or read_pool(workspace.spec, progress))
         except Cancelled:
             raise
         except WorkbenchError as error:
@@ -38,7 +38,7 @@ def open_workspace(
 
 
 def refresh(workspace: Workspace, progress: Progress) -> DataChanges:
-    return link(workspace, _read(workspace.spec, progress))
+    return link(workspace, read_pool(workspace.spec, progress))
 
 
 def relink(workspace: Workspace, data: Path, progress: Progress) -> DataChanges:
@@ -57,7 +57,9 @@ def relink(workspace: Workspace, data: Path, progress: Progress) -> DataChanges:
     )
     embeddings = spec.recipe.embeddings and str(following(Path(spec.recipe.embeddings)))
     spec = replace(spec, sources=sources, key_file=spec.key_file and following(spec.key_file))
-    return link(workspace, _read(replace(spec, recipe=replace(spec.recipe, embeddings=embeddings)), progress))
+    return link(
+        workspace, read_pool(replace(spec, recipe=replace(spec.recipe, embeddings=embeddings)), progress)
+    )
 
 
 def add_data(workspace: Workspace, data: Path, progress: Progress) -> DataChanges:
@@ -90,7 +92,7 @@ def add_data(workspace: Workspace, data: Path, progress: Progress) -> DataChange
 def respecify(workspace: Workspace, spec: DataSpec, progress: Progress) -> None:
     """Read the same data in another way: with other features, or a column left out."""
     same_reading = spec.roles == workspace.spec.roles
-    link(workspace, Pool(workspace.pool.datasets, spec) if same_reading else _read(spec, progress))
+    link(workspace, Pool(workspace.pool.datasets, spec) if same_reading else read_pool(spec, progress))
 
 
 def portable_options(spec: DataSpec) -> TableOptions:
@@ -132,7 +134,7 @@ def _with_column_changes(changes: DataChanges, pool: Pool) -> DataChanges:
     return replace(changes, new_columns=tuple(new), lost_columns=tuple(lost))
 
 
-def _read(spec: DataSpec, progress: Progress) -> Pool:
+def read_pool(spec: DataSpec, progress: Progress) -> Pool:
     for source in spec.sources:
         if not source.path.exists():
             raise WorkbenchError(

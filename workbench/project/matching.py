@@ -39,7 +39,7 @@ def rematch(items: Sequence[ItemRecord], before: Ints, pool: Pool) -> tuple[list
 
     matched = [_moved(item, found.rows.get(item.number), pool) for item in items]
     pairs = list(zip(items, matched, strict=True))
-    kept = 0 if same_order else _shared_count(before, now)
+    kept = 0 if same_order else shared_count(before, now)
     return matched, DataChanges(
         added=0 if same_order else len(now) - kept,
         removed=0 if same_order else len(before) - kept,
@@ -140,7 +140,7 @@ def _moved(item: ItemRecord, row: int | None, pool: Pool) -> ItemRecord:
     return pool.record(item.number, row)
 
 
-def _shared_count(before: Ints, now: Ints) -> int:
+def shared_count(before: Ints, now: Ints) -> int:
     (old, old_counts), (new, new_counts) = (np.unique(side, return_counts=True) for side in (before, now))
     _, in_old, in_new = np.intersect1d(old, new, assume_unique=True, return_indices=True)
     return int(np.minimum(old_counts[in_old], new_counts[in_new]).sum())

@@ -6,17 +6,42 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Accuracy, Advice
 from workbench.core.settings import Settings, default_strategy
 from workbench.data.tables import TableOptions
-from workbench.project import asking, creation, editing, exporting, importing, labels, linking, predicting
+from workbench.project import (
+    asking,
+    creation,
+    editing,
+    exports,
+    importing,
+    insight,
+    labels,
+    linking,
+    merging,
+    predicting,
+)
+from workbench.project.agreement import Agreement, agreement, disagreements
 from workbench.project.answer_key import key_classes, key_names
 from workbench.project.classes import ClassList
 from workbench.project.extraction import Consent, fetch_models, recipe_for, with_features
+from workbench.project.mapping import pool_map
 from workbench.project.model import Fit, Model
-from workbench.project.results import DataChanges, Doubt, HistoryEntry, Label, Prediction, Query
+from workbench.project.results import (
+    ClassInfo,
+    DataChanges,
+    Doubt,
+    HistoryEntry,
+    Item,
+    Label,
+    PoolMap,
+    Prediction,
+    Query,
+)
+from workbench.project.review import ReviewTable
 from workbench.project.similarity import most_similar
 from workbench.project.workspace import Workspace
 from workbench.storage.records import Event, Kind
@@ -83,6 +108,13 @@ class Project:
     ) -> Self:
         """Open a project. If its data is missing, `data_problem` says so and the labels can still be read."""
         return cls(linking.open_workspace(Path(path), annotator, progress), download, progress)
+
+    @staticmethod
+    def merge(
+        out: AnyPath, projects: Iterable[AnyPath], *, progress: Progress = no_progress
+    ) -> merging.MergeReport:
+        """Join several people's projects in the file `out`. The others are not changed."""
+        return merging.merge(Path(out), _paths(projects), progress)
 
     def close(self) -> None:
         self._workspace.store.close()
@@ -152,9 +184,11 @@ class Project:
         probability: float = 1.0,
         *,
         others: Mapping[str, float] | None = None,
+        seconds: float | None = None,
     ) -> None:
         """Label an item, or several. `others` gives runners-up part of the remaining probability."""
-        self._record(item, asking.label_event(self._now.classes, class_name, probability, others))
+        event = asking.label_event(self._now.classes, class_name, probability, others)
+        self._record(item, asking.timed(event, seconds))
 
     def skip(self, item: str | Iterable[str]) -> None:
         """Leave an item for later. It is not asked about until it is cleared."""
@@ -197,7 +231,34 @@ class Project:
     def history(self, item: str) -> list[HistoryEntry]:
         return labels.history(self._now, self._workspace.row_of(item))
 
+    def notes(self) -> dict[str, str]:
+        """The note of each item that has one."""
+        return labels.notes(self._now)
+
+    def review(
+        self,
+        text: str = "",
+        *,
+        status: str | None = None,
+        class_name: str | None = None,
+        predicted: str | None = None,
+        probability: tuple[float, float] = (0, 1),
+        sort: str = "order",
+        descending: bool = False,
+        limit: int | None = None,
+    ) -> list[Item]:
+        """Search, filter and sort the items. `text` is looked for in ids, notes and shown cells."""
+        table = ReviewTable(self._now, self._fit() if self._workspace.ledger.labeled else None)
+        given, guess = (
+            None if n is None else self._workspace.classes.index(n) for n in (class_name, predicted)
+        )
+        rows = table.select(text, status, given, guess, probability, None, sort, descending)
+        return [table.item(row) for row in rows[:limit].tolist()]
+
     # Classes
+
+    def class_info(self) -> list[ClassInfo]:
+        return [ClassInfo(entry.name, entry.colour, entry.guideline) for entry in self._now.classes.active]
 
     def add_class(self, name: str) -> None:
         self._workspace.set_classes(self._now.classes.adding(name))
@@ -214,7 +275,41 @@ class Project:
         """A class with labels needs `set_aside`: they are kept, and return if the class is added again."""
         editing.remove_class(self._now, name, set_aside)
 
+    # Teams, and insight into your own labeling
+
+    def merge_from(self, projects: AnyPath | Iterable[AnyPath]) -> merging.MergeReport:
+        """Take in the answers of other projects on the same data."""
+        self._asked = None
+        return merging.merge_into(self._now, _paths(projects), self._progress)
+
+    def agreement(self) -> Agreement | None:
+        """Between the people who labeled; None while there is only one."""
+        return agreement(self._now)
+
+    def disagreements(self) -> list[str]:
+        """The items that were given different classes, the sharpest conflict first."""
+        return [self._workspace.pool.ids[row] for row in disagreements(self._now)]
+
+    def pace(self) -> insight.Pace | None:
+        return insight.pace(self._now)
+
+    def slider_use(self) -> insight.SliderUse:
+        return insight.slider_use(self._now)
+
+    def consistency(self) -> insight.Consistency | None:
+        """From the blind repeats, which the setting `repeat_every` turns on."""
+        return insight.consistency(self._now)
+
     # The model
+
+    def confusion(self) -> Ints:
+        """Counts of the random checks: rows are the person's classes, columns the held-out predictions."""
+        return insight.confusion(self._now, self._fit())
+
+    def map(self) -> PoolMap:
+        """The pool in two dimensions, with alike items near each other."""
+        features, ids = self._current_model().features, self._workspace.pool.ids
+        return PoolMap([ids[row] for row in features.rows.tolist()], pool_map(features, self._progress))
 
     def accuracy(self) -> Accuracy | None:
         """Agreement with the person labeling, from the random checks; None while there are too few."""
@@ -305,8 +400,29 @@ class Project:
         )
         return importing.import_labels(self._now, source, self._progress)
 
-    def export(self, path: AnyPath) -> None:
-        exporting.export_labels(self._now, Path(path))
+    def export(
+        self,
+        path: AnyPath,
+        format: str | None = None,
+        *,
+        whole_pool: bool = False,
+        with_table: bool = False,
+        predictions: bool = False,
+    ) -> int:
+        """Write the labels, in the format named or the one that the suffix stands for. Returns the rows."""
+        options = {"whole_pool": whole_pool, "with_table": with_table, "predictions": predictions}
+        plan = exports.checked_plan(self._now, Path(path), format, **options)
+        return exports.export(self._workspace, plan, Path(path), self._fit, self._progress)
+
+    def export_prediction(
+        self, data: AnyPath, path: AnyPath, format: str | None = None, *, embeddings: AnyPath | None = None
+    ) -> int:
+        """Predict for other data, and write the result to `path`. Returns the rows."""
+        inputs = _paths([data, *filter(None, [embeddings])])
+        exports.prediction_target(self._now, Path(path), inputs, format)
+        prediction = self.predict(data, embeddings=embeddings)
+        exports.export_prediction(self._workspace, prediction, Path(path), inputs, format, self._progress)
+        return len(prediction.items)
 
     @property
     def _now(self) -> Workspace:
@@ -341,3 +457,7 @@ class Project:
         if self._last_fit is None or self._last_fit[0] != state:
             self._last_fit = (state, model.fit(workspace.lesson(), self._progress))
         return self._last_fit[1]
+
+
+def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]

@@ -30,6 +30,36 @@ class Label:
     sampling_probability: float
 
 
+@dataclass(frozen=True)
+class Item:
+    """An item with the answer and the model's view, each None where there is none.
+
+    `confidence` is the model's probability for `predicted`; `doubt` is as in `Doubt`.
+    """
+
+    item: str
+    status: str
+    class_name: str | None
+    probability: float | None
+    predicted: str | None
+    confidence: float | None
+    doubt: float | None
+    note: str
+
+
+@dataclass(frozen=True)
+class ClassInfo:
+    name: str
+    colour: str
+    guideline: str
+
+
+@dataclass(frozen=True, eq=False)
+class PoolMap:
+    items: list[str]
+    points: Floats  # (items, 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Prediction:
     items: list[str]

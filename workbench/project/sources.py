@@ -30,9 +30,15 @@ class DataSpec:
     roles: Mapping[str, Role] = field(default_factory=dict)
     hidden: tuple[str, ...] = ()  # neither shown nor learned from
 
+    @property
+    def has_own_ids(self) -> bool:
+        """Whether items have names, rather than just their rows' numbers."""
+        return not self.roles or self.id_column is not None
+
     def to_json(self, folder: Path) -> dict[str, Any]:
         embeddings = self.recipe.embeddings
         return asdict(replace(self, sources=(), key_file=None)) | {
+            "hidden": list(self.hidden),  # as JSON gives it back, so that nothing seems to have changed
             "sources": [
                 {"path": _place(s.path, folder), "options": s.options.to_json(), "prefix": s.prefix}
                 for s in self.sources

@@ -4,7 +4,8 @@ import re
 
 # Text that already starts with guards is guarded once more, so that removing one is always right.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-_SIGNED_NUMBER = re.compile(r"[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+# A negative number, however it is spelled, and a dash for "missing" are left as they are.
+_SIGNED_NUMBER = re.compile(r"[+-][\d.,]*(\d[eE][+-]?\d+| ?%)?")
 
 
 def guarded(text: str) -> str:

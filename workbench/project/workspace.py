@@ -179,6 +179,7 @@ class Workspace:
         try:
             self.spec = DataSpec.from_json(facts["data"], self.path.parent)
             self.settings = Settings(**facts["settings"])
+            self.lineage: str | None = facts.get("lineage")  # the same in all copies of a project
             self.seed: int = facts["seed"]
             self.repeat_every: int = facts["repeat_every"]
             self.annotator: str = self._chosen_annotator or facts["annotator"]

@@ -57,6 +57,23 @@ MIGRATIONS = [
 FORMAT_VERSION = len(MIGRATIONS)
 
 
+def is_project_file(path: Path) -> bool:
+    """Of any format, sound or damaged."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return _version_in(file.read(100)) > 0
+    except OSError:
+        return False
+
+
+def _version_in(header: bytes) -> int:
+    """0 unless the header is a project file's."""
+    version, application = struct.unpack(">60xi4xi28x", header.ljust(100, b"\0"))
+    return version if header.startswith(b"SQLite format 3\0") and application == APPLICATION_ID else 0
+
+
 def check_header(path: Path) -> None:
     """Refuse a foreign or newer file from its first bytes, before SQLite may touch it."""
     try:
@@ -66,8 +83,7 @@ def check_header(path: Path) -> None:
         raise WorkbenchError(f"There is no project at {path}. Check the name and the folder.") from None
     except OSError as error:
         raise WorkbenchError(f"Could not open {path} as a project: {error.strerror}.") from error
-    version, application = struct.unpack(">60xi4xi28x", header.ljust(100, b"\0"))
-    if not header.startswith(b"SQLite format 3\0") or application != APPLICATION_ID or version < 1:
+    if (version := _version_in(header)) < 1:
         raise WorkbenchError(
             f"{path.name} is not a workbench project. "
             "Choose a .wbp file, or start a new project from your data."

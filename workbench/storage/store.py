@@ -151,7 +151,7 @@ class Store:
 _NOT_WRITABLE = "the file or its folder is read-only, or has been moved. Put that right and try again."
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again.",
-    sqlite3.SQLITE_IOERR: "the disk reported an error. Check that it is connected and has room, and try again.",
+    sqlite3.SQLITE_IOERR: "the disk reported an error. Check that it is connected and has room; try again.",
     sqlite3.SQLITE_BUSY: "another program is using the file. Close that program and try again.",
     sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
     sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,

@@ -1,0 +1,231 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from tests.made_data import BIRDS, answer_queries, bird_rows, read_rows, write_rows
+from tests.project.conftest import ODD_CLASSES
+from workbench import Project, WorkbenchError
+from workbench.core.errors import Cancelled
+from workbench.core.progress import no_progress
+from workbench.project import exports
+from workbench.project.exports import FORMATS, ExportPlan
+from workbench.project.linking import open_workspace
+
+TABLES = ["csv", "xlsx", "jsonl", "parquet"]
+IMPORTABLE = [
+    *((name, {}) for name in [*TABLES, "numpy", "label-studio", "crowd-kit"]),
+    *((name, {"whole_pool": True}) for name in [*TABLES, "numpy", "label-studio"]),
+    *((name, {"with_table": True}) for name in TABLES),
+]
+
+
+def said(project):
+    answers = project.answers()
+    return {
+        (a.item, a.annotator): (a.class_name, *(round(p, 9) for p in a.distribution.values()))
+        for a in answers
+    }
+
+
+def everything_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def workspace(odd):
+    opened = open_workspace(odd.path, None, no_progress)
+    yield opened
+    opened.store.close()
+
+
+@pytest.mark.parametrize(("name", "options"), IMPORTABLE)
+def test_an_export_imports_again_exactly(odd, odd_data, tmp_path, name, options):
+    out = tmp_path / f"out{FORMATS[name].suffix}"
+    odd.export(out, name, **options)
+    with Project.create(tmp_path / "b.wbp", odd_data, ODD_CLASSES, id_column="ring") as second:
+        assert not second.import_labels(out).unknown_items
+        assert said(second) == said(odd)
+    assert odd.import_labels(out).imported == 0
+
+
+def test_the_default_columns(tmp_path):
+    data = write_rows(tmp_path / "two.csv", bird_rows(30, BIRDS[:2]))
+    with Project.create(tmp_path / "p.wbp", data, BIRDS[:2], annotator="ana", ignore=["species"]) as made:
+        made.label("5", "gull", 0.8, seconds=2.5)
+        made.label("2", "tern", 0.7)
+        made.skip("3")
+        assert made.export(tmp_path / "out.csv") == 2
+    first, second = read_rows(tmp_path / "out.csv")
+    assert list(first.values())[:7] == ["5", "gull", "0.8", "0.8", "0.2", "0.2", "1.0"]
+    assert list(first)[:7] == [
+        *("id", "class", "probability", "p_gull", "p_tern", "fractional_score", "sampling_probability")
+    ]
+    assert (first["reason"], first["annotator"], first["seconds"]) == ("manual", "ana", "2.5")
+    assert second["fractional_score"] == "0.7" and "predicted_class" not in first
+
+
+def test_the_whole_pool_keeps_people_and_model_apart(project, species, tmp_path):
+    asked = {query.item for query in answer_queries(project, species, 20)}
+    wrong, skipped = sorted(set(species) - asked)[:2]
+    project.label(wrong, next(n for n in BIRDS if n != species[wrong]), 0.2, others={species[wrong]: 0.7})
+    project.skip(skipped)
+    assert project.export(tmp_path / "all.csv", whole_pool=True) == 90
+    rows = {row["id"]: row for row in read_rows(tmp_path / "all.csv")}
+    assert list(rows) == project.items
+    assert {item for item, row in rows.items() if row["class"]} == asked | {wrong}
+    assert rows[wrong]["class"] != rows[wrong]["predicted_class"] == species[wrong]
+    assert rows[skipped]["status"] == "skipped"
+    predicted = [[float(row[f"predicted_p_{name}"]) for name in BIRDS] for row in rows.values()]
+    np.testing.assert_allclose(predicted, project.predict().probabilities, atol=1e-6)
+
+
+def test_duplicates_are_marked_and_do_not_come_back_as_answers(tmp_path):
+    rows = bird_rows(6)
+    data = write_rows(tmp_path / "twice.csv", rows + [row | {"ring": "b" + row["ring"]} for row in rows])
+    with Project.create(tmp_path / "p.wbp", data, BIRDS, id_column="ring") as made:
+        made.label("b0001", "tern", 0.9)
+        for name in ("all.csv", "all.npz"):
+            made.export(tmp_path / name, whole_pool=True)
+            assert made.import_labels(tmp_path / name).imported == 0
+    marked = [
+        (r["id"], r["status"], r["duplicate_of"]) for r in read_rows(tmp_path / "all.csv") if r["class"]
+    ]
+    assert marked == [("0001", "duplicate", "b0001"), ("b0001", "labeled", "")]
+
+
+def test_the_own_table_joins_one_to_one_whatever_its_columns_are_called(tmp_path):
+    rows = [row | {"Class": "old", "id": "x", "mass": f"-{row['mass']}"} for row in bird_rows(12)]
+    data = write_rows(tmp_path / "own.csv", rows)
+    for turn, prefix in enumerate(["workbench_", "workbench2_"]):
+        out = tmp_path / f"joined{turn}.csv"
+        with Project.create(tmp_path / f"{turn}.wbp", data, BIRDS) as made:
+            made.label("4", BIRDS[turn], 0.9)
+            made.export(out, with_table=True)
+            made.undo()
+            made.import_labels(out)
+            assert [(label.item, label.class_name) for label in made.labels()] == [("4", BIRDS[turn])]
+        joined = read_rows(out)
+        assert [{name: row[name] for name in rows[0]} for row in joined] == rows
+        assert [row[f"{prefix}class"] for row in joined] == [""] * 3 + [BIRDS[turn]] + [""] * 8
+        data = out
+
+
+def test_decimal_commas_become_points_and_a_stray_word_stays(tmp_path):
+    lines = [f"{n},5;{'broken' if n == 3 else n * 7}" for n in range(40)]
+    (tmp_path / "own.csv").write_text("\n".join(["level;count", *lines]))
+    with Project.create(tmp_path / "p.wbp", tmp_path / "own.csv", BIRDS) as made:
+        made.export(tmp_path / "out.csv", with_table=True)
+    row = read_rows(tmp_path / "out.csv")[3]
+    assert (row["level"], row["count"]) == ("3.5", "broken")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("options", [{}, {"whole_pool": True, "with_table": True}])
+def test_a_preview_needs_no_model(workspace, name, options):
+    header, rows = exports.preview(workspace, ExportPlan(name, **options), None, 3)
+    assert len(rows) == 3 and all(len(row) == len(header) for row in rows)
+    assert name == "card" or "=1+1" in rows[0]
+
+
+@pytest.mark.parametrize("name", [*TABLES, "numpy", "crowd-kit", "card"])
+def test_labels_are_exported_without_the_data_or_a_model(odd, odd_data, tmp_path, name):
+    odd_data.unlink()
+    workspace = open_workspace(odd.path, None, no_progress)
+    assert exports.export(workspace, ExportPlan(name), tmp_path / "out", pytest.fail) == 12
+    workspace.store.close()
+
+
+@pytest.mark.parametrize("name", [*TABLES, "numpy", "crowd-kit", "label-studio", "card"])
+def test_a_project_without_labels_exports_no_rows(project, tmp_path, name):
+    assert project.export(tmp_path / "out", name) == 0
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_cancelled_export_leaves_the_earlier_one(odd, tmp_path, name):
+    def cancel(task, done, total):
+        if task in ("Exporting", "Drawing the plots"):
+            raise Cancelled
+
+    odd.export(tmp_path / "out", name)
+    odd.label("a", "NA")
+    before = everything_in(tmp_path)
+    with Project.open(odd.path, progress=cancel) as again, pytest.raises(Cancelled):
+        again.export(tmp_path / "out", name)
+    assert everything_in(tmp_path) == before
+
+
+def test_projects_and_data_are_never_replaced(tmp_path, birds):
+    key = write_rows(tmp_path / "key.csv", [{"ring": "0000", "class": "gull"}])
+    more, vectors = write_rows(tmp_path / "more.csv", bird_rows(3)), tmp_path / "vectors.npy"
+    np.save(vectors, np.eye(90))
+    options = {"id_column": "ring", "answer_key": key, "embeddings": vectors}
+    with Project.create(tmp_path / "p.wbp", birds, BIRDS, **options) as made:
+        made.label("0000", "gull")
+        other = shutil.copy(made.path, tmp_path / "other.csv")
+        (tmp_path / "soft.csv").symlink_to(birds)
+        (tmp_path / "here").symlink_to(tmp_path)
+        os.link(birds, tmp_path / "hard.csv")
+        before = everything_in(tmp_path)
+        names = ["soft.csv", "hard.csv", "here/birds.csv", "p.wbp-journal"]
+        for out in [made.path, birds, key, vectors, other, *(tmp_path / name for name in names)]:
+            with pytest.raises(WorkbenchError, match="never replaces"):
+                made.export(out, "csv")
+        with pytest.raises(WorkbenchError, match="never replaces"):
+            made.export_prediction(more, more)
+        with pytest.raises(WorkbenchError, match="holds the project"):
+            made.export(tmp_path, "huggingface")
+    assert everything_in(tmp_path) == before
+
+
+def test_images_are_never_replaced_or_added_to(photos, tmp_path):
+    folder = tmp_path / "photos"
+    os.link(folder / "red/0.png", tmp_path / "hard.csv")
+    (tmp_path / "door").symlink_to(folder)
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/README.md").write_text("Mine.")
+    before = everything_in(tmp_path)
+    for out, name in [
+        *((out, "csv") for out in (folder / "red/0.png", tmp_path / "hard.csv")),
+        *((out, "huggingface") for out in (folder, folder / "hub", tmp_path / "door/hub", tmp_path / "mine")),
+    ]:
+        with pytest.raises(WorkbenchError):
+            photos.export(out, name)
+    assert everything_in(tmp_path) == before
+
+
+def test_a_folder_export_replaces_only_an_earlier_one(photos, tmp_path):
+    out = tmp_path / "hub"
+    assert photos.export(out, "huggingface", whole_pool=True) == 8
+    assert photos.export(out, "huggingface") == len(list(out.rglob("*.png"))) == 3
+    (out / "train/mine.txt").write_text("Mine.")
+    with pytest.raises(WorkbenchError, match="not just an earlier export"):
+        photos.export(out, "huggingface")
+
+
+@pytest.mark.parametrize(
+    ("out", "options", "message"),
+    [
+        ("out.docx", {}, "names no format"),
+        ("out.csv", {"format": "yaml"}, "no format 'yaml'"),
+        ("out.npz", {"with_table": True}, "with table"),
+        ("nowhere/out.csv", {}, "folder exists"),
+        ("nowhere/out.xlsx", {}, "folder exists"),
+        ("nowhere/out", {"format": "hf"}, "folder above"),
+    ],
+)
+def test_an_impossible_export_says_why(odd, tmp_path, out, options, message):
+    with pytest.raises(WorkbenchError, match=message):
+        odd.export(tmp_path / out, **options)
+
+
+def test_the_card_stands_alone_and_keeps_text_as_text(project, species, tmp_path):
+    answer_queries(project, species, 45)
+    project.edit_class("gull", rename="<b>x</b>", guideline="<script>1</script>")
+    project.export(tmp_path / "card.html")
+    page, accuracy = (tmp_path / "card.html").read_text("utf-8"), project.accuracy()
+    assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>" not in page and "<script" not in page
+    assert f"{accuracy.estimate:.0%} of {accuracy.checks} items" in page and "FSAL (Peng" in page
+    assert page.count("<img") == page.count('src="data:image/svg') == 4
+    assert "http" not in page and str(tmp_path) not in page

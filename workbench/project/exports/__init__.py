@@ -1,0 +1,125 @@
+"""Writing labels and predictions to files. An export appears whole or not at all."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.files import replacing
+from workbench.core.progress import Progress, no_progress
+from workbench.project.exports import card, hugging_face, label_studio
+from workbench.project.exports.formats import FORMATS, Format, fitted_plan, format_for
+from workbench.project.exports.label_sheets import answer_sheet, item_sheet, prediction_sheet
+from workbench.project.exports.own_table import joined_sheet
+from workbench.project.exports.plan import ExportPlan, Job
+from workbench.project.exports.protection import safe_file, safe_folder
+from workbench.project.exports.sheet import Cell, Sheet
+from workbench.project.model import Fit
+from workbench.project.results import Prediction
+from workbench.project.workspace import Workspace
+
+__all__ = [
+    "FORMATS",
+    "PREDICTION_FORMATS",
+    "ExportPlan",
+    "Format",
+    "checked_plan",
+    "export",
+    "export_prediction",
+    "format_for",
+    "prediction_target",
+    "preview",
+]
+
+PREDICTION_FORMATS = ("csv", "xlsx", "jsonl", "parquet", "numpy")
+
+
+def export(
+    workspace: Workspace,
+    plan: ExportPlan,
+    out: Path,
+    fit: Callable[[], Fit],
+    progress: Progress = no_progress,
+) -> int:
+    """Returns the number of rows written. Options that the format does not offer are passed over."""
+    plan = fitted_plan(workspace, plan)
+    chosen = FORMATS[plan.format]
+    out = safe_file(workspace, out) if chosen.suffix else safe_folder(workspace, out)
+    # A card can do without the model's figures when the data is away.
+    do_without = plan.format == "card" and workspace.linked_pool is None
+    job = Job(workspace, plan, fit() if chosen.needs_model(plan) and not do_without else None, progress)
+    if plan.wants_predictions and not workspace.ledger.labeled:
+        raise WorkbenchError("The model has no labels to predict from. Label some items first.")
+    if plan.format == "huggingface":
+        return hugging_face.write_folder(job, out)
+    with replacing(out) as draft:
+        if chosen.write_sheet:
+            sheet = _sheet(job)
+            chosen.write_sheet(sheet, draft, progress)
+            return sheet.count
+        if plan.format == "card":
+            card.write_page(job, draft)
+            return len(workspace.ledger.labeled)
+        with replacing(safe_file(workspace, label_studio.configuration_path(out))) as configuration:
+            label_studio.write_configuration(job, configuration)
+            return label_studio.write_tasks(job, draft)
+
+
+def preview(
+    workspace: Workspace, plan: ExportPlan, fit: Fit | None, count: int = 8
+) -> tuple[list[str], list[list[str]]]:
+    """The header and the first rows. Without a `fit`, the model's columns are empty."""
+    sheet = _sheet(Job(workspace, fitted_plan(workspace, plan), fit, limit=count))
+    return list(sheet.columns), [[_shown(cell) for cell in row] for row in islice(sheet.rows, count)]
+
+
+def checked_plan(workspace: Workspace, out: Path, name: str | None, **options: bool) -> ExportPlan:
+    """For callers without a dialog, who would not see that an option has no effect."""
+    name = format_for(out, name)
+    for option, asked in options.items():
+        if asked and option not in FORMATS[name].offers(workspace):
+            subject = "A folder of images" if option in FORMATS[name].options else f"The format {name}"
+            raise WorkbenchError(
+                f'{subject} cannot be exported "{option.replace("_", " ")}". Leave that out.'
+            )
+    return ExportPlan(name, **options)
+
+
+def prediction_target(
+    workspace: Workspace, out: Path, also_protect: Sequence[Path] = (), format: str | None = None
+) -> tuple[Path, Format]:
+    """Where and how a prediction would be written; it refuses before any time is spent on predicting."""
+    target, name = safe_file(workspace, out, also_protect), format_for(out, format)
+    if name not in PREDICTION_FORMATS:
+        raise WorkbenchError(f"Predictions cannot be written as {name}. Use {', '.join(PREDICTION_FORMATS)}.")
+    return target, FORMATS[name]
+
+
+def export_prediction(
+    workspace: Workspace,
+    prediction: Prediction,
+    out: Path,
+    also_protect: Sequence[Path] = (),
+    format: str | None = None,
+    progress: Progress = no_progress,
+) -> None:
+    target, chosen = prediction_target(workspace, out, also_protect, format)
+    assert chosen.write_sheet is not None
+    with replacing(target) as draft:
+        chosen.write_sheet(prediction_sheet(prediction), draft, progress)
+
+
+def _sheet(job: Job) -> Sheet:
+    special: dict[str, Callable[[Job], Sheet]] = {
+        "crowd-kit": answer_sheet,
+        "label-studio": label_studio.task_sheet,
+        "huggingface": hugging_face.metadata_sheet,
+        "card": card.summary_sheet,
+    }
+    if job.plan.with_table:
+        return joined_sheet(job, typed=job.plan.format != "csv")
+    return special.get(job.plan.format, item_sheet)(job)
+
+
+def _shown(cell: Cell) -> str:
+    return "" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)

@@ -1,0 +1,113 @@
+"""The dataset card: one web page that needs nothing else, or the README of a Hugging Face folder."""
+
+import re
+from base64 import b64encode
+from html import escape
+from pathlib import Path
+
+from workbench.project.exports.card_plots import plots
+from workbench.project.exports.card_text import Section, counts, sections
+from workbench.project.exports.plan import Job
+from workbench.project.exports.sheet import Sheet
+
+_STYLE = """
+body { font: 16px/1.55 system-ui, sans-serif; color: #1c2128; background: #fff;
+       max-width: 56rem; margin: 2.5rem auto; padding: 0 1.2rem; }
+h2 { font-size: 1.15rem; margin-top: 2rem; }
+table { border-collapse: collapse; }
+th, td { text-align: left; vertical-align: top; white-space: pre-line;
+         padding: .25rem 1.6rem .25rem 0; border-bottom: 1px solid #d8dee4; }
+.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(22rem, 1fr)); gap: 1.2rem; }
+figure { margin: 0; break-inside: avoid; } img { width: 100%; }
+figcaption { color: #57606a; font-size: .9rem; }
+"""
+_MEANINGS = {
+    "id": "The item's id in the source data.",
+    "class": "The class that people gave; empty where nobody answered.",
+    "probability": "Their probability that this class is right. The columns p_CLASS give all classes.",
+    "fractional_score": "Their probability of the second class.",
+    "sampling_probability": "FSAL's chance of asking about the item; 1 wherever no coin was flipped.",
+    "reason": "Why the item was labeled; check means drawn uniformly at random.",
+    "status": "labeled, open, skipped, unusable, or duplicate (of the labeled item in duplicate_of).",
+    "predicted_class": "The model's class, as are all columns that start with predicted. No person gave it.",
+}
+_HUB_TYPES = {str: "string", float: "float64", int: "int64", bool: "bool"}
+
+
+def summary_sheet(job: Job) -> Sheet:
+    rows = counts(job)
+    return Sheet({"What": str, "Value": str}, len(rows), rows)
+
+
+def write_page(job: Job, path: Path) -> None:
+    title = escape(job.workspace.path.stem)
+    figures = "".join(
+        f'<figure><img alt="{escape(plot.caption)}" '
+        f'src="data:image/svg+xml;base64,{b64encode(plot.svg).decode()}">'
+        f"<figcaption>{escape(plot.caption)}</figcaption></figure>\n"
+        for plot in plots(job)
+    )
+    *results, methods, settings = map(_as_html, sections(job))
+    gallery = f'<h2>Plots</h2>\n<div class="plots">\n{figures}</div>\n' if figures else ""
+    path.write_text(
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{title}: dataset card</title>\n<style>{_STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n"
+        f"{''.join(results)}{gallery}{methods}{settings}</body>\n</html>\n",
+        "utf-8",
+        "replace",
+    )
+
+
+def write_readme(job: Job, folder: Path, sheet: Sheet, has_images: bool) -> None:
+    meanings = ([name, meaning] for name, meaning in _MEANINGS.items() if name in sheet.columns)
+    columns = Section("Columns", table=(["Column", "Meaning"], *meanings))
+    licence = Section("Licence and source", "Not stated yet: add them before you publish.")
+    parts = [_front_matter(sheet, has_images), f"# {_plain(job.workspace.path.stem)}"]
+    parts += map(_as_markdown, [*sections(job), columns, licence])
+    for number, plot in enumerate(plots(job)):
+        (folder / "plots").mkdir(exist_ok=True)
+        (folder / "plots" / f"{plot.name}.svg").write_bytes(plot.svg)
+        parts += [] if number else ["## Plots"]
+        parts.append(f"![{plot.name}](plots/{plot.name}.svg)\n\n{plot.caption}")
+    (folder / "README.md").write_text("\n\n".join(parts) + "\n", "utf-8", "replace")
+
+
+def _front_matter(sheet: Sheet, has_images: bool) -> str:
+    """Types are declared, since a column may be empty in the first rows."""
+    types = {name: _HUB_TYPES[kind] for name, kind in sheet.columns.items()}
+    if has_images:
+        del types["file_name"]
+        types = {"image": "image"} | types
+    lines = ["---", "configs:", "- config_name: default", "  data_files:", "  - split: train"]
+    lines += ['    path: "train/**"', "dataset_info:", "  features:"]
+    for name, kind in types.items():
+        quoted = re.sub(r"[^\w ]", lambda match: f"\\U{ord(match[0]):08x}", name)
+        lines += [f'  - name: "{quoted}"', f"    dtype: {kind}"]
+    return "\n".join([*lines, "---"])
+
+
+def _as_html(section: Section) -> str:
+    html = f"<h2>{escape(section.title)}</h2>\n" + (
+        f"<p>{escape(section.text)}</p>\n" if section.text else ""
+    )
+    if not section.table:
+        return html
+    rows = (
+        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>\n"
+        for number, row in enumerate(section.table)
+        for tag in ["td" if number else "th"]
+    )
+    return f"{html}<table>\n{''.join(rows)}</table>\n"
+
+
+def _as_markdown(section: Section) -> str:
+    rows = [f"| {' | '.join(map(_plain, row))} |" for row in section.table]
+    if rows:
+        rows.insert(1, "|---" * len(section.table[0]) + "|")
+    return "\n\n".join(filter(None, [f"## {section.title}", _plain(section.text), "\n".join(rows)]))
+
+
+def _plain(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", escape(" ".join(text.split()), quote=False))

@@ -1,0 +1,128 @@
+"""The plots of a dataset card, as SVG."""
+
+import io
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.reasons import Reason
+from workbench.project.answer_key import key_classes, key_names
+from workbench.project.exports.plan import Job
+from workbench.project.model import Model
+from workbench.project.trace import TracePoint, checkpoints, trace_point
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BLUE, _ORANGE = "#0072b2", "#d55e00"
+_MOST_DOTS = 1500
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    caption: str
+    svg: bytes
+
+
+def plots(job: Job) -> list[Plot]:
+    """Those for which there is something to show."""
+    trace = _trace(job)
+    return [plot for plot in (_accuracy(trace), _sampling(job), _variance(trace), _stated(job)) if plot]
+
+
+def _trace(job: Job) -> list[TracePoint]:
+    if job.fit is None or not len(job.fit.lesson.evidence):
+        return []
+    try:
+        names = key_names(job.workspace.pool)
+    except WorkbenchError:  # a key file that has gone only costs its curve
+        names = None
+    key = None if names is None else key_classes(names, job.workspace.classes)
+    model, lesson, points = Model(job.fit.features), job.fit.lesson, []
+    *earlier, _ = checkpoints(len(lesson.evidence))
+    for done, count in enumerate(earlier):
+
+        def progress(*_: object, done: int = done) -> None:
+            job.progress("Drawing the plots", done, len(earlier))
+
+        points.append(trace_point(model.fit(lesson.first(count), progress), key))
+    return [*points, trace_point(job.fit, key)]
+
+
+def _accuracy(trace: list[TracePoint]) -> Plot | None:
+    estimates = [(p.labels, a.low, a.estimate, a.high) for p in trace if (a := p.accuracy)]
+    truths = [(p.labels, p.true_accuracy) for p in trace if p.true_accuracy is not None]
+    if not estimates and not truths:
+        return None
+    axes = _axes("Labels", "Accuracy")
+    if estimates:
+        _band(axes, estimates, "Estimated, with its 90% interval")
+    if truths:
+        axes.plot(*zip(*truths, strict=True), "--", color=_ORANGE, label="Against the answer key")
+    axes.set_ylim(0, 1.02)
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    return _drawn(axes, "accuracy", "The model's accuracy as labels came in.")
+
+
+def _sampling(job: Job) -> Plot | None:
+    queries = list(enumerate(job.workspace.ledger.queries, 1))
+    queries = queries[:: 1 + len(queries) // _MOST_DOTS]
+    coins = [(n, q.sampling_probability) for n, q in queries if q.reason in (Reason.UNCERTAIN, Reason.FLOOR)]
+    shares = [(n, q.score_share) for n, q in queries if q.score_share]
+    if len(coins) >= max(len(shares), 1):
+        axes, caption = _axes("Question", "Sampling probability"), "The chance each item had of being asked."
+        axes.set_ylim(0, 1.02)
+    elif shares:
+        axes = _axes("Question", "Share of the total score")
+        caption = "Each chosen item's share of the scores of all candidates."
+    else:
+        return None
+    axes.plot(*zip(*max(coins, shares, key=len), strict=True), ".", color=_BLUE)
+    return _drawn(axes, "sampling", caption)
+
+
+def _variance(trace: list[TracePoint]) -> Plot | None:
+    spreads = [(point.labels, *point.variance) for point in trace if point.variance]
+    if not spreads:
+        return None
+    axes = _axes("Labels", "GP variance")
+    _band(axes, spreads, "Median, with the 10th to 90th percentile")
+    axes.set_ylim(bottom=0)
+    return _drawn(axes, "variance", "How unsure a Gaussian process is about the items without a label.")
+
+
+def _stated(job: Job) -> Plot | None:
+    stated = [s.verdict.probability for s in job.workspace.ledger.labeled.values() if s.verdict]
+    if not stated:
+        return None
+    axes = _axes("Probability of the label's class", "Labels")
+    axes.hist(stated, np.linspace(-0.025, 1.025, 22).tolist(), color=_BLUE, rwidth=0.85)
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    return _drawn(axes, "probabilities", "How sure the labels are.")
+
+
+def _axes(x_label: str, y_label: str) -> "Axes":
+    from matplotlib.figure import Figure
+
+    axes = Figure((5.2, 3.2), layout="constrained").add_subplot(xlabel=x_label, ylabel=y_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _band(axes: "Axes", rows: list, label: str) -> None:
+    labels, low, middle, high = zip(*rows, strict=True)
+    axes.fill_between(labels, low, high, color=_BLUE, alpha=0.18, linewidth=0)
+    axes.plot(labels, middle, color=_BLUE, marker="o" if len(rows) == 1 else "", label=label)
+    axes.set_xlim(left=0)
+
+
+def _drawn(axes: "Axes", name: str, caption: str) -> Plot:
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False, fontsize="small")
+    svg, figure = io.BytesIO(), axes.get_figure(root=True)
+    assert figure is not None
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return Plot(name, caption, svg.getvalue())

@@ -1,0 +1,149 @@
+"""What a dataset card says, apart from how it is laid out."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+import numpy as np
+
+from workbench.core.reasons import Reason
+from workbench.core.settings import STRATEGIES
+from workbench.data.features.recipe import IMAGE_EXTRACTORS, TEXT_EXTRACTORS
+from workbench.data.tables import Role
+from workbench.project.agreement import agreement
+from workbench.project.exports.plan import Job
+from workbench.project.insight import confusion
+from workbench.project.ledger import Status
+from workbench.project.workspace import Workspace
+
+_METHODS = {
+    "fsal": "FSAL (Peng and Wong, “Selective Sampling on Probabilistic Data”), which asks about each item "
+    "with a probability that grows with a Gaussian process's chance of being wrong about it",
+    "eapc": "EAPC (Xue and Hauskrecht, “Active Learning of Multi-Class Classifiers with Auxiliary "
+    "Probabilistic Information”), which asks about the item expected to change a soft-label SVM the most",
+    "auto": "a strategy that asks about the item expected to move a Gaussian process's doubtful predictions "
+    "the most",
+}
+_ORIGINS = {
+    Reason.START: "as a diverse start",
+    Reason.EXPLORE: "in search of a class with no example",
+    Reason.CHECK: "uniformly at random",
+    Reason.MANUAL: "by hand",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str = ""
+    table: tuple[list[str], ...] = ()  # the header, then the rows
+
+
+def sections(job: Job) -> list[Section]:
+    workspace = job.workspace
+    settings = ([name, str(value)] for name, value in asdict(workspace.settings).items())
+    team = agreement(workspace)
+    return [
+        Section("Counts", table=(["What", "Value"], *counts(job))),
+        Section("Classes", table=_classes(workspace)),
+        _accuracy(job),
+        *([Section("Agreement between people", team.text)] if team else []),
+        Section("Methods", _methods(job)),
+        Section("Settings", table=(["Setting", "Value"], *settings, ["seed", str(workspace.seed)])),
+    ]
+
+
+def counts(job: Job) -> list[list[str]]:
+    workspace = job.workspace
+    standings = list(workspace.ledger.standings.values())
+    statuses = Counter(standing.status for standing in standings)
+    answers = [answer for standing in standings for answer in standing.answers.values()]
+    numbers = {
+        "Items": len(workspace.linked_pool or workspace.store.fingerprints()),
+        "Labeled": statuses[Status.LABELED],
+        "Skipped": statuses[Status.SKIPPED],
+        "Unusable": statuses[Status.UNUSABLE],
+        "Annotators": len({answer.annotator for answer in answers}),
+        "Answers": len(answers),
+    }
+    return [
+        ["Data", ", ".join(source.path.name for source in workspace.spec.sources)],
+        *([name, f"{number:,}"] for name, number in numbers.items()),
+        ["Exported", f"{datetime.now(UTC):%Y-%m-%d}"],
+    ]
+
+
+def _classes(workspace: Workspace) -> tuple[list[str], ...]:
+    stated: list[list[float]] = [[] for _ in workspace.classes.active]
+    for standing in workspace.ledger.labeled.values():
+        if verdict := standing.verdict:
+            stated[verdict.class_index].append(verdict.probability)
+    rows = [["Class", "Labels", "Mean probability", "Guideline"]] + [
+        [record.name, f"{len(given):,}", f"{np.mean(given):.0%}" if given else "", record.guideline]
+        for record, given in zip(workspace.classes.active, stated, strict=True)
+    ]
+    guided = any(record.guideline for record in workspace.classes.active)
+    return tuple(row if guided else row[:-1] for row in rows)
+
+
+def _accuracy(job: Job) -> Section:
+    title, names = "Accuracy of the model", job.workspace.classes.names
+    if job.fit is None:
+        return Section(title, "The data was not at hand when this card was made, so no model was fitted.")
+    if (accuracy := job.fit.snapshot.accuracy()) is None:
+        return Section(title, "Too few labels were drawn at random to estimate the accuracy.")
+    text = (
+        f"The model agrees with the labels on {accuracy.estimate:.0%} of {accuracy.checks:,} items drawn at "
+        f"random (90% interval: {accuracy.low:.0%} to {accuracy.high:.0%}), each predicted without its own "
+        "label. This is agreement with the people labeling, not with an outside truth."
+    )
+    if len(names) > 12:
+        return Section(title, text)
+    rows = (
+        [name, *map(str, row)] for name, row in zip(names, confusion(job.workspace, job.fit), strict=True)
+    )
+    return Section(title, text, (["Labeled (down), predicted (across)", *names], *rows))
+
+
+def _methods(job: Job) -> str:
+    workspace = job.workspace
+    standings = list(workspace.ledger.labeled.values())
+    origins = [standing.origin for standing in standings if standing.origin]
+    imported = sum(origin.reason == Reason.IMPORTED for origin in origins)
+    ways = Counter(
+        _ORIGINS.get(Reason(origin.reason or Reason.MANUAL))
+        or f"by {_METHODS.get(origin.strategy or '', origin.strategy)}"
+        for origin in origins
+        if origin.reason != Reason.IMPORTED
+    )
+    answers = [a for standing in standings for a in standing.answers.values() if a.reason != Reason.IMPORTED]
+    seen = sum(answer.prediction_visible for answer in answers)
+    sentences = {
+        f"Labels were gathered with Labeling Workbench {version('labeling-workbench')}. Each is one of "
+        f"{len(workspace.classes)} classes with the probability that this class is right; what is left is "
+        "spread evenly over the other classes, unless they were given shares of their own.": True,
+        f"Of the {len(origins):,} labeled items, {imported:,} came with imported labels.": imported,
+        f"Items were chosen {'; '.join(f'{way} ({n:,})' for way, n in ways.most_common())}.": ways,
+        "They are therefore not a random sample of the data.": set(ways) - {_ORIGINS[Reason.CHECK]},
+        "Where several people answered, the label is the mean of their distributions.": any(
+            len(standing.answers) > 1 for standing in standings
+        ),
+        f"The model's prediction was visible for {seen:,} of the {len(answers):,} answers.": answers,
+        f"The model is that of the strategy {STRATEGIES[workspace.settings.strategy]}, "
+        f"and learns from {_features(workspace)}.": True,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _features(workspace: Workspace) -> str:
+    recipe, roles = workspace.spec.recipe, list(workspace.spec.roles.values())
+    columns = sum(role in (Role.NUMBER, Role.CATEGORY, Role.DATE) for role in roles)
+    parts = [f"{columns:,} of the table's columns"] if columns else []
+    if recipe.embeddings or recipe.embedding_columns:
+        return " and ".join([*parts, "embeddings that came with the data"])
+    if not roles or Role.IMAGE in roles:
+        parts.append(f"the image features “{IMAGE_EXTRACTORS[recipe.image].title}”")
+    if Role.TEXT in roles:
+        parts.append(f"the text features “{TEXT_EXTRACTORS[recipe.text].title}”")
+    return " and ".join(parts)

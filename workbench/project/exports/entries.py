@@ -1,0 +1,71 @@
+"""The items of an export, each with what people and the model say about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+
+from workbench.project.exports.plan import Job
+from workbench.project.ledger import Standing, Status
+
+DUPLICATE = "duplicate"
+_BLOCK = 2000
+_UNTOUCHED = Standing()
+
+
+@dataclass(slots=True)
+class Entry:
+    id: str
+    row: int | None  # None for a labeled item that has gone from the data
+    standing: Standing
+    original: "Entry | None" = None  # the labeled item of which this is an exact duplicate
+    predicted: list[float] | None = None
+
+    @property
+    def status(self) -> str:
+        return DUPLICATE if self.original else str(self.standing.status)
+
+
+def entries(job: Job) -> tuple[int, Iterator[Entry]]:
+    """How many there are, and each in turn: labels in the order given, the pool in its own order."""
+    workspace = job.workspace
+    labeled = [
+        Entry(workspace.id_of(number), workspace.items[number].position, standing)
+        for number, standing in workspace.ledger.labeled.items()
+    ]
+    count, found = len(labeled), iter(labeled)
+    if job.plan.wants_every_item:
+        gone = [] if job.plan.with_table else [entry for entry in labeled if entry.row is None]
+        count, found = len(workspace.pool) + len(gone), chain(_pool_entries(job, labeled), gone)
+    found = islice(found, job.limit)
+    return count, _with_predictions(job, found) if job.plan.wants_predictions else found
+
+
+def _pool_entries(job: Job, labeled: list[Entry]) -> Iterator[Entry]:
+    workspace, pool = job.workspace, job.workspace.pool
+    originals = {int(pool.twins[entry.row]): entry for entry in reversed(labeled) if entry.row is not None}
+    standings = workspace.ledger.standings
+    for row, item in enumerate(pool.ids):
+        standing = standings.get(workspace.number_at(row) or -1, _UNTOUCHED)
+        original = originals.get(int(pool.twins[row])) if standing.status is Status.OPEN else None
+        yield Entry(item, row, standing, original)
+
+
+def _with_predictions(job: Job, found: Iterator[Entry]) -> Iterator[Entry]:
+    while block := list(islice(found, _BLOCK)):
+        if job.fit is not None:
+            features = job.fit.features
+            rows = np.array([-1 if entry.row is None else entry.row for entry in block])
+            places = np.searchsorted(features.rows, rows).clip(max=len(features.rows) - 1)
+            known = np.flatnonzero(features.rows[places] == rows)
+            if len(known):
+                shares = job.fit.snapshot.probabilities(features.matrix[places[known]])
+                for index, predicted in zip(known.tolist(), model_shares(shares), strict=True):
+                    block[index].predicted = predicted
+        yield from block
+
+
+def model_shares(probabilities: np.ndarray) -> list[list[float]]:
+    """Nine decimals keep each row's sum at 1 for any check, at half the length."""
+    return probabilities.astype(np.float64).round(9).tolist()

@@ -1,0 +1,117 @@
+"""The formats on offer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress
+from workbench.project.exports import table_writers
+from workbench.project.exports.plan import ExportPlan
+from workbench.project.exports.sheet import Sheet
+from workbench.project.workspace import Workspace
+
+OPTIONS = ("whole_pool", "with_table", "predictions")
+_WITHOUT_TABLE = ("whole_pool", "predictions")
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    description: str
+    suffix: str  # "" for a folder
+    options: tuple[str, ...] = OPTIONS  # the fields of a plan that it heeds
+    write_sheet: Callable[[Sheet, Path, Progress], None] | None = None
+    has_card: bool = False
+
+    def offers(self, workspace: Workspace) -> tuple[str, ...]:
+        """The options that mean something for this project: a folder of images has no table."""
+        return tuple(name for name in self.options if name != "with_table" or workspace.spec.roles)
+
+    def needs_model(self, plan: ExportPlan) -> bool:
+        return self.has_card or ("predictions" in self.options and plan.wants_predictions)
+
+
+FORMATS = {
+    "csv": Format(
+        "CSV", "A plain table that nearly every program opens.", ".csv", OPTIONS, table_writers.write_csv
+    ),
+    "xlsx": Format(
+        "Excel workbook",
+        "For Excel or LibreOffice. Ids such as 007 and accented letters open as they are.",
+        ".xlsx",
+        OPTIONS,
+        table_writers.write_xlsx,
+    ),
+    "jsonl": Format(
+        "JSON Lines",
+        "One record on each line, for scripts.",
+        ".jsonl",
+        OPTIONS,
+        table_writers.write_json_lines,
+    ),
+    "parquet": Format(
+        "Parquet",
+        "A compact table with typed columns, for large data.",
+        ".parquet",
+        OPTIONS,
+        table_writers.write_parquet,
+    ),
+    "numpy": Format(
+        "NumPy arrays",
+        "The ids, the classes and a matrix of probabilities, ready for training in Python.",
+        ".npz",
+        _WITHOUT_TABLE,
+        table_writers.write_numpy,
+    ),
+    "huggingface": Format(
+        "Hugging Face folder",
+        "A folder with copies of the items, their labels and a dataset card, ready to publish.",
+        "",
+        _WITHOUT_TABLE,
+        has_card=True,
+    ),
+    "label-studio": Format(
+        "Label Studio",
+        "Tasks with each person's answers, and beside them the matching labeling configuration.",
+        ".json",
+        _WITHOUT_TABLE,
+    ),
+    "crowd-kit": Format(
+        "Each person's answers",
+        "A row for every answer (task, worker, label), as crowd-kit and agreement tools read it.",
+        ".csv",
+        (),
+        table_writers.write_csv,
+    ),
+    "card": Format(
+        "Dataset card",
+        "One web page with the counts, the accuracy, the plots, the settings and a methods paragraph.",
+        ".html",
+        (),
+        has_card=True,
+    ),
+}
+_OTHER_NAMES = {"excel": "xlsx", "ndjson": "jsonl", "jsonlines": "jsonl", "hf": "huggingface", "htm": "card"}
+
+
+def format_for(out: Path, name: str | None = None) -> str:
+    """The key in FORMATS of the format that is named, or else of the one that the suffix stands for."""
+    wanted = _plain(name or out.suffix or "csv")
+    for key, entry in FORMATS.items():
+        if _OTHER_NAMES.get(wanted, wanted) in (_plain(key), _plain(entry.suffix) or key):
+            return key
+    problem = f"There is no format {name!r}." if name else f"The ending of {out.name} names no format."
+    known = ", ".join(key + (f" ({entry.suffix})" if entry.suffix else "") for key, entry in FORMATS.items())
+    raise WorkbenchError(f"{problem} Choose one of: {known}.")
+
+
+def fitted_plan(workspace: Workspace, plan: ExportPlan) -> ExportPlan:
+    """Without the options that its format has no use for."""
+    name = format_for(Path(), plan.format)
+    unused = set(OPTIONS).difference(FORMATS[name].offers(workspace))
+    return replace(plan, format=name, **dict.fromkeys(unused, False))
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))

@@ -1,0 +1,34 @@
+"""What is to be exported, and what a writer is given."""
+
+from dataclasses import dataclass
+
+from workbench.core.progress import Progress, no_progress
+from workbench.project.model import Fit
+from workbench.project.workspace import Workspace
+
+EXPORTING = "Exporting"
+
+
+@dataclass(frozen=True)
+class ExportPlan:
+    format: str = "csv"
+    whole_pool: bool = False
+    with_table: bool = False  # every row of the user's own table, with the columns appended
+    predictions: bool = False
+
+    @property
+    def wants_predictions(self) -> bool:
+        return self.predictions or self.whole_pool
+
+    @property
+    def wants_every_item(self) -> bool:
+        return self.with_table or self.whole_pool
+
+
+@dataclass(frozen=True)
+class Job:
+    workspace: Workspace
+    plan: ExportPlan
+    fit: Fit | None  # None when no model is needed, or for a preview while there is none yet
+    progress: Progress = no_progress
+    limit: int | None = None  # a preview needs only the first rows

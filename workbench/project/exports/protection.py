@@ -1,0 +1,76 @@
+"""What an export must never replace."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.data.images.formats import IMAGE_SUFFIXES
+from workbench.project.workspace import Workspace
+from workbench.storage.schema import is_project_file
+
+_PROJECT_ENDINGS = (".wbp", ".wbp-journal")
+
+
+def safe_file(workspace: Workspace, out: Path, also_protect: Sequence[Path] = ()) -> Path:
+    """The file that `out` really names, once it is known to be neither a project nor data."""
+    target = _real(out)
+    if os.path.isdir(target):  # noqa: PTH112 - unlike Path.is_dir, it never raises
+        raise WorkbenchError(f"{out} is a folder. Give the name of a file to write.")
+    if any(path.name.lower().endswith(_PROJECT_ENDINGS) for path in (out, target)) or is_project_file(target):
+        raise _refusal(out, "is a project file, or is named like one")
+    if any(path.suffix.lower() in IMAGE_SUFFIXES for path in (out, target)):
+        raise _refusal(out, "is an image, or is named like one")
+    data = [*_inputs(workspace), *also_protect]
+    if os.path.isfile(target) and target.stat().st_nlink > 1:  # noqa: PTH113
+        data += _images(workspace)
+    if any(_same(target, path) for path in data):
+        raise _refusal(out, "is data that the project reads")
+    if os.path.exists(target) and not target.is_file():  # noqa: PTH110
+        raise _refusal(out, "is not an ordinary file")
+    return target
+
+
+def safe_folder(workspace: Workspace, out: Path) -> Path:
+    """The same for a folder of images, which would also be read as new items if it lay among the data."""
+    target = _real(out)
+    image_folders = {_real(folder) for folder in {image.parent for image in _images(workspace)}}
+    if any(_inside(_real(path), target) for path in [*_inputs(workspace), *image_folders]):
+        raise _refusal(out, "holds the project or its data")
+    sources = {_real(source.path) for source in workspace.spec.sources}
+    if any(_inside(target, path) for path in sources | (set() if workspace.pool.table else image_folders)):
+        raise WorkbenchError(
+            f"{out} lies among the project's images, where the copies would become new items. "
+            "Choose a place outside that folder."
+        )
+    return target
+
+
+def _inputs(workspace: Workspace) -> list[Path]:
+    spec = workspace.spec
+    paths = [workspace.path, *(source.path for source in spec.sources), spec.key_file, spec.recipe.embeddings]
+    return [Path(path) for path in paths if path]
+
+
+def _images(workspace: Workspace) -> Iterator[Path]:
+    datasets = workspace.linked_pool.datasets if workspace.linked_pool else ()
+    return (Path(file) for dataset in datasets for file in dataset.image_files or () if file)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _same(target: Path, path: Path) -> bool:
+    try:
+        return target.samefile(path)
+    except OSError:  # data that is away just now keeps its place
+        return target == _real(path)
+
+
+def _inside(path: Path, folder: Path) -> bool:
+    return any(_same(folder, place) for place in (path, *path.parents))
+
+
+def _refusal(out: Path, why: str) -> WorkbenchError:
+    return WorkbenchError(f"{out} {why}, and an export never replaces that. Choose another name.")

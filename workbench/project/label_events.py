@@ -1,0 +1,195 @@
+"""From the cells of a table of labels, or a Label Studio answer, to entries of the log."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from workbench.core.errors import WorkbenchError
+from workbench.data.tables import Table
+from workbench.project.asking import label_event
+from workbench.project.classes import ClassList, folded
+from workbench.project.label_studio_tasks import TaskAnswer
+from workbench.project.label_tables import PROBABILITY_NAMES, class_column_of, export_prefix, named
+from workbench.project.results import listing
+from workbench.project.spreadsheet_text import unguarded
+from workbench.storage.records import Event
+
+_RATING_SCALE_TOP = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelSource:
+    """Without a `path`, the project's own table, or the subfolders of its own folder."""
+
+    path: Path | None = None
+    id_column: str | None = None
+    class_column: str | None = None
+    probability_column: str | None = None
+    annotator_column: str | None = None
+    vote_columns: Mapping[str, str] | Sequence[str] = ()  # class -> column, or columns named after classes
+
+    @property
+    def label_columns(self) -> list[str]:
+        votes = self.vote_columns.values() if isinstance(self.vote_columns, Mapping) else self.vote_columns
+        return [
+            name
+            for name in (self.class_column, self.probability_column, self.annotator_column, *votes)
+            if name
+        ]
+
+
+def completed(source: LabelSource, table: Table, id_column: str | None, classes: ClassList) -> LabelSource:
+    """Fill in the columns that were not named, by their usual names."""
+    votes, prefix = source.vote_columns, export_prefix(table)
+    if prefix and not votes and not source.class_column:
+        source = replace(source, class_column=f"{prefix}class")
+    if prefix and source.class_column == f"{prefix}class":
+        source = replace(
+            source,
+            probability_column=source.probability_column or f"{prefix}probability",
+            annotator_column=source.annotator_column or f"{prefix}annotator",
+        )
+    if not votes and not source.class_column and not named(table, ["class", "label"]):
+        votes = [
+            c.name for c in table.columns if folded(c.name).startswith("votes") and _voted(c.name, classes)
+        ]
+    if not isinstance(votes, Mapping):
+        if unclear := [column for column in votes if not _voted(column, classes)]:
+            raise WorkbenchError(
+                f"{listing(unclear)} names no class. Call vote columns like votes_{classes.names[0]}."
+            )
+        votes = {_voted(column, classes): column for column in votes}
+    if votes:
+        return replace(source, vote_columns=votes, class_column=None, probability_column=None)
+    own_file = source.path is not None
+    return replace(
+        source,
+        vote_columns={},
+        class_column=source.class_column or class_column_of(table, id_column),
+        probability_column=source.probability_column or named(table, PROBABILITY_NAMES),
+        annotator_column=source.annotator_column
+        or (named(table, ["annotator", "worker"]) if own_file else None),
+    )
+
+
+def _voted(column: str, classes: ClassList) -> str:
+    """The class that a column such as votes_gull or "gull votes" counts, or ""."""
+    words = f" {folded(column.replace('_', ' '))} "
+    return max(
+        (name for name in classes.names if f" {folded(name.replace('_', ' '))} " in words),
+        key=len,
+        default="",
+    )
+
+
+def table_events(table: Table, source: LabelSource, classes: ClassList) -> Iterator[tuple[int, Event]]:
+    if isinstance(source.vote_columns, Mapping) and source.vote_columns:
+        yield from _vote_events(table, source.vote_columns, classes)
+        return
+    assert source.class_column is not None
+    probabilities = _probabilities(table, source.probability_column)
+    annotators = table.cells(source.annotator_column) if source.annotator_column else None
+    prefix = export_prefix(table) if source.class_column.startswith(export_prefix(table)) else ""
+    columns = {name: named(table, [f"{prefix}p_{name}"]) for name in classes.names}
+    shares = {name: table.numbers(column) for name, column in columns.items() if column}
+    # An export repeats a label on its item's exact duplicates, but nobody answered those.
+    marked = named(table, [f"{prefix}duplicate_of"]) and named(table, [f"{prefix}status"])
+    statuses = table.cells(marked) if marked else None
+    missing = table.missing(source.class_column)
+    for index, cell in enumerate(table.cells(source.class_column)):
+        if statuses and statuses[index] == "duplicate":
+            continue
+        found = classes.find(cell) if classes.find(cell) is not None else classes.find(unguarded(cell))
+        if found is None:
+            if missing[index]:
+                continue
+            raise WorkbenchError(
+                f"Line {table.line_of(index)} of {table.path.name} has the class {cell!r}, which is "
+                "not one of "
+                f"{listing(classes.names, 20)}. Correct it, or add that class. Nothing was imported."
+            )
+        distribution = {name: float(column[index]) for name, column in shares.items()}
+        annotator = unguarded(annotators[index]) if annotators else ""
+        yield index, _label(classes, classes.names[found], probabilities[index], distribution, annotator)
+
+
+def task_event(answer: TaskAnswer, classes: ClassList, path: Path) -> Event:
+    place = f"Task {answer.task} of {path.name}"
+    # A task may ask other questions too; ours is the one that is answered with classes.
+    chosen = next((c for c in answer.choices if all(classes.find(name) is not None for name in c)), None)
+    if chosen is None or len(chosen) > 1:
+        raise WorkbenchError(
+            f"{place} is answered with {listing(chosen or answer.choices[0])}, not with one of "
+            f"{listing(classes.names, 20)}. Correct it, or add that class. Nothing was imported."
+        )
+    stated = 1.0 if answer.probability is None else answer.probability
+    if not isinstance(stated, int | float) or not (0 <= stated <= 1 or _RATING_SCALE_TOP < stated <= 100):
+        raise WorkbenchError(f"{place}: {stated!r} is not a probability such as 0.8. Nothing was imported.")
+    name, probability = classes.record(chosen[0]).name, stated / 100 if stated > 1 else stated
+    return _label(classes, name, probability, answer.distribution, answer.annotator)
+
+
+def _label(
+    classes: ClassList, name: str, probability: float, distribution: Mapping[str, float], annotator: str
+) -> Event:
+    """Shares that say no more than an even spread are not stored."""
+    others = {
+        other: share
+        for other, share in distribution.items()
+        if classes.find(other) not in (None, classes.find(name)) and 0 <= share <= 1
+    }
+    even = len(others) == len(classes) - 1 and len(set(others.values())) == 1
+    event = label_event(classes, name, probability, None if even else _within(others, 1 - probability))
+    return replace(event, annotator=annotator)
+
+
+def _within(shares: dict[str, float], room: float) -> dict[str, float]:
+    """Rounded or edited shares may add up to more than is left."""
+    total = sum(shares.values())
+    return shares if total <= room + 1e-9 else {name: share * room / total for name, share in shares.items()}
+
+
+def _vote_events(table: Table, columns: Mapping[str, str], classes: ClassList) -> Iterator[tuple[int, Event]]:
+    counts = np.zeros((table.row_count, len(classes)))
+    for name, column in columns.items():
+        numbers = table.numbers(column)
+        faulty = np.flatnonzero(~(table.missing(column) | (np.isfinite(numbers) & (numbers >= 0))))
+        if len(faulty):
+            raise WorkbenchError(_fault(table, column, int(faulty[0]), "is not a count of votes"))
+        counts[:, classes.index(name)] += np.nan_to_num(numbers)
+    for index in np.flatnonzero(counts.sum(axis=1)).tolist():
+        shares = dict(zip(classes.names, (counts[index] / counts[index].sum()).tolist(), strict=True))
+        best = classes.names[counts[index].argmax()]
+        yield index, label_event(classes, best, shares.pop(best), shares)
+
+
+def _probabilities(table: Table, column: str | None) -> list[float]:
+    """0.8, 80 and 80% are the same. No probability means sure."""
+    if column is None:
+        return [1.0] * table.row_count
+    values, bare = [], {}
+    for index, (cell, missing) in enumerate(zip(table.cells(column), table.missing(column), strict=True)):
+        try:
+            number = 1.0 if missing else float(cell.removesuffix("%").replace(",", "."))
+        except ValueError:
+            number = math.nan
+        if not 0 <= number <= 100:
+            raise WorkbenchError(_fault(table, column, index, "is not a probability such as 0.8, 80 or 80%"))
+        if number > 1 and not cell.endswith("%"):
+            bare[index] = number
+        values.append(number / 100 if number > 1 or cell.endswith("%") else number)
+    if bare and max(bare.values()) <= _RATING_SCALE_TOP:
+        fault = "could be a percentage or a point on a scale; write it like 0.8 or 80%"
+        raise WorkbenchError(_fault(table, column, next(iter(bare)), fault))
+    return values
+
+
+def _fault(table: Table, column: str, index: int, fault: str) -> str:
+    cell = table.cells(column)[index]
+    return (
+        f"Line {table.line_of(index)} of {table.path.name}: {cell!r} in {column} {fault}. "
+        "Nothing was imported."
+    )

@@ -1,0 +1,98 @@
+"""Which item of one project is which of another: by content, since rows may have been sorted since."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Ints
+from workbench.core.errors import WorkbenchError
+from workbench.project.matching import rematch, shared_count
+from workbench.project.pool import Pool
+from workbench.project.workspace import Workspace
+from workbench.storage.records import ItemRecord
+
+_LEAST_IN_COMMON = 0.5  # of the smaller pool
+
+
+def find_items(
+    ours: Workspace, known: Mapping[int, ItemRecord], theirs: Workspace, related: bool
+) -> list[ItemRecord]:
+    """Their items under their numbers, but as we would record them. One that we lack has no position."""
+    items, before = list(theirs.items.values()), theirs.store.fingerprints()
+    view = _seen_their_way(ours, theirs)
+    now = ours.store.fingerprints() if view is None else view.fingerprints
+    common = shared_count(before, now)
+    if common < _LEAST_IN_COMMON * min(len(before), len(now)) and not related:
+        raise _different_data(ours, theirs, common)
+    if view is None:
+        found = _by_fingerprint(items, before, now, known, ours.spec.has_own_ids, theirs.spec.has_own_ids)
+    else:
+        found = [
+            old if new.position is None else ours.pool.record(old.number, new.position)
+            for old, new in zip(
+                [replace(item, position=None) for item in items], rematch(items, before, view)[0], strict=True
+            )
+        ]
+    if not common and items and all(item.position is None for item in found):
+        raise _different_data(ours, theirs, common)
+    return found
+
+
+def _seen_their_way(ours: Workspace, theirs: Workspace) -> Pool | None:
+    """Our data with their id column and answer key, which decide what a row's fingerprint covers."""
+    pool, spec = ours.linked_pool, theirs.spec
+    if pool is None or pool.table is None or not spec.roles:
+        return pool
+    way = replace(pool.spec, id_column=spec.id_column, answer_key=spec.answer_key, roles=spec.roles)
+    try:
+        return pool if way == pool.spec else Pool(pool.datasets, way)
+    except WorkbenchError:  # their id column is none in our data
+        return pool
+
+
+def _by_fingerprint(
+    items: list[ItemRecord],
+    before: Ints,
+    now: Ints,
+    known: Mapping[int, ItemRecord],
+    our_own_ids: bool,
+    their_own_ids: bool,
+) -> list[ItemRecord]:
+    """Without the data, both files still hold a fingerprint for every row."""
+    wanted = np.array([item.fingerprint for item in items], np.uint64)
+    their_rows, our_rows = _rows_by_fingerprint(before, wanted), _rows_by_fingerprint(now, wanted)
+    by_id = our_own_ids and their_own_ids
+    named = {(item.id, item.fingerprint): item.position for item in known.values()} if by_id else {}
+    taken = {item.position for item in known.values()} if by_id else set()
+    found = []
+    for item in items:
+        rows, row = our_rows[item.fingerprint], named.get((item.id, item.fingerprint))
+        if row is None:
+            # Among identical rows, the third is taken for the third; a lone row needs no id to be sure.
+            twins = their_rows[item.fingerprint]
+            place = twins.index(item.position) if item.position in twins else 0
+            free = [r for r in rows[place:] + rows[:place] if r not in taken]
+            row = free[0] if free else rows[0] if len(rows) == len(twins) == 1 else None
+        taken.add(row)
+        found.append(replace(item, position=row, id=item.id if our_own_ids or row is None else str(row + 1)))
+    return found
+
+
+def _rows_by_fingerprint(fingerprints: Ints, wanted: Ints) -> dict[int, list[int]]:
+    rows = defaultdict(list)
+    for row in np.flatnonzero(np.isin(fingerprints, wanted)).tolist():
+        rows[int(fingerprints[row])].append(row)
+    return rows
+
+
+def _different_data(ours: Workspace, theirs: Workspace, common: int) -> WorkbenchError:
+    data = [workspace.spec.sources[0].path.name for workspace in (ours, theirs)]
+    remedy = "Merge only projects on the same data."
+    if ours.linked_pool is None:
+        remedy += f" If it is the same, point {ours.path.name} to its data first."
+    return WorkbenchError(
+        f"{ours.path.name} and {theirs.path.name} were made from different data ({data[0]} and {data[1]}): "
+        f"they have {common:,} items in common. {remedy} Nothing was merged."
+    )

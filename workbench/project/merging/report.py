@@ -1,0 +1,26 @@
+"""What a merge did."""
+
+from dataclasses import dataclass
+
+from workbench.project.agreement import Agreement
+from workbench.project.results import listing
+
+
+@dataclass(frozen=True)
+class MergeReport:
+    added: int  # entries of the log: labels, skips, notes, undos
+    labels_added: int
+    labeled_items: int  # in the result
+    annotators: tuple[str, ...]
+    agreement: Agreement | None
+    remarks: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.added:
+            opening = "There was nothing new to merge."
+        else:
+            opening = f"Labels merged in: {self.labels_added:,}."
+            if other := self.added - self.labels_added:
+                opening += f" Skips, notes, undos and the like: {other:,}."
+        by = f", by {listing(self.annotators)}" if self.annotators else ""
+        return " ".join([opening, f"Labeled items in all: {self.labeled_items:,}{by}.", *self.remarks])

@@ -1,0 +1,21 @@
+"""A column's cells in little memory: a million strings of their own would take ten times as much."""
+
+from collections.abc import Sequence
+
+from workbench.project.pool import Pool
+
+BLOCK = 2000
+SEPARATOR = "\0"  # no cell holds it
+
+
+def packed(cells: Sequence[str]) -> list[str]:
+    """One string for every BLOCK cells."""
+    return [SEPARATOR.join(cells[start : start + BLOCK]) for start in range(0, len(cells), BLOCK)]
+
+
+def packed_column(pool: Pool, name: str) -> list[str]:
+    """Cells are empty in a table that lacks the column."""
+    cells: list[str] = []
+    for table in pool.tables:
+        cells += table.cells(name) if table.has_column(name) else [""] * table.row_count
+    return packed(cells)

@@ -1,0 +1,142 @@
+"""Every item's state as arrays, to search, filter and sort."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.errors import WorkbenchError
+from workbench.project.ledger import Status
+from workbench.project.model import Fit
+from workbench.project.results import Item
+from workbench.project.searching import id_ranks, rows_holding, searchable
+from workbench.project.workspace import Workspace
+
+STATUSES = tuple(Status)  # `ReviewTable.status` holds places in this
+STATUS_CODES = {status: code for code, status in enumerate(STATUSES)}
+SORTS = ("order", "id", "class", "probability", "predicted", "confidence", "doubt")
+
+
+class ReviewTable:
+    """The pool at one moment, an entry for each row; NaN or -1 where there is none.
+
+    `confidence` is the model's probability for its prediction. `doubt` is the probability that it gives,
+    trained without a label, to that label being wrong.
+    """
+
+    def __init__(self, workspace: Workspace, fit: Fit | None) -> None:
+        self._pool, self._names = workspace.pool, workspace.classes.names
+        size = len(self._pool)
+        self.status = np.full(size, STATUS_CODES[Status.OPEN], np.int8)
+        self.class_index, self.predicted = np.full((2, size), -1, np.int16)
+        self.probability = np.full(size, np.nan)
+        self.confidence, self.doubt = np.full((2, size), np.nan, np.float32)
+        self._notes: dict[int, str] = {}
+        self._last_search: tuple[str, Bools] | None = None
+        self._take_answers(workspace)
+        if fit and len(fit.snapshot.evidence) and fit.lesson.class_count == len(self._names):
+            self._take_model(fit)
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    def select(
+        self,
+        text: str = "",
+        status: Status | str | int | None = None,
+        class_index: int | None = None,
+        predicted: int | None = None,
+        probability_range: tuple[float, float] = (0, 1),
+        only: Iterable[int] | None = None,
+        sort: str = "order",
+        descending: bool = False,
+    ) -> Ints:
+        """The rows that pass every filter. Each word of `text` must be in the id, a note or a shown cell.
+
+        "order" is the pool's, or that of `only`. Rows without the value sorted by come last either way.
+        """
+        kept = np.ones(len(self), bool)
+        if status is not None:
+            kept &= self.status == _code(status)
+        if class_index is not None:
+            kept &= self.class_index == class_index
+        if predicted is not None:
+            kept &= self.predicted == predicted
+        low, high = probability_range
+        if low > 0 or high < 1:
+            kept &= (self.probability >= low - 1e-9) & (self.probability <= high + 1e-9)
+        if text.strip():
+            kept &= self._matches(text)
+        if only is None:
+            rows = np.flatnonzero(kept)
+        else:
+            rows = np.asarray(only if isinstance(only, np.ndarray) else list(only), np.intp)
+            rows = rows[kept[rows]]
+        if sort == "order":
+            return rows[::-1].copy() if descending else rows
+        keys = self._sort_keys(sort, rows)
+        return rows[np.argsort(-keys if descending else keys, kind="stable")]
+
+    def item(self, row: int) -> Item:
+        given, predicted = self.class_index[row], self.predicted[row]
+        numbers = (self.probability[row], self.confidence[row], self.doubt[row])
+        probability, confidence, doubt = (None if np.isnan(number) else float(number) for number in numbers)
+        return Item(
+            item=self._pool.ids[row],
+            status=str(STATUSES[self.status[row]]),
+            class_name=self._names[given] if given >= 0 else None,
+            probability=probability,
+            predicted=self._names[predicted] if predicted >= 0 else None,
+            confidence=confidence,
+            doubt=doubt,
+            note=self._notes.get(row, ""),
+        )
+
+    def _take_answers(self, workspace: Workspace) -> None:
+        standings = workspace.ledger.standings.copy()  # labeling goes on in another thread
+        for number, standing in standings.items():
+            if (row := workspace.items[number].position) is None:
+                continue
+            self.status[row] = STATUS_CODES[standing.status]
+            if verdict := standing.verdict:
+                self.class_index[row], self.probability[row] = verdict.class_index, verdict.probability
+            if standing.notes:
+                self._notes[row] = standing.note
+
+    def _take_model(self, fit: Fit) -> None:
+        rows, probabilities = fit.features.rows, fit.probabilities
+        self.predicted[rows], self.confidence[rows] = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        # The model may lag: its doubt about a label since corrected says nothing about the new one.
+        current = self.class_index[fit.taught_rows] == fit.snapshot.evidence.classes
+        self.doubt[fit.taught_rows[current]] = fit.snapshot.doubts()[current]
+
+    def _matches(self, text: str) -> Bools:
+        last = self._last_search
+        if last is None or last[0] != text:
+            found = np.ones(len(self), bool)
+            for word in searchable(text).split():
+                holding = rows_holding(self._pool, word)
+                holding[[row for row, note in self._notes.items() if word in searchable(note)]] = True
+                found &= holding
+            last = self._last_search = (text, found)
+        return last[1]
+
+    def _sort_keys(self, sort: str, rows: Ints) -> Floats:
+        if sort not in SORTS:
+            raise WorkbenchError(f"Items cannot be sorted by {sort!r}. Use one of: {', '.join(SORTS)}.")
+        if sort == "id":
+            return id_ranks(self._pool)[rows].astype(float)
+        if sort in ("class", "predicted"):
+            indices = (self.class_index if sort == "class" else self.predicted)[rows]
+            return np.where(indices < 0, np.nan, indices)
+        return {"probability": self.probability, "confidence": self.confidence, "doubt": self.doubt}[sort][
+            rows
+        ]
+
+
+def _code(status: Status | str | int) -> int:
+    if not isinstance(status, str):
+        return status
+    if status.lower() not in STATUSES:
+        raise WorkbenchError(f"There is no status {status!r}. Use one of: {', '.join(STATUSES)}.")
+    return STATUS_CODES[Status(status.lower())]
