@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from workbench.simulation.statistics import Curves
 
@@ -25,7 +25,7 @@ _STYLES = (
 Draw = Callable[["Axes"], None]
 
 
-def style_of(name: str, order: Sequence[str]) -> dict[str, object]:
+def style_of(name: str, order: Sequence[str]) -> dict[str, Any]:
     """The same for a method in every chart of a report. The product's own strategy is always black."""
     colour, dash, marker = _STYLES[-1 if name == "auto" else order.index(name) % (len(_STYLES) - 1)]
     return {"color": colour, "linestyle": dash, "marker": marker, "markersize": 3.5, "linewidth": 1.4}
@@ -55,7 +55,7 @@ def chart(
     rows = math.ceil(len(panels) / columns)
     width = {1: 6.5, 2: 4.6}.get(columns, 3.7)
     figure = Figure((width * columns, (4.0 if columns == 1 else 3.1) * rows + 0.5), layout="constrained")
-    legend = {}
+    legend: dict[str, Any] = {}
     for number, (title, draw) in enumerate(panels.items()):
         axes = figure.add_subplot(rows, columns, number + 1)
         for axis in log:
@@ -68,7 +68,8 @@ def chart(
         handles, names = axes.get_legend_handles_labels()
         legend |= dict(zip(names, handles, strict=True))
     if legend:
-        figure.legend(legend.values(), legend, loc="outside upper center", ncols=8, frameon=False)
+        across = min(len(legend), 8 if columns > 2 else 4)
+        figure.legend(legend.values(), legend, loc="outside upper center", ncols=across, frameon=False)
     return figure
 
 
