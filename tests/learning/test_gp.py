@@ -12,10 +12,11 @@ from workbench.learning.evidence import Evidence
 from workbench.learning.learner import Learner
 from workbench.learning.models import gp
 from workbench.learning.models.gp import Observations, Posterior
-from workbench.learning.models.kernels import Kernel
+from workbench.learning.models.kernels import Kernel, KernelSum
 
 LENGTHS = np.array([0.7, 1.3, 2.0])
-KERNEL = Kernel("matern32", 0.3, LENGTHS, linear=0.1, constant=0.2)
+ALL = slice(None)
+KERNEL = KernelSum(((ALL, Kernel("matern32", 0.3, LENGTHS)), (ALL, Kernel("linear", 0.1, 1.0))), 0.2)
 
 
 def observations(count, seed=0):
@@ -39,7 +40,7 @@ def fresh(seen, kernel=KERNEL):
         (Kernel("rbf", 0.05, 1.5), 0.05 * RBF(1.5)),
         (Kernel("matern32", 0.3, LENGTHS), 0.3 * Matern(LENGTHS, nu=1.5)),
         (Kernel("matern52", 2.0, 0.8), 2.0 * Matern(0.8, nu=2.5)),
-        (Kernel("rbf", 1.0, 1.0, 0.4, 0.2), RBF(1.0) + 0.4 * DotProduct(0) + ConstantKernel(0.2)),
+        (KERNEL, 0.3 * Matern(LENGTHS, nu=1.5) + 0.1 * DotProduct(0) + ConstantKernel(0.2)),
     ],
 )
 @pytest.mark.filterwarnings("ignore:divide by zero")
@@ -52,7 +53,8 @@ def test_grown_one_label_at_a_time_it_matches_scikit_learn(kernel, reference):
     mean, covariance = expected.fit(seen.points, seen.targets).predict(asked, return_cov=True)
     np.testing.assert_allclose(posterior.mean(asked), mean, atol=1e-6)
     np.testing.assert_allclose(posterior.variance(asked), np.diag(covariance[..., 0]), atol=1e-6)
-    np.testing.assert_allclose(posterior.covariance(asked, 4)[0], covariance[:4, :, 0], atol=1e-6)
+    left, right = posterior.explained(kernel(asked, posterior.basis))
+    np.testing.assert_allclose(kernel(asked, asked) - left @ right.T, covariance[..., 0], atol=1e-6)
 
 
 @pytest.mark.parametrize("limit", [1000, 20])

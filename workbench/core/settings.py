@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
 
-STRATEGIES = {"fsal": "FSAL", "eapc": "EAPC", "random": "Random"}
+STRATEGIES = {"auto": "Auto", "fsal": "FSAL", "eapc": "EAPC", "random": "Random"}
 KERNELS = {"rbf": "Radial basis (RBF)", "matern32": "Matérn 3/2", "matern52": "Matérn 5/2"}
 RANGES: dict[str, tuple[float, float]] = {
     "sigma": (0.01, 1.0),

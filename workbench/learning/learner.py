@@ -10,12 +10,13 @@ from workbench.learning.evidence import Evidence
 from workbench.learning.pool import Pool
 from workbench.learning.schedule import Schedule
 from workbench.learning.snapshot import Snapshot
+from workbench.learning.strategies.auto import Auto
 from workbench.learning.strategies.base import Strategy
 from workbench.learning.strategies.eapc import Eapc
 from workbench.learning.strategies.fsal import Fsal
 from workbench.learning.strategies.random import Random
 
-_STRATEGIES: dict[str, type[Strategy]] = {"fsal": Fsal, "eapc": Eapc, "random": Random}
+_STRATEGIES: dict[str, type[Strategy]] = {"auto": Auto, "fsal": Fsal, "eapc": Eapc, "random": Random}
 
 
 class Learner:

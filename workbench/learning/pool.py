@@ -19,6 +19,7 @@ class Draw(IntEnum):
     START = 1
     CHECK = 2
     COIN = 3
+    GRAPH = 4
 
 
 class Pool:

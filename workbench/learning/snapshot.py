@@ -40,8 +40,7 @@ class Snapshot:
         choice = self._schedule.choose(turn, self._fitted)
         if choice is None:
             return None
-        variance = self._fitted.gp.variance(self._pool.points(np.array([choice.row])))
-        return replace(choice, variance=float(variance[0]))
+        return replace(choice, variance=float(self.variance(self._pool.features[[choice.row]])[0]))
 
     def predicted_classes(self, features: Floats) -> Ints:
         """(m,) The most probable class. Cheaper than `probabilities`, as it needs no calibration."""
@@ -54,11 +53,12 @@ class Snapshot:
 
     def variance(self, features: Floats) -> Floats:
         """(m,) The GP's variance."""
-        return self._map(self._fitted.gp.variance, features)
+        return self._map(lambda points: self._fitted.gp.variance(self._fitted.gp_inputs(points)), features)
 
     def gp_mean(self, features: Floats) -> Floats:
         """(m, k) The GP's estimate of each class's probability, which may stray outside 0 to 1."""
-        return self._map(lambda points: self._fitted.gp.mean(points) + 1 / self._pool.class_count, features)
+        mean = self._map(lambda points: self._fitted.gp.mean(self._fitted.gp_inputs(points)), features)
+        return mean + 1 / self._pool.class_count
 
     def sampling_probabilities(self, features: Floats) -> Floats:
         """(m,) FSAL's pₜ or, if `sampling_is_share`, each item's share of the total score of those given."""

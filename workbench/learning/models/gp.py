@@ -12,7 +12,7 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.progress import Progress, no_progress
 from workbench.learning.geometry import in_chunks, shared_prefix
-from workbench.learning.models.kernels import Kernel
+from workbench.learning.models.kernels import AnyKernel
 
 EXACT_LIMIT = 1024  # labels; beyond it they are projected on the first this many
 _BLOCK = 256
@@ -39,15 +39,15 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Posterior(ABC):
-    """A zero-mean GP given its observations. Immutable. Results have the precision of the points asked."""
+    """A zero-mean GP given its observations. Immutable."""
 
-    kernel: Kernel
+    kernel: AnyKernel
     seen: Observations
     weights: Floats  # (b, k) the mean is kernel(x, basis) @ weights
     whitener: Floats  # (b, b) the inverse of a Cholesky factor on the basis
 
     @staticmethod
-    def prior(kernel: Kernel, width: int, outputs: int) -> "Posterior":
+    def prior(kernel: AnyKernel, width: int, outputs: int) -> "Posterior":
         nothing = Observations(np.empty((0, width)), np.empty((0, outputs)), np.empty(0))
         return _Exact(kernel, nothing, nothing.targets, np.empty((0, 0)))
 
@@ -68,25 +68,19 @@ class Posterior(ABC):
 
     def mean(self, points: Floats) -> Floats:
         """(m, k) Equation 3.1, less the prior mean."""
-        return self.kernel(points, self.basis) @ self.weights.astype(points.dtype, copy=False)
+        return self.kernel(points, self.basis) @ self.weights
 
     def variance(self, points: Floats) -> Floats:
         """(m,) Equation 3.2."""
-        left, right = self._explained(points)
+        return self.variance_from(points, *self.explained(self.kernel(points, self.basis)))
+
+    def variance_from(self, points: Floats, left: Floats, right: Floats) -> Floats:
+        """The same, for a caller that already has `explained` for these points."""
         return np.maximum(self.kernel.diagonal(points) - np.einsum("ij,ij->i", left, right), 1e-12)
 
-    def covariance(self, points: Floats, count: int) -> tuple[Floats, Floats]:
-        """(count, m) between the first `count` points and all of them, and (m,) the variances."""
-        left, right = self._explained(points)
-        variance = np.maximum(self.kernel.diagonal(points) - np.einsum("ij,ij->i", left, right), 1e-12)
-        return self.kernel(points[:count], points) - left[:count] @ right.T, variance
-
-    def _whitened(self, points: Floats) -> Floats:
-        return self.kernel(points, self.basis) @ self.whitener.astype(points.dtype, copy=False).T
-
     @abstractmethod
-    def _explained(self, points: Floats) -> tuple[Floats, Floats]:
-        """Two (m, b) factors of the covariance that the observations remove from the prior's."""
+    def explained(self, cross: Floats) -> tuple[Floats, Floats]:
+        """From kernel(points, basis), two (m, b) factors: the covariance is the prior's - left @ right.T."""
 
     @abstractmethod
     def held_out(self) -> tuple[Floats, Floats]:
@@ -96,8 +90,8 @@ class Posterior(ABC):
 class _Exact(Posterior):
     """The whitener belongs to K + diag(noise)."""
 
-    def _explained(self, points: Floats) -> tuple[Floats, Floats]:
-        whitened = self._whitened(points)
+    def explained(self, cross: Floats) -> tuple[Floats, Floats]:
+        whitened = cross @ self.whitener.T
         return whitened, whitened
 
     def held_out(self) -> tuple[Floats, Floats]:
@@ -117,7 +111,7 @@ class _Sparse(Posterior):
     pull: Floats  # (b, k) the sum of whitened · target / noise
 
     @classmethod
-    def on(cls, kernel: Kernel, seen: Observations, progress: Progress) -> "_Sparse":
+    def on(cls, kernel: AnyKernel, seen: Observations, progress: Progress) -> "_Sparse":
         """Inducing points at the first observations, none of which is counted yet."""
         basis = seen.points[:EXACT_LIMIT]
         whitener = _grown(np.empty((0, 0)), kernel, basis, 1e-6 * kernel.diagonal(basis), progress)
@@ -141,9 +135,11 @@ class _Sparse(Posterior):
     def _unexpressed(self, points: Floats, whitened: Floats) -> Floats:
         return np.maximum(self.kernel.diagonal(points) - np.einsum("ij,ij->i", whitened, whitened), 0)
 
-    def _explained(self, points: Floats) -> tuple[Floats, Floats]:
-        # Without noise on its diagonal the whitener is too ill-conditioned for single precision.
-        whitened = self._whitened(points.astype(np.float64, copy=False))
+    def _whitened(self, points: Floats) -> Floats:
+        return self.kernel(points, self.basis) @ self.whitener.T
+
+    def explained(self, cross: Floats) -> tuple[Floats, Floats]:
+        whitened = cross @ self.whitener.T
         return whitened, whitened - whitened @ self.spread
 
     def held_out(self) -> tuple[Floats, Floats]:
@@ -158,7 +154,7 @@ class _Sparse(Posterior):
         return self.seen.targets - residuals / kept[:, None], expressed / kept + unexpressed
 
 
-def _grown(known: Floats, kernel: Kernel, points: Floats, noise: Floats, progress: Progress) -> Floats:
+def _grown(known: Floats, kernel: AnyKernel, points: Floats, noise: Floats, progress: Progress) -> Floats:
     """The inverse Cholesky factor of K + diag(noise), from that of its leading block. O(n²) a new row."""
     count = len(points)
     whitener = np.zeros((count, count))

@@ -10,31 +10,49 @@ from workbench.learning.geometry import squared_distances
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """amplitude · shape(|u - v|) + linear · u·v + constant, where u and v are points over `lengths`."""
+    """amplitude · shape(u, v), where u and v are points divided by `lengths`."""
 
-    shape: str  # a key of settings.KERNELS
+    shape: str  # a key of settings.KERNELS, or "linear"
     amplitude: float
     lengths: float | Floats  # one length scale, or one for each column
-    linear: float = 0.0
-    constant: float = 0.0
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
         """(len(a), len(b)), in the precision of `a`."""
-        u, v = self._stretched(a), self._stretched(b).astype(a.dtype, copy=False)
-        values = correlation(self.shape, squared_distances(u, v))
+        u, v = self.stretched(a), self.stretched(b).astype(a.dtype, copy=False)
+        values = u @ v.T if self.shape == "linear" else correlation(self.shape, squared_distances(u, v))
         values *= self.amplitude
-        if self.linear:
-            values += u @ (self.linear * v).T
-        if self.constant:
-            values += self.constant
         return values
 
     def diagonal(self, points: Floats) -> Floats:
-        u = self._stretched(points)
-        return self.amplitude + self.constant + self.linear * np.einsum("ij,ij->i", u, u)
+        if self.shape == "linear":
+            return self.amplitude * np.square(self.stretched(points)).sum(axis=1)
+        return np.full(len(points), self.amplitude, points.dtype)
 
-    def _stretched(self, points: Floats) -> Floats:
+    def stretched(self, points: Floats) -> Floats:
         return points / np.asarray(self.lengths, points.dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelSum:
+    """A constant plus several kernels, each on its own range of columns."""
+
+    parts: tuple[tuple[slice, Kernel], ...]
+    constant: float
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        values = np.full((len(a), len(b)), self.constant, a.dtype)
+        for columns, kernel in self.parts:
+            values += kernel(a[:, columns], b[:, columns])
+        return values
+
+    def diagonal(self, points: Floats) -> Floats:
+        values = np.full(len(points), self.constant, points.dtype)
+        for columns, kernel in self.parts:
+            values += kernel.diagonal(points[:, columns])
+        return values
+
+
+AnyKernel = Kernel | KernelSum
 
 
 def correlation(shape: str, squared: Floats) -> Floats:

@@ -35,9 +35,13 @@ class Fitted(ABC):
     def sampling_weights(self, points: Floats) -> Floats:
         """(m,) The chance of being asked about or, if `sampling_is_share`, the score."""
 
+    def gp_inputs(self, points: Floats) -> Floats:
+        """The points in the form that `gp` takes."""
+        return points
+
     def scores(self, points: Floats) -> Floats:
         """(m, k) The class with the highest is the prediction."""
-        return self.gp.mean(points)
+        return self.gp.mean(self.gp_inputs(points))
 
     def held_out_scores(self) -> Floats:
         """(n, k) The scores at each label, from a model that did not see it."""
@@ -45,7 +49,7 @@ class Fitted(ABC):
 
     def earlier_scores(self, points: Floats, count: int) -> Floats:
         """(m, k) The scores from the first `count` labels alone."""
-        return self.gp.given(self.gp.seen[:count]).mean(points)
+        return self.gp.given(self.gp.seen[:count]).mean(self.gp_inputs(points))
 
 
 class Strategy(ABC):

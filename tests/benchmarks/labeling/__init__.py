@@ -1,0 +1,1 @@
+"""What the benchmarks of the learning methods share: tasks, peers and cached runs."""

@@ -1,0 +1,131 @@
+"""Several descriptions of each item, side by side, and the kernel that goes on each.
+
+They are made from the unlabeled pool alone. The labels later decide how much each one counts.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.progress import Progress
+from workbench.learning.auto.graph import GraphMap
+from workbench.learning.pool import Draw, Pool
+
+_ANCHORS = 2048
+_WIDEST = 64  # columns; a wider table gets no steps and no whitened view
+_STEP_COLUMNS = 192
+
+View = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """One kernel of the sum, with the values expected before any label."""
+
+    columns: slice
+    shape: str
+    amplitude: float  # as a share of the targets' variance
+    length: float = 1.0
+    sources: Ints | None = None  # for each column, the feature whose relevance stretches it
+    power: float = 1.0  # the stretch is the relevance to this power
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """Every view is scaled so that items are typically about 1 apart."""
+
+    views: tuple[View, ...]
+    terms: tuple[Term, ...]
+    relevances: int  # how many features have a relevance of their own
+
+    @classmethod
+    def of(cls, pool: Pool, progress: Progress) -> "Views":
+        sample = pool.points(pool.sample(min(_ANCHORS, pool.shortlist_size)))
+        views: list[View] = []
+        terms: list[Term] = []
+
+        def add(view: View) -> slice:
+            views.append(view)
+            start = terms[-1].columns.stop if terms else 0
+            return slice(start, start + view(sample[:1]).shape[1])
+
+        by_direction = pool.embedded and pool.width >= 16
+        plain: View = _Directions.of(sample) if by_direction else np.asarray
+        sources = None if pool.embedded else np.arange(pool.width)
+        columns = add(plain)
+        terms += [Term(columns, "matern32", 1.0, 1.2, sources), Term(columns, "linear", 0.6, 1.0, sources)]
+        if not pool.embedded and pool.width <= _WIDEST:
+            steps = _Steps.of(sample)
+            terms.append(Term(add(steps), "rbf", 1.0, 1.2, steps.sources, power=0.5))
+            terms.append(Term(add(_Whitened.of(sample)), "matern32", 0.3, 1.2))
+        graph = GraphMap.of(plain(sample), pool.random(Draw.GRAPH), progress)
+        terms.append(Term(add(lambda points: graph(plain(points))), "linear", 0.6))
+        return cls(tuple(views), tuple(terms), 0 if pool.embedded else pool.width)
+
+    @property
+    def width(self) -> int:
+        return int(self.terms[-1].columns.stop)
+
+    def __call__(self, points: Floats) -> Floats:
+        return np.concatenate([view(points) for view in self.views], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Directions:
+    """For embeddings, where the angle matters more than the length, and the leading components most."""
+
+    emphasis: Floats
+
+    @classmethod
+    def of(cls, sample: Floats) -> "_Directions":
+        return cls(sample.std(axis=0) ** 0.35)
+
+    def __call__(self, points: Floats) -> Floats:
+        weighted = points * self.emphasis
+        return weighted / (np.sqrt(2) * np.linalg.norm(weighted, axis=1, keepdims=True) + 1e-9)
+
+
+@dataclass(frozen=True, eq=False)
+class _Steps:
+    """How far each value is through each of its column's quantile ranges.
+
+    Squared distance here is about the L1 distance between ranks, so an RBF kernel on it favours
+    thresholds on single columns, as trees do.
+    """
+
+    sources: Ints
+    lows: Floats
+    spans: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, sample: Floats) -> "_Steps":
+        count = int(np.clip(_STEP_COLUMNS // max(sample.shape[1], 1), 3, 10))
+        knots = np.quantile(sample, np.linspace(0, 1, count + 1), axis=0, method="nearest").T
+        sources, ranges = np.nonzero(np.diff(knots) > 1e-9)
+        lows, spans = knots[sources, ranges], np.diff(knots)[sources, ranges]
+        weights = np.bincount(sources)[sources] ** -0.5
+        spread = cls(sources, lows, spans, weights)(sample).var(axis=0).sum()
+        return cls(sources, lows, spans, weights / np.sqrt(2 * spread + 1e-12))
+
+    def __call__(self, points: Floats) -> Floats:
+        return np.clip((points[:, self.sources] - self.lows) / self.spans, 0, 1) * self.weights
+
+
+@dataclass(frozen=True, eq=False)
+class _Whitened:
+    """Decorrelated columns, in which small differences between related columns stand out."""
+
+    axes: Floats
+
+    @classmethod
+    def of(cls, sample: Floats) -> "_Whitened":
+        centred = sample - sample.mean(axis=0)
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(sample))
+        damped = variances + 0.05 * variances.mean() + 1e-12
+        return cls(axes / np.sqrt(damped * max(2 * (variances / damped).sum(), 1)))
+
+    def __call__(self, points: Floats) -> Floats:
+        return points @ self.axes

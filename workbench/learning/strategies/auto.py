@@ -1,0 +1,131 @@
+"""Auto: EAPC's expected projection change, computed exactly under a self-tuning form of FSAL's GP and
+weighted by FSAL's chance of being wrong."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.progress import Progress
+from workbench.core.reasons import Reason
+from workbench.core.settings import Settings
+from workbench.learning.auto.influence import Assessed, gaps_of, influence
+from workbench.learning.auto.tuning import tuned, tuning_count
+from workbench.learning.auto.views import Views
+from workbench.learning.choice import Choice, Turn
+from workbench.learning.evidence import Evidence
+from workbench.learning.geometry import in_chunks, shared_prefix
+from workbench.learning.models.gp import Observations, Posterior
+from workbench.learning.pool import Pool
+from workbench.learning.ranking import Ranking
+from workbench.learning.strategies.base import Fitted, Strategy
+
+_CANDIDATES = 64  # scored exactly
+_HARDENING = 0.1  # naming a class says something, however low the probability given
+
+
+@dataclass(frozen=True, eq=False)
+class AutoFit(Fitted):
+    sampling_is_share = True
+
+    views: Views
+    noise: float
+    torn: Assessed  # the unlabeled items whose predictions the score is about
+    ranking: Ranking
+
+    def gp_inputs(self, points: Floats) -> Floats:
+        return self.views(points)
+
+    def sampling_weights(self, points: Floats) -> Floats:
+        inputs = self.views(points)
+        candidates = Assessed.of(self.gp, inputs, self.gp.kernel(inputs, self.gp.basis))
+        return influence(self.gp, self.noise, candidates, self.torn)
+
+    def propose(self, turn: Turn) -> Choice | None:
+        return self.ranking.best(turn, Reason.INFLUENTIAL)
+
+
+class _Shortlist:
+    """A sample of the pool, and its kernel values with the GP's basis, which grow by a row a label."""
+
+    def __init__(self, pool: Pool, views: Views, turn: int) -> None:
+        self.turn = turn
+        self.rows = pool.sample(pool.shortlist_size, turn)
+        self.inputs = in_chunks(views, pool.points(self.rows))
+        self._gp: Posterior | None = None
+        self._cross = np.empty((0, len(self.rows)))
+
+    def cross(self, gp: Posterior, progress: Progress) -> Floats:
+        """(basis, shortlist), valid until the next call."""
+        previous, self._gp = self._gp, None
+        count, known = len(gp.basis), 0
+        if previous is not None and previous.kernel is gp.kernel:
+            known = shared_prefix((previous.basis, gp.basis))
+        if count > len(self._cross):
+            self._cross = np.concatenate(
+                [self._cross[:known], np.empty((count + 64 - known, len(self.rows)))]
+            )
+        for start in range(known, count, 128):
+            progress("Updating the model", start, count)
+            block = gp.basis[start : start + 128]
+            self._cross[start : start + len(block)] = gp.kernel(block, self.inputs)
+        self._gp = gp
+        return self._cross[:count]
+
+
+class Auto(Strategy):
+    def __init__(self, pool: Pool, settings: Settings) -> None:
+        super().__init__(pool, settings)
+        self._views: Views | None = None
+        self._described: tuple[Ints, Floats] | None = None  # the labeled rows, and their views
+        self._tuned: tuple[Evidence, float, Posterior] | None = None  # the labels seen, the noise, the GP
+        self._shortlist: _Shortlist | None = None
+
+    def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
+        views = self._views = self._views or Views.of(self.pool, progress)
+        gp, noise = self._regress(views, evidence, progress)
+
+        turn = tuning_count(len(evidence)) if self.pool.size > self.pool.shortlist_size else 0
+        if self._shortlist is None or self._shortlist.turn != turn:
+            self._shortlist = _Shortlist(self.pool, views, turn)
+        shortlist = self._shortlist
+        cross = shortlist.cross(gp, progress)
+
+        unlabeled = np.flatnonzero(~np.isin(shortlist.rows, evidence.rows))
+        gaps = gaps_of((gp.weights.T @ cross).T)[unlabeled].astype(np.float32)
+        size = int(np.clip(80_000 // max(len(evidence), 1), 192, 384))
+        closest = unlabeled[np.argsort(gaps, kind="stable")[:size]]
+        torn = Assessed.of(gp, shortlist.inputs[closest], cross[:, closest].T)
+        promise = (torn.chance_of_error * np.sqrt(torn.variance)).astype(np.float32)
+        best = np.argsort(-promise, kind="stable")[:_CANDIDATES]
+        ranking = Ranking.of(shortlist.rows[closest[best]], influence(gp, noise, torn[best], torn))
+        return AutoFit(self.pool, gp, views, noise, torn, ranking)
+
+    def _regress(self, views: Views, evidence: Evidence, progress: Progress) -> tuple[Posterior, float]:
+        inputs, targets = self._describe(views, evidence.rows), _targets(evidence)
+        head = evidence[: tuning_count(len(evidence))]
+        if self._tuned is None or not _same(self._tuned[0], head):
+            tuning = tuned(views, inputs[: len(head)], targets[: len(head)], progress)
+            self._tuned = head, tuning.noise, Posterior.prior(tuning.kernel, views.width, targets.shape[1])
+        _, noise, gp = self._tuned
+        gp = gp.given(Observations(inputs, targets, np.full(len(inputs), noise)), progress)
+        self._tuned = head, noise, gp
+        return gp, noise
+
+    def _describe(self, views: Views, rows: Ints) -> Floats:
+        known_rows, known = self._described or (rows[:0], np.empty((0, views.width)))
+        shared = shared_prefix((known_rows, rows))
+        inputs = np.concatenate([known[:shared], in_chunks(views, self.pool.points(rows[shared:]))])
+        self._described = rows, inputs
+        return inputs
+
+
+def _targets(evidence: Evidence) -> Floats:
+    class_count = evidence.distributions.shape[1]
+    named = np.eye(class_count)[evidence.classes]
+    return (1 - _HARDENING) * evidence.distributions + _HARDENING * named - 1 / class_count
+
+
+def _same(a: Evidence, b: Evidence) -> bool:
+    pairs = (a.rows, b.rows), (a.classes, b.classes), (a.distributions, b.distributions)
+    return all(np.array_equal(*pair) for pair in pairs)
