@@ -16,10 +16,6 @@ def open_window(
         raise WorkbenchError(f"{path} is not a command, a file or a folder. See: workbench --help")
     from workbench.gui.launch import launch
 
-    if path is not None and path.suffix.lower() == ".wbp":
-        from workbench.storage.schema import check_header
-
-        check_header(path)
     launch(path=path)
 
 

@@ -1,0 +1,1 @@
+"""Demo mode: a simulated expert labels a throwaway copy of the project."""

@@ -1,0 +1,94 @@
+"""The simulated expert at the controls."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from workbench.gui.desk import Desk
+from workbench.gui.label.page import LabelPage
+from workbench.simulation.experts import Expert
+
+_FRAME_SECONDS = 0.03
+_SLIDE_SHARE = 0.35  # of the time that one label takes
+
+
+class Player(QObject):
+    toggled = Signal()
+
+    def __init__(self, desk: Desk, page: LabelPage, expert: Expert) -> None:
+        super().__init__(page)
+        self._desk, self._page, self._noiseless = desk, page, expert
+        self.expert, self.is_playing, self.labels_per_second = expert, False, 1.0
+        self._moves: Iterator[float] | None = None
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._move)
+        page.answer.touched.connect(self.take_over)
+        page.undo.pressed.connect(self.pause)
+        desk.asked.connect(self._start_over)
+
+    def play(self) -> None:
+        self.is_playing = True
+        self.step()
+        self.toggled.emit()
+
+    def step(self) -> None:
+        if self._moves is None:
+            self._moves = self._answer()
+            self._timer.start(0)
+
+    def pause(self) -> None:
+        self._timer.stop()
+        self._moves, self.is_playing = None, False
+        self.toggled.emit()
+
+    def take_over(self) -> None:
+        """A person's answer starts from a blank panel, not from the expert's half-made one."""
+        if self._moves is not None:
+            self.pause()
+            self._page.answer.reset()
+
+    def set_noise(self, sigma: float) -> None:
+        self.expert = self._noiseless.with_additive_noise(sigma, self._desk.workspace.seed)
+
+    def _start_over(self) -> None:
+        """Whatever put another item on screen, the answer under way was not meant for it."""
+        self._timer.stop()
+        self._moves = None
+        if self.is_playing:
+            self.step()
+
+    def _move(self) -> None:
+        moves = self._moves
+        wait = None if moves is None else next(moves, None)
+        if wait is not None:
+            self._timer.start(round(1000 * wait))
+        elif self._moves is moves and self._desk.question is None and not self._desk.is_finished:
+            self._moves = None  # saved; the next item starts the next answer
+        elif self._moves is moves:
+            self.pause()
+
+    def _answer(self) -> Iterator[float]:
+        """Works the real controls, and yields the seconds to wait between moves."""
+        desk, panel = self._desk, self._page.answer
+        while not desk.is_finished and (desk.question is None or self._must_wait()):
+            yield _FRAME_SECONDS
+        if desk.question is None:
+            return
+        index, probability = self.expert.answer(desk.question.row)
+        seconds, start, end = 1 / self.labels_per_second, panel.slider.minimum(), round(100 * probability)
+        yield 0.3 * seconds
+        panel.picker.pick(index)
+        yield 0.1 * seconds
+        frames = max(round(_SLIDE_SHARE * seconds / _FRAME_SECONDS), 1)
+        for frame in range(1, frames + 1):
+            panel.slider.put(round(start + (end - start) * frame / frames))
+            yield _SLIDE_SHARE * seconds / frames
+        yield 0.25 * seconds
+        # Unlike a person, it waits for the model, so that strategies race and not their speeds.
+        desk.waits_for_model = True
+        panel.submit()
+        desk.waits_for_model = False
+
+    def _must_wait(self) -> bool:
+        item = self._page.item
+        return not item.is_shown and item.problem.isHidden()

@@ -1,0 +1,185 @@
+"""An open project as the window drives it: the question on screen, and what an answer sets off."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.settings import Settings
+from workbench.data.features.pipeline import Features
+from workbench.gui.modeling import Modeling
+from workbench.project import asking, editing
+from workbench.project.asking import Question
+from workbench.project.classes import ClassList
+from workbench.project.workspace import Workspace
+from workbench.storage.records import Event, Kind
+
+_PATIENCE_MS = 700  # for a first model; after that a random check is asked instead
+_DEMO_PATIENCE_MS = 5000
+_ANSWERS = (Kind.LABEL, Kind.SKIP, Kind.UNUSABLE, Kind.REPEAT)
+
+
+class Desk(QObject):
+    asked = Signal()  # `question` is new
+    expecting = Signal(int)  # the row that will probably come next
+    changed = Signal()  # the log
+    classes_changed = Signal()
+    settings_changed = Signal()
+    data_changed = Signal()
+    refused = Signal(str)  # nothing was saved
+
+    def __init__(self, workspace: Workspace, is_demo: bool = False) -> None:
+        super().__init__()
+        self.workspace, self.is_demo, self.modeling = workspace, is_demo, Modeling()
+        self.question: Question | None = None
+        self.is_finished = False
+        self.items_are_slow = False  # then the expected item, which is loaded ahead, is preferred
+        self.is_lent = self.waits_for_model = False
+        self._shown_at = time.monotonic()
+        self._patience = QTimer(self, singleShot=True)
+        self._patience.timeout.connect(self._ask)
+        self._lookahead = QTimer(self, singleShot=True, interval=30)
+        self._lookahead.timeout.connect(self._look_ahead)
+        self.modeling.fitted.connect(self._model_arrived)
+
+    def start(self, features: Features | None = None) -> None:
+        """Also takes the workspace back after `lend`."""
+        workspace = self.workspace
+        self.is_lent = False
+        self._classes, self._settings = workspace.classes, workspace.settings
+        self._show(None)
+        self.modeling.start(workspace.pool, workspace.lesson(), workspace.classes, features)
+        self._patience.start(_PATIENCE_MS)
+        for signal in (self.data_changed, self.classes_changed, self.settings_changed, self.changed):
+            signal.emit()
+
+    def lend(self) -> None:
+        """Stop using the workspace, so that a long task in another thread may change it."""
+        self.is_lent = True
+        self._patience.stop()
+        self._lookahead.stop()
+        self.modeling.stop()
+
+    def close(self) -> None:
+        self.lend()
+        self.modeling.close()
+
+    def answer(self, event: Event, guess_was_visible: bool = False) -> bool:
+        """Commit an answer to the question on screen, then ask the next. False if it could not be saved."""
+        question = self.question
+        if question is None:
+            return False
+        seconds = round(time.monotonic() - self._shown_at, 3)
+        event = replace(event, seconds=seconds, prediction_visible=guess_was_visible)
+        if not self._attempt(
+            lambda: self.workspace.record([asking.answering(self.workspace, question, event)])
+        ):
+            return False
+        if self.waits_for_model:
+            self.question = None
+            self._patience.start(_DEMO_PATIENCE_MS)
+            return True
+        if not self.items_are_slow:
+            self.modeling.wait_briefly()
+        self._ask()
+        return True
+
+    def apply(self, rows: Sequence[int], event: Event) -> bool:
+        """The same answer or note for items that were picked in another tab."""
+        saved = self._attempt(lambda: editing.record_for(self.workspace, rows, event))
+        answered = self.question is not None and self.question.row in rows and event.kind in _ANSWERS
+        if saved and (answered or self.is_finished):
+            self._ask()
+        return saved
+
+    def undo(self) -> None:
+        """The item whose answer is taken back comes on screen again."""
+        undone: list[Event] = []
+        if not self._attempt(lambda: undone.extend(self.workspace.undo()), afresh=True):
+            return
+        single = len(undone) == 1 and undone[0].kind in _ANSWERS
+        question = asking.question_behind(self.workspace, undone[0]) if single else None
+        if question is not None and question.choice is not None:
+            self._show(question)
+        elif self.is_finished:
+            self._ask()
+
+    def redo(self) -> None:
+        redone: list[Event] = []
+        self._attempt(lambda: redone.extend(self.workspace.redo()))
+        if self.question and any(
+            event.item == self.workspace.number_at(self.question.row) for event in redone
+        ):
+            self.modeling.wait_briefly()
+            self._ask()
+
+    def restore_skipped(self) -> None:
+        self.edit(lambda: editing.restore_skipped(self.workspace))
+
+    def set_settings(self, settings: Settings) -> bool:
+        return self.edit(lambda: self.workspace.set_settings(settings))
+
+    def set_classes(self, classes: ClassList) -> bool:
+        return self.edit(lambda: self.workspace.set_classes(classes))
+
+    def edit(self, change: Callable[[], object]) -> bool:
+        """Any quick change to the workspace. The item on screen stays."""
+        saved = self._attempt(change)
+        if self.is_finished:
+            self._ask()
+        return saved
+
+    def _attempt(self, change: Callable[[], object], afresh: bool = False) -> bool:
+        workspace = self.workspace
+        try:
+            change()
+        except WorkbenchError as error:
+            self.refused.emit(str(error))
+            return False
+        new_classes = workspace.classes.records != self._classes.records
+        new_settings = workspace.settings != self._settings
+        afresh |= new_settings or workspace.classes.index_of != self._classes.index_of
+        self._settings = workspace.settings
+        if new_classes:
+            self._classes = workspace.classes
+        self.modeling.teach(workspace.lesson(), self._classes, afresh)
+        if new_classes:
+            self.classes_changed.emit()
+        if new_settings:
+            self.settings_changed.emit()
+        self.changed.emit()
+        return True
+
+    def _ask(self) -> None:
+        self._patience.stop()
+        # A model that has run out of prepared items gives way to random checks among the rest.
+        question = self._next(self.modeling.fit is not None) or self._next(False)
+        self._show(question, finished=question is None)
+
+    def _next(self, with_model: bool) -> Question | None:
+        return asking.next_question(self.workspace, self.modeling.fit if with_model else None)
+
+    def _show(self, question: Question | None, finished: bool = False) -> None:
+        self._patience.stop()
+        self.question, self.is_finished, self._shown_at = question, finished, time.monotonic()
+        self.asked.emit()
+        self._lookahead.start()
+
+    def _model_arrived(self) -> None:
+        if self._patience.isActive() and self.modeling.is_current:
+            self._ask()
+        else:
+            self._lookahead.start()
+
+    def _look_ahead(self) -> None:
+        question, fit = self.question, self.modeling.fit
+        if question is None or fit is None or not self.items_are_slow:
+            return
+        turn, twins = self.workspace.turn(), self.workspace.pool.twins
+        turn.available[twins == twins[question.row]] = False
+        if question.choice is not None and not question.is_repeat:
+            turn = replace(turn, step=turn.step + 1, cursor=question.choice.cursor)
+        if (choice := fit.choose(turn)) is not None:
+            self.expecting.emit(choice.row)

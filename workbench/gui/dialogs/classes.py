@@ -1,0 +1,121 @@
+"""Adding, renaming, recolouring, merging and removing classes. Nothing is changed until Apply."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.gui.dialogs.prompt import Dialog, ask_text
+from workbench.gui.messages import choose
+from workbench.gui.widgets import STRETCH, button, choices, column, counted, having, refill, row, swatch, text
+from workbench.project.classes import ClassList
+from workbench.project.workspace import Workspace
+from workbench.storage.records import ClassRecord
+
+
+class ClassesDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent, "Classes", "Apply")
+        self.classes = workspace.classes
+        answers = (
+            answer for standing in workspace.ledger.labeled.values() for answer in standing.answers.values()
+        )
+        self._answers = Counter(answer.class_number for answer in answers)
+        self.list, self.name = (
+            having(QListWidget(), accessibleName="Classes"),
+            having(QLineEdit(), accessibleName="Name"),
+        )
+        self.guideline = having(QPlainTextEdit(), accessibleName="Guideline", tabChangesFocus=True)
+        self.guideline.setPlaceholderText(
+            "What belongs in this class, and what does not. Shown while you label."
+        )
+        self._colour, self.heir = button("Colour…", self._recolour), choices("The class to merge into")
+        self.merge, self.remove = button("Merge", self._merge), button("Remove…", self._remove)
+        details = column(
+            text("Name", "heading"),
+            row((self.name, 1), self._colour),
+            text("Guideline", "heading"),
+            (self.guideline, 1),
+            row(text("Merge into"), self.heir, self.merge, STRETCH, self.remove),
+        )
+        self.arrange(
+            (row((column(self.list, button("Add a class…", self._add)), 2), (details, 3), spacing=16), 1)
+        )
+        self.resize(740, 420)
+        self.list.currentRowChanged.connect(self._show_class)
+        self.name.editingFinished.connect(self._rename)
+        self.guideline.textChanged.connect(self._set_guideline)
+        self._list_classes(0)
+
+    @property
+    def _current(self) -> ClassRecord:
+        return self.classes.active[max(self.list.currentRow(), 0)]
+
+    def accept(self) -> None:
+        if self._rename():
+            super().accept()
+
+    def _edit(self, change: Callable[[], ClassList], then_select: int | None = None) -> bool:
+        try:
+            self.classes = change()
+        except WorkbenchError as error:
+            self.problem.setText(str(error))
+            return False
+        self.problem.clear()
+        self._list_classes(self.list.currentRow() if then_select is None else then_select)
+        return True
+
+    def _list_classes(self, selected: int) -> None:
+        self.list.blockSignals(True)
+        self.list.clear()
+        for index, record in enumerate(self.classes.active):
+            self.list.addItem(
+                QListWidgetItem(swatch(record.colour), f"{record.name}  ({self._count(index):,})")
+            )
+        self.list.setCurrentRow(min(selected, len(self.classes) - 1))
+        self.list.blockSignals(False)
+        self._show_class()
+
+    def _count(self, index: int) -> int:
+        return sum(self._answers[number] for number, at in self.classes.index_of.items() if at == index)
+
+    def _show_class(self) -> None:
+        record = self._current
+        self.name.setText(record.name)
+        self.guideline.setPlainText(record.guideline)
+        self._colour.setIcon(swatch(record.colour))
+        refill(self.heir, [(name, name) for name in self.classes.names if name != record.name])
+
+    def _rename(self) -> bool:
+        old, new = self._current.name, self.name.text().strip()
+        return new == old or self._edit(lambda: self.classes.editing(old, new, None, None))
+
+    def _set_guideline(self) -> None:
+        self.classes = self.classes.editing(self._current.name, None, None, self.guideline.toPlainText())
+
+    def _recolour(self) -> None:
+        colour = QColorDialog.getColor(QColor(self._current.colour), self)
+        if colour.isValid():
+            self._edit(lambda: self.classes.editing(self._current.name, None, colour.name(), None))
+
+    def _add(self) -> None:
+        if name := ask_text(self, "Add a class", "The name of the new class:"):
+            self._edit(lambda: self.classes.adding(name), len(self.classes))
+
+    def _merge(self) -> None:
+        name, heir = self._current.name, self.heir.currentData()
+        words = f"All labels of {name} will count as {heir}. Once applied, the two cannot be split again."
+        if choose(self, "Merge classes", words, ["Merge"]) == 0:
+            self._edit(lambda: self.classes.merging(name, heir))
+
+    def _remove(self) -> None:
+        name, count = self._current.name, self._count(self.list.currentRow())
+        words = (
+            f"{name} has {counted(count, 'label')}. "
+            "They are set aside, and their items are asked about again. "
+            "Adding a class of this name brings them back."
+        )
+        if not count or choose(self, "Remove the class", words, ["Remove"]) == 0:
+            self._edit(lambda: self.classes.removing(name))

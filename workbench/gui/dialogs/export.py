@@ -1,0 +1,103 @@
+"""Exporting, with a preview of what will be written."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
+
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.progress import Progress
+from workbench.gui.dialogs.grid import TextGrid
+from workbench.gui.dialogs.prompt import Dialog
+from workbench.gui.dialogs.task import run_task
+from workbench.gui.messages import pick_target
+from workbench.gui.modeling import Modeling
+from workbench.gui.widgets import column, counted, having, row, text
+from workbench.project import exports
+from workbench.project.exports import FORMATS, ExportPlan
+from workbench.project.model import Fit
+from workbench.project.workspace import Workspace
+
+_OPTIONS = {
+    "whole_pool": "Every item, not only the labeled ones",
+    "predictions": "The model's predictions, in columns of their own",
+    "with_table": "My own table, with these columns appended",
+}
+
+
+class ExportDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, modeling: Modeling | None) -> None:
+        """`modeling` is None when the data is missing; the labels alone can still be written."""
+        super().__init__(parent, "Export", "Export…")
+        self._workspace, self._modeling, self.outcome = workspace, modeling, ""
+        self.formats, self.preview = (
+            having(QListWidget(), accessibleName="Format", spacing=3),
+            TextGrid("Preview"),
+        )
+        self.formats.addItems([entry.title for entry in FORMATS.values()])
+        self.formats.setFixedWidth(210)
+        self.formats.setCurrentRow(0)
+        self.options = {name: QCheckBox(title) for name, title in _OPTIONS.items()}
+        self._meaning, self._size = text(wrap=True), text(role="heading")
+        details = column(self._meaning, *self.options.values(), self._size, (self.preview, 1))
+        self.arrange((row(self.formats, (details, 1), spacing=16), 1))
+        self.resize(1040, 500)
+        self.formats.currentRowChanged.connect(self._refresh)
+        for box in self.options.values():
+            box.clicked.connect(self._refresh)
+        self._refresh()
+
+    def plan(self) -> ExportPlan:
+        chosen = {name: box.isChecked() and not box.isHidden() for name, box in self.options.items()}
+        return ExportPlan(list(FORMATS)[self.formats.currentRow()], **chosen)
+
+    def accept(self) -> None:
+        plan, project = self.plan(), self._workspace.path
+        entry = FORMATS[plan.format]
+        noun = {"card": "card", "crowd-kit": "answers", "huggingface": "dataset"}.get(plan.format, "labels")
+        suggestion = project.with_name(f"{project.stem} {noun}{entry.suffix}")
+        title = "Export" if entry.suffix else "Name the new folder"
+        if out := pick_target(self, title, suggestion, f"{entry.title} (*{entry.suffix})"):
+            try:
+                self._write(plan, out)
+            except Cancelled:
+                return
+            except WorkbenchError as error:
+                self.problem.setText(str(error))
+                return
+            super().accept()
+
+    def _write(self, plan: ExportPlan, out: Path) -> None:
+        final_fit = self._modeling.final_fit() if self._modeling else self._no_model
+
+        def work(progress: Progress) -> int:
+            return exports.export(self._workspace, plan, out, lambda: final_fit(progress), progress)
+
+        self.outcome = f"Exported {counted(run_task(self, 'Exporting', work), 'row')} to {out}."
+
+    def _no_model(self, progress: Progress) -> Fit:
+        raise WorkbenchError("This needs the model, and the model needs the data. Find the data first.")
+
+    def _refresh(self) -> None:
+        workspace, entry = self._workspace, FORMATS[self.plan().format]
+        for name, box in self.options.items():
+            box.setVisible(name in entry.offers(workspace) and self._modeling is not None)
+        whole, predictions = self.options["whole_pool"], self.options["predictions"]
+        predictions.setEnabled(not whole.isChecked())
+        predictions.setChecked(predictions.isChecked() or whole.isChecked())
+        self._meaning.setText(entry.description)
+        self.problem.clear()
+        plan, modeling, labeled = self.plan(), self._modeling, len(workspace.ledger.labeled)
+        size = (
+            f"all {len(workspace.pool):,} items, {labeled:,} of them labeled"
+            if plan.wants_every_item
+            else counted(labeled, "labeled item")
+        )
+        self._size.setText(f"Preview: {size}")
+        fit = modeling.fit if modeling and modeling.is_current else None
+        try:
+            self.preview.fill(
+                *run_task(self, "Previewing", lambda _: exports.preview(workspace, plan, fit, 12))
+            )
+        except WorkbenchError as error:
+            self.preview.fill([], [])
+            self.problem.setText(str(error))

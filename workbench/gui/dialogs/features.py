@@ -1,0 +1,79 @@
+"""Choosing how items are turned into numbers."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from workbench.data.dataset import Dataset
+from workbench.data.features.recipe import IMAGE_EXTRACTORS, TEXT_EXTRACTORS, ExtractorInfo, Recipe
+from workbench.gui.dialogs.prompt import Dialog
+from workbench.gui.messages import pick_file
+from workbench.gui.widgets import button, choices, column, row, text
+
+
+class FeatureChooser(QWidget):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self._recipe, self._has_images, self._has_text = recipe, False, False
+        self.image = _extractors("Image features", IMAGE_EXTRACTORS, recipe.image)
+        self.prose = _extractors("Text features", TEXT_EXTRACTORS, recipe.text)
+        self._meaning, self._own = text(role="small", wrap=True), button("", self._toggle_own, "compact")
+        self._own.setAccessibleName("Your own embeddings")
+        self._own.setToolTip("A .npy file with one row for each item, in the order of the data")
+        self.setLayout(column(self.image, self.prose, row((self._meaning, 1), self._own), spacing=4))
+        for box in (self.image, self.prose):
+            box.currentIndexChanged.connect(self._refresh)
+        self._refresh()
+
+    def set_dataset(self, dataset: Dataset) -> None:
+        self._has_images, self._has_text = dataset.has_images, dataset.has_text
+        self._refresh()
+
+    def recipe(self) -> Recipe:
+        return replace(self._recipe, image=self.image.currentData(), text=self.prose.currentData())
+
+    def _toggle_own(self) -> None:
+        path = (
+            None
+            if self._recipe.embeddings
+            else pick_file(self, "Your own embeddings", "NumPy arrays (*.npy)")
+        )
+        self._recipe = replace(self._recipe, embeddings=(path and str(path)) or None)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        recipe = self.recipe()
+        is_own = bool(recipe.embeddings or recipe.embedding_columns)
+        self.image.setVisible(self._has_images and not is_own)
+        self.prose.setVisible(self._has_text and not is_own)
+        used = [IMAGE_EXTRACTORS[recipe.image]] * self._has_images + [
+            TEXT_EXTRACTORS[recipe.text]
+        ] * self._has_text
+        meaning = " ".join(_meaning(info) for info in used) or "The table's own columns."
+        own = f"Your embeddings in {Path(recipe.embeddings).name if recipe.embeddings else 'the table'}."
+        self._meaning.setText(own if is_own else meaning)
+        self._own.setText("Remove" if recipe.embeddings else "Use my own…")
+        self._own.setHidden(bool(recipe.embedding_columns))
+
+
+class FeaturesDialog(Dialog):
+    def __init__(self, parent: QWidget, dataset: Dataset, recipe: Recipe) -> None:
+        super().__init__(parent, "Features", "Apply")
+        self.chooser = FeatureChooser(recipe)
+        self.chooser.set_dataset(dataset)
+        self.setMinimumWidth(520)
+        self.arrange(
+            text("What the model compares items by. Changing it keeps all labels.", wrap=True), self.chooser
+        )
+
+
+def _extractors(name: str, known: dict[str, ExtractorInfo], current: str) -> QComboBox:
+    box = choices(name, [(info.title, key) for key, info in known.items()], current)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def _meaning(info: ExtractorInfo) -> str:
+    size = info.download_megabytes
+    return info.description + (f" One download of {size} MB, if you agree." if size else "")

@@ -1,0 +1,34 @@
+"""A look at a folder's images."""
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from workbench.data.dataset import Dataset
+from workbench.gui.pictures import Thumbnails, draw_fitted
+from workbench.gui.widgets import having
+
+_SIDE = 104
+
+
+class FolderPreview(QWidget):
+    """As many images as fit, spread evenly through the folder."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        super().__init__()
+        having(self, accessibleName="Some of the images")
+        self._dataset, self.thumbnails = dataset, Thumbnails(2 * _SIDE)
+        self.thumbnails.arrived.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        across, down = max(self.width() // _SIDE, 1), max(self.height() // _SIDE, 1)
+        count, side = (
+            min(across * down, len(self._dataset)),
+            min(self.width() // across, self.height() // down),
+        )
+        with QPainter(self) as painter:
+            for place in range(count):
+                path = self._dataset.image_path(place * len(self._dataset) // count)
+                if path and (picture := self.thumbnails.get(path)):
+                    line, position = divmod(place, across)
+                    draw_fitted(painter, QRect(position * side, line * side, side - 6, side - 6), picture)

@@ -1,0 +1,104 @@
+"""Saying where existing labels are."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.data.tables import Table, read_table
+from workbench.gui.dialogs.grid import TextGrid
+from workbench.gui.dialogs.prompt import Dialog
+from workbench.gui.dialogs.special_columns import form
+from workbench.gui.dialogs.task import run_task
+from workbench.gui.messages import TABLE_PATTERNS, pick_file
+from workbench.gui.widgets import Line, button, choices, refill, row, text
+from workbench.project.importing import LabelSource
+from workbench.project.pool import Pool
+
+_VOTES = "\0votes"
+
+
+class ImportDialog(Dialog):
+    def __init__(self, parent: QWidget, pool: Pool) -> None:
+        super().__init__(parent, "Import labels", "Import")
+        self._path: Path | None = None
+        self._table: Table | None = None
+        self._where, self._rows = Line(role="heading"), TextGrid("First rows")
+        self.id_column, self.class_column = choices("Id column"), choices("Class column")
+        self.probability_column, self.annotator_column = (
+            choices("Probability column"),
+            choices("Annotator column"),
+        )
+        self._form = form(
+            {
+                "Id": self.id_column,
+                "Class": self.class_column,
+                "How sure": self.probability_column,
+                "Who": self.annotator_column,
+            }
+        )
+        self._columns = QWidget()
+        self._columns.setLayout(self._form)
+        hint = text(
+            "A probability may be written as 0.8, 80 or 80%. For vote counts, select the columns above; each "
+            "has its class in its name, like votes_gull. "
+            "Label Studio's JSON and our own exports are read as they are.",
+            "small",
+            wrap=True,
+        )
+        chooser = row((self._where, 1), button("From a file…", self._choose_file))
+        self.arrange(chooser, (self._rows, 1), self._columns, hint)
+        self.resize(760, 500)
+        self._show(
+            pool.table, "From this project's own table" if pool.table else "From the names of the subfolders"
+        )
+        if pool.table is None:
+            self._rows.fill(["Image"], [[item] for item in pool.ids[:: max(len(pool) // 20, 1)][:20]])
+
+    def source(self) -> LabelSource:
+        votes: list[str] = []
+        if self._table is not None and self.class_column.currentData() == _VOTES:
+            places = sorted({index.column() for index in self._rows.selectedIndexes()})
+            votes = [self._table.columns[place].name for place in places]
+        return LabelSource(
+            path=self._path,
+            id_column=self.id_column.currentData() if self._path else None,
+            class_column=None
+            if self.class_column.currentData() == _VOTES
+            else self.class_column.currentData(),
+            probability_column=self.probability_column.currentData(),
+            annotator_column=self.annotator_column.currentData(),
+            vote_columns=votes,
+        )
+
+    def use_file(self, path: Path) -> None:
+        try:
+            is_table = path.suffix.lower() != ".json"
+            table = (
+                run_task(self, f"Reading {path.name}", lambda p: read_table(path, progress=p))
+                if is_table
+                else None
+            )
+        except WorkbenchError as error:
+            self.problem.setText(str(error))
+            return
+        self._path = path
+        self._show(table, f"From {path.name}")
+
+    def _choose_file(self) -> None:
+        if path := pick_file(self, "Import labels from", f"Labels (*.json {TABLE_PATTERNS});;All files (*)"):
+            self.use_file(path)
+
+    def _show(self, table: Table | None, title: str) -> None:
+        self._table = table
+        self._where.setText(title)
+        self.problem.clear()
+        self._columns.setVisible(table is not None)
+        self._form.setRowVisible(self.id_column, self._path is not None)
+        names = [column.name for column in table.columns] if table else []
+        self._rows.fill(
+            names, [table.row(index) for index in range(min(table.row_count, 20))] if table else []
+        )
+        for box in (self.id_column, self.class_column, self.probability_column, self.annotator_column):
+            votes = [("Vote counts, in the selected columns", _VOTES)] * (box is self.class_column)
+            refill(box, [("Find it by its name", None), *votes, *((name, name) for name in names)])

@@ -1,0 +1,190 @@
+"""From data to a new project."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.progress import Progress
+from workbench.core.settings import STRATEGIES, Settings, default_strategy
+from workbench.data.dataset import Dataset, open_dataset
+from workbench.data.features.recipe import Recipe
+from workbench.gui.dialogs.features import FeatureChooser
+from workbench.gui.dialogs.folder_preview import FolderPreview
+from workbench.gui.dialogs.prompt import Dialog
+from workbench.gui.dialogs.settings import STRATEGY_HELP
+from workbench.gui.dialogs.special_columns import SpecialColumns, form
+from workbench.gui.dialogs.table_preview import EMBEDDING, TablePreview
+from workbench.gui.dialogs.task import run_task
+from workbench.gui.flows.features import with_models
+from workbench.gui.messages import PROJECTS, pick_target, show_message
+from workbench.gui.preferences import Preferences
+from workbench.gui.widgets import Line, button, choices, column, counted, having, row, text
+from workbench.project import creation, importing, linking
+from workbench.project.classes import ClassList
+from workbench.project.pool import Pool
+from workbench.project.workspace import Workspace
+
+
+class NewProjectDialog(Dialog):
+    def __init__(self, parent: QWidget, data: Path, reading: Dataset | WorkbenchError) -> None:
+        super().__init__(parent, "New project", "Start labeling")
+        self.workspace: Workspace | None = None
+        self._data, self._suggested = data.resolve(), ""
+        self.table = TablePreview()
+        self._folder = (
+            FolderPreview(reading) if isinstance(reading, Dataset) and reading.table is None else None
+        )
+        self._summary = Line(data.name, "title")
+        self.warnings = having(
+            QPlainTextEdit(), readOnly=True, accessibleName="Warnings", maximumHeight=76, visible=False
+        )
+
+        self.classes = having(
+            QPlainTextEdit(), accessibleName="Classes", tabChangesFocus=True, minimumHeight=70
+        )
+        self.classes.setPlaceholderText("One on each line, or with commas between them")
+        self.special, self.features = SpecialColumns(), FeatureChooser(Recipe())
+        self.strategy = choices("Strategy", [("Recommended", None), *((t, n) for n, t in STRATEGIES.items())])
+        self._strategy_help = text(role="small", wrap=True)
+        self.annotator = having(
+            QLineEdit(Preferences().annotator or creation.login_name()), accessibleName="Your name"
+        )
+        self.path = having(QLineEdit(str(_free_path(self._data))), accessibleName="Project file")
+        rest = form(
+            {
+                "Features": self.features,
+                "Strategy": column(self.strategy, self._strategy_help, spacing=3),
+                "Your name": self.annotator,
+                "Project file": row(
+                    (self.path, 1), button("Choose…", self._choose_path, "compact"), spacing=4
+                ),
+            }
+        )
+        side = QWidget()
+        side.setFixedWidth(430)
+        side.setLayout(column(text("Classes", "title"), (self.classes, 1), self.special, rest))
+        preview = column(self._summary, (self._folder or self.table, 1), self.warnings)
+        self.arrange((row((preview, 1), side, spacing=20), 1))
+        self.resize(1180, 640)
+
+        self.table.changed.connect(self._read_again)
+        self.special.changed.connect(self._special_changed)
+        self.classes.textChanged.connect(self._classes_changed)
+        self.strategy.currentIndexChanged.connect(self._classes_changed)
+        self._show(reading)
+        self._classes_changed()
+        self.classes.setFocus()
+
+    def class_names(self) -> list[str]:
+        typed = self.classes.toPlainText().strip()
+        parts = typed.splitlines() if "\n" in typed else typed.replace(";", ",").split(",")
+        return [name for part in parts if (name := part.strip().rstrip(","))]
+
+    def accept(self) -> None:
+        try:
+            self.workspace = self._create()
+        except Cancelled:
+            return
+        except WorkbenchError as error:
+            self.problem.setText(str(error))
+            return
+        super().accept()
+
+    def done(self, result: int) -> None:
+        if self._folder is not None:
+            self._folder.thumbnails.close()
+        super().done(result)
+
+    def _show(self, reading: Dataset | WorkbenchError) -> None:
+        self.go.setEnabled(isinstance(reading, Dataset))
+        self.problem.setText("" if isinstance(reading, Dataset) else str(reading))
+        if isinstance(reading, WorkbenchError):
+            if not self.table.columns.rowCount():
+                self.table.tabs.setCurrentIndex(2)
+            return
+        size = counted(len(reading), "image")
+        if reading.table is not None:
+            self.table.show_table(reading.table)
+            size = f"{counted(len(reading), 'row')}, {counted(len(reading.table.columns), 'column')}"
+        self._summary.setText(f"{self._data.name}: {size}")
+        self.warnings.setPlainText("\n".join(f"⚠ {warning}" for warning in reading.warnings))
+        self.warnings.setVisible(bool(reading.warnings))
+        self.features.set_dataset(reading)
+        self.special.set_dataset(reading)
+
+    def _read_again(self) -> None:
+        try:
+            options = self.table.options()
+            self._show(run_task(self, "Reading the table", lambda p: open_dataset(self._data, options, p)))
+        except WorkbenchError as error:
+            self._show(error)
+
+    def _special_changed(self) -> None:
+        self.table.show_duties(self.special.duties())
+        # What the person typed is never replaced.
+        if (names := self.special.class_names()) and self.classes.toPlainText() in ("", self._suggested):
+            self._suggested = "\n".join(names)
+            self.classes.setPlainText(self._suggested)
+
+    def _classes_changed(self) -> None:
+        usual = default_strategy(max(len(self.class_names()), 2))
+        self.strategy.setItemText(0, f"Recommended: {STRATEGIES[usual]}")
+        self._strategy_help.setText(STRATEGY_HELP[self.strategy.currentData() or usual])
+        if self.classes.toPlainText() != self._suggested:
+            self.special.notice_classes(self.class_names())
+
+    def _choose_path(self) -> None:
+        if path := pick_target(self, "Save the project as", Path(self.path.text()), PROJECTS):
+            self.path.setText(str(path))
+
+    def _create(self) -> Workspace:
+        path = self._data.parent / Path(self.path.text().strip()).expanduser()
+        path = path if path.suffix.lower() == ".wbp" else path.with_name(f"{path.name}.wbp")
+        creation.check_free(path)
+        classes, annotator = ClassList.named(self.class_names()), self.annotator.text()
+        settings = Settings(strategy=self.strategy.currentData() or default_strategy(len(classes)))
+        vector = tuple(name for name, use in self.table.uses.items() if use == EMBEDDING)
+        recipe = replace(self.features.recipe(), embedding_columns=vector)
+        options, labels = self.table.options(), self.special.label_source()
+        id_column, answer_key = self.special.id_column.currentData(), self.special.answer_key()
+
+        def read(progress: Progress) -> Pool:
+            return creation.read_new_pool(
+                self._data,
+                options=options,
+                recipe=recipe,
+                id_column=id_column,
+                ignore=labels.label_columns if labels else (),
+                answer_key=answer_key,
+                progress=progress,
+            )
+
+        pool = run_task(self, "Reading the data", read)
+        spec = replace(pool.spec, recipe=with_models(self, pool.datasets, pool.spec.recipe))
+
+        def write(progress: Progress) -> Workspace:
+            final = pool if spec == pool.spec else Pool(pool.datasets, spec)
+            creation.write_project(path, final, classes, settings, annotator, 0)
+            return linking.open_workspace(path, None, progress, final)
+
+        workspace = run_task(self, "Creating the project", write)
+        Preferences().annotator = workspace.annotator
+        try:
+            if labels is not None:
+                run_task(
+                    self, "Importing the labels", lambda p: importing.import_labels(workspace, labels, p)
+                )
+        except WorkbenchError as error:
+            show_message(
+                self, "The labels were not imported", f"{error}\n\nFile > Import labels tries again."
+            )
+        return workspace
+
+
+def _free_path(data: Path) -> Path:
+    stem = data.name if data.is_dir() else data.stem
+    names = (f"{stem}.wbp" if number == 1 else f"{stem} {number}.wbp" for number in count(1))
+    return next(path for name in names if not (path := data.parent / name).exists())

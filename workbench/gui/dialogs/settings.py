@@ -1,0 +1,118 @@
+"""The learning methods' settings, each explained."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QWidget
+
+from workbench.core.settings import KERNELS, RANGES, STRATEGIES, Settings
+from workbench.gui.dialogs.prompt import Dialog
+from workbench.gui.widgets import button, choices, having, text
+
+STRATEGY_HELP = {
+    "auto": "Tunes itself as you label, and usually needs the fewest labels.",
+    "fsal": "Asks by a coin flip, more often where the model is torn. As published.",
+    "eapc": "Asks about the item expected to change the model most. As published.",
+    "random": "Asks at random: the baseline that the others are measured against.",
+}
+# Section, then for each setting: its title, its step and what it does.
+_SECTIONS: dict[str, dict[str, tuple[str, float, str]]] = {
+    "All strategies": {
+        "strategy": ("Strategy", 0, ""),
+        "check_share": (
+            "Random checks",
+            0.05,
+            "The share of items drawn at random, to measure accuracy. They teach the model too.",
+        ),
+    },
+    "FSAL, and the variance plot (Auto tunes its own)": {
+        "sigma": (
+            "Noise (sigma)",
+            0.05,
+            "How far your probabilities may be off. Higher trusts each one less.",
+        ),
+        "p_min": (
+            "Least chance (p_min)",
+            0.05,
+            "Every item has at least this chance of being asked. Higher is nearer to random.",
+        ),
+        "kernel": (
+            "Kernel",
+            0,
+            "How likeness fades with distance. Matérn allows rougher boundaries than RBF.",
+        ),
+        "length_scale": ("Reach", 0.1, "How far one label carries, in typical distances between items."),
+        "amplitude": (
+            "Amplitude",
+            0.01,
+            "How much the probability may vary from item to item, as a variance.",
+        ),
+    },
+    "EAPC": {
+        "b": ("Weight of classes (B)", 0.5, "How hard the model tries to get each label's class right."),
+        "c": (
+            "Weight of sureness (C)",
+            0.5,
+            "How hard it tries to rank items by how sure you were. 0 ignores the slider.",
+        ),
+        "bins": ("Bins", 1, "How many levels the slider is divided into. Fewer tolerate more noise."),
+    },
+}
+
+
+class SettingsDialog(Dialog):
+    def __init__(self, parent: QWidget, settings: Settings) -> None:
+        super().__init__(parent, "Settings", "Apply")
+        self.fields: dict[str, QComboBox | QDoubleSpinBox] = {}
+        self._strategy_help = text(role="muted", wrap=True)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(14)
+        for section, entries in _SECTIONS.items():
+            heading = text(section, "heading")
+            heading.setContentsMargins(0, 8, 0, 0)
+            grid.addWidget(heading, grid.rowCount(), 0, 1, 3)
+            for name, (title, step, meaning) in entries.items():
+                line, self.fields[name] = grid.rowCount(), _field(name, title, step)
+                explanation = text(meaning, "muted", wrap=True) if meaning else self._strategy_help
+                for place, widget in enumerate((text(title), self.fields[name], explanation)):
+                    grid.addWidget(widget, line, place)
+        grid.setColumnMinimumWidth(2, 560)
+        self.footer.insertWidget(0, button("Restore the defaults", self._restore))
+        self.arrange(
+            text("The defaults need no tuning. Changing them never touches your labels.", "muted"), grid
+        )
+        strategy = self.fields["strategy"]
+        assert isinstance(strategy, QComboBox)
+        strategy.currentIndexChanged.connect(self._explain_strategy)
+        self._show(settings)
+
+    def settings(self) -> Settings:
+        values: dict[str, Any] = {
+            name: field.currentData() if isinstance(field, QComboBox) else field.value()
+            for name, field in self.fields.items()
+        }
+        return Settings(**values | {"bins": round(values["bins"])})
+
+    def _show(self, settings: Settings) -> None:
+        for name, field in self.fields.items():
+            if isinstance(field, QComboBox):
+                field.setCurrentIndex(field.findData(getattr(settings, name)))
+            else:
+                field.setValue(getattr(settings, name))
+        self._explain_strategy()
+
+    def _restore(self) -> None:
+        self._show(Settings(strategy=self.settings().strategy))
+
+    def _explain_strategy(self) -> None:
+        self._strategy_help.setText(STRATEGY_HELP[self.settings().strategy])
+
+
+def _field(name: str, title: str, step: float) -> QComboBox | QDoubleSpinBox:
+    if name not in RANGES:
+        known = STRATEGIES if name == "strategy" else KERNELS
+        return choices(title, [(words, key) for key, words in known.items()])
+    field = having(
+        QDoubleSpinBox(), accessibleName=title, decimals=0 if name == "bins" else 3, singleStep=step
+    )
+    field.setRange(*RANGES[name])
+    return field

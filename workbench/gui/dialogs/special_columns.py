@@ -1,0 +1,177 @@
+"""The parts of new data that are not something to learn from: the id, an answer key, existing labels."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.limits import MAX_CLASSES
+from workbench.data.dataset import Dataset
+from workbench.data.tables import Column, Role, Table, read_table
+from workbench.gui.messages import TABLES, pick_file, show_message
+from workbench.gui.widgets import choices, refill, text, tip
+from workbench.project.classes import folded
+from workbench.project.importing import LabelSource
+from workbench.project.label_events import PROBABILITY_NAMES
+from workbench.project.label_tables import named
+from workbench.project.sources import SUBFOLDERS
+
+_CLASS_NAMES = ("class", "classes", "label", "target", "truth")
+_FROM_FILE = "file"
+
+
+def form(rows: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+    """Forms made here line up with each other."""
+    layout = QFormLayout(verticalSpacing=7)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field in rows.items():
+        label = text(title)
+        label.setFixedWidth(label.fontMetrics().horizontalAdvance("Existing labels") + 6)
+        if isinstance(field, QComboBox):
+            field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        layout.addRow(label, field)
+    return layout
+
+
+class SpecialColumns(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._dataset: Dataset | None = None
+        self._key_file: tuple[Path, list[str]] | None = None
+        self._person_chose = False
+        self.id_column, self.key = choices("Id column"), choices("Answer key")
+        self.labels, self.sureness = choices("Existing labels"), choices("The probability of existing labels")
+        self.id_column.setToolTip(tip("Names each row in exports. It is never learned from."))
+        self.key.setToolTip(
+            tip("Known classes, hidden from you and the model. For the true accuracy and the demo.")
+        )
+        self.labels.setToolTip(
+            tip("Labels that you already have. They are imported, and not asked about again.")
+        )
+        rows = {"Id column": self.id_column, "Answer key": self.key, "Existing labels": self.labels}
+        self._form = form(rows | {"… how sure": self.sureness})
+        self.setLayout(self._form)
+        self.key.activated.connect(self._key_chosen)
+        self.labels.activated.connect(self._labels_chosen)
+        for box in (self.id_column, self.key, self.labels, self.sureness):
+            box.currentIndexChanged.connect(self._announce)
+
+    def set_dataset(self, dataset: Dataset) -> None:
+        table, before = dataset.table, self._dataset and self._dataset.table
+        self._dataset = dataset
+        self._form.setRowVisible(self.id_column, table is not None)
+        if table is None:
+            subfolders = [("The subfolders' names", SUBFOLDERS)] * bool(self._subfolders())
+            refill(self.key, [("None", None), *subfolders, ("A table of files and classes…", _FROM_FILE)])
+            refill(self.labels, [("None", None), *subfolders])
+        else:
+            names = [(column.name, column.name) for column in table.columns]
+            same = bool(before) and [column.name for column in before.columns] == [name for name, _ in names]  # type: ignore[union-attr]
+            for box, nothing, guess in (
+                (self.id_column, "None: number the rows", _likely_id(table)),
+                (self.key, "None", None),
+                (self.labels, "None", None),
+                (self.sureness, "All 100%", named(table, PROBABILITY_NAMES)),
+            ):
+                refill(box, [(nothing, None), *names], box.currentData() if same else guess)
+            if not same and (name := named(table, _CLASS_NAMES)) and 2 <= len(_levels(table, name)) <= 50:
+                self._give_duty(table.column(name))
+        self._announce()
+
+    def notice_classes(self, names: list[str]) -> None:
+        """A column that holds these very classes would give the answer away if it were shown."""
+        table, wanted = self._dataset and self._dataset.table, {folded(name) for name in names}
+        if (
+            not table
+            or self._person_chose
+            or self.key.currentData()
+            or self.labels.currentData()
+            or len(wanted) < 2
+        ):
+            return
+        # Plenty of ordinary columns hold yes and no.
+        matches = [column for column in table.columns if {folded(level) for level in column.levels} == wanted]
+        if len(matches) == 1 and wanted not in ({"yes", "no"}, {"true", "false"}, {"0", "1"}):
+            self._give_duty(matches[0])
+
+    def answer_key(self) -> str | Path | None:
+        return self._key_file[0] if self._key_file else self.key.currentData()
+
+    def label_source(self) -> LabelSource | None:
+        if self.labels.currentData() is None:
+            return None
+        if self._dataset is None or self._dataset.table is None:
+            return LabelSource()
+        return LabelSource(
+            class_column=self.labels.currentData(), probability_column=self.sureness.currentData()
+        )
+
+    def duties(self) -> dict[str, str]:
+        boxes = {"Id": self.id_column, "Answer key": self.key, "Labels": self.labels}
+        boxes |= {"How sure": self.sureness} if self.labels.currentData() else {}
+        return {box.currentData(): duty for duty, box in boxes.items() if box.currentData()}
+
+    def class_names(self) -> list[str]:
+        """The classes that the data suggests."""
+        table, name = (
+            self._dataset and self._dataset.table,
+            self.labels.currentData() or self.key.currentData(),
+        )
+        if self._key_file:
+            return self._key_file[1]
+        if table:
+            return _levels(table, name) if name else []
+        return self._subfolders()
+
+    def _subfolders(self) -> list[str]:
+        names = (self._dataset and self._dataset.names) or ()
+        folders = sorted({name.rpartition("/")[0].rpartition("/")[2] for name in names} - {""})
+        return folders if 2 <= len(folders) <= MAX_CLASSES else []
+
+    def _give_duty(self, column: Column) -> None:
+        box = self.labels if column.missing else self.key
+        box.setCurrentIndex(box.findData(column.name))
+
+    def _key_chosen(self) -> None:
+        self._person_chose, self._key_file = True, None
+        if self._dataset and self._dataset.table is None and self.key.currentData() == _FROM_FILE:
+            try:
+                if path := pick_file(self, "A table of files and their classes", TABLES):
+                    table = read_table(path)
+                    self._key_file = (
+                        path,
+                        _levels(table, named(table, _CLASS_NAMES) or table.columns[-1].name),
+                    )
+                    self.key.setItemText(self.key.currentIndex(), path.name)
+            except WorkbenchError as error:
+                show_message(self, "Answer key", str(error))
+            if self._key_file is None:
+                self.key.setCurrentIndex(0)
+        self._announce()
+
+    def _labels_chosen(self) -> None:
+        self._person_chose = True
+        if self.labels.currentData() == self.key.currentData():
+            self.key.setCurrentIndex(0)
+
+    def _announce(self) -> None:
+        has_column = (
+            self._dataset is not None and self._dataset.table is not None and self.labels.currentData()
+        )
+        self._form.setRowVisible(self.sureness, bool(has_column))
+        self.changed.emit()
+
+
+def _levels(table: Table, name: str) -> list[str]:
+    names = table.categories(name)[1]
+    return names if len(names) <= MAX_CLASSES else []
+
+
+def _likely_id(table: Table) -> str | None:
+    candidates = [column.name for column in table.columns if column.role is Role.ID and not column.missing]
+    return next((name for name in candidates[:2] if len(set(table.cells(name))) == table.row_count), None)

@@ -1,0 +1,159 @@
+"""How a table was read, with every decision open to change."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractItemView, QFormLayout, QLineEdit, QMenu, QTabWidget, QWidget
+
+from workbench.data.tables import Column, Role, Table, TableOptions
+from workbench.gui.dialogs.grid import TextGrid
+from workbench.gui.theme import colours
+from workbench.gui.widgets import STRETCH, choices, column, having, refill, row, text
+
+EMBEDDING = "embedding"
+USES: dict[str, str] = {
+    Role.NUMBER: "Number",
+    Role.CATEGORY: "Category",
+    Role.DATE: "Date",
+    Role.TEXT: "Text",
+    Role.IMAGE: "Image path",
+    EMBEDDING: "Embedding",
+    Role.ID: "Shown only",
+    Role.IGNORED: "Left out",
+}
+_READING: dict[str, tuple[str, list[tuple[str, Any]]]] = {
+    "separator": (
+        "Separator",
+        [("Comma", ","), ("Semicolon", ";"), ("Tab", "\t"), ("Space", " "), ("Bar", "|")],
+    ),
+    "header": ("Column names", [("None", 0), *((f"On line {line}", line) for line in range(1, 31))]),
+    "decimal": ("Decimal mark", [("Point: 1.5", "."), ("Comma: 1,5", ",")]),
+    "day_first": ("Dates", [("Day first", True), ("Month first", False)]),
+    "encoding": (
+        "Encoding",
+        [
+            (name, name)
+            for name in ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
+        ],
+    ),
+}
+
+
+class TablePreview(QWidget):
+    changed = Signal()  # read the table again, with `options()`
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.uses: dict[str, str] = {}  # the person's overrides
+        self._table: Table | None = None
+        self._duties: dict[str, str] = {}
+        self.columns, self._rows, self.sheet = TextGrid("Columns"), TextGrid("First rows"), choices("Sheet")
+        self.columns.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.columns.horizontalHeader().setStretchLastSection(True)
+        self.reading = {
+            name: choices(title, [("Automatic", None), *entries])
+            for name, (title, entries) in _READING.items()
+        }
+        self.missing = having(
+            QLineEdit(), accessibleName="Marks for missing", placeholderText="such as -200; 999"
+        )
+        form = QFormLayout()
+        for name, box in self.reading.items():
+            form.addRow(_READING[name][0], box)
+            box.activated.connect(
+                self._layout_changed if name in ("separator", "header", "encoding") else self.changed
+            )
+        form.addRow("Also counts as missing", self.missing)
+        self.tabs = QTabWidget(documentMode=True)
+        hint = text("Click a column's use to change it. Select several to change them together.", "small")
+        for title, content in (
+            ("Columns", column(self.columns, hint, spacing=4)),
+            ("First rows", column(self._rows)),
+            ("How it is read", row(form, STRETCH, margin=12)),
+        ):
+            page = QWidget()
+            page.setLayout(content)
+            self.tabs.addTab(page, title)
+        self.sheet.hide()
+        self.setLayout(column(self.sheet, self.tabs))
+        self.sheet.activated.connect(self._layout_changed)
+        self.missing.editingFinished.connect(self._marks_changed)
+        self.columns.cellClicked.connect(lambda line, place: self._offer_uses(line) if place == 1 else None)
+        self.columns.cellActivated.connect(lambda line, _: self._offer_uses(line))
+
+    def options(self) -> TableOptions:
+        roles = {name: Role.ID if use == EMBEDDING else Role(use) for name, use in self.uses.items()}
+        marks = tuple(mark.strip() for mark in self.missing.text().split(";") if mark.strip())
+        options = TableOptions(sheet=self.sheet.currentData(), missing=marks, roles=roles)
+        return replace(options, **{name: box.currentData() for name, box in self.reading.items()})
+
+    def show_table(self, table: Table) -> None:
+        self._table = table
+        refill(self.sheet, [(f"Sheet: {name}", name) for name in table.sheets], table.decided.sheet)
+        self.sheet.setVisible(len(table.sheets) > 1)
+        for name, box in self.reading.items():
+            decided = getattr(table.decided, name)
+            titles = {value: title for title, value in _READING[name][1]}
+            known = box.currentData() is None and decided is not None
+            box.setItemText(0, f"Automatic: {titles.get(decided, decided)}" if known else "Automatic")
+        self._first_rows = [table.row(index) for index in range(min(table.row_count, 30))]
+        self._rows.fill([each.name for each in table.columns], self._first_rows)
+        self.show_duties(self._duties)
+
+    def show_duties(self, duties: dict[str, str]) -> None:
+        """Columns that serve as the id, the answer key or labels say so in place of their use."""
+        self._duties = duties
+        if self._table is None:
+            return
+        lines = [
+            [
+                each.name,
+                self._use(each),
+                f"{each.missing:,}" if each.missing else "",
+                self._values(place, each),
+                each.reason,
+            ]
+            for place, each in enumerate(self._table.columns)
+        ]
+        self.columns.fill(["Column", "Use", "Missing", "Values", "Why"], lines)
+        self.columns.setColumnWidth(3, 150)
+        for line, each in enumerate(self._table.columns):
+            if item := self.columns.item(line, 1):
+                item.setForeground(QColor(colours().second if each.name in duties else colours().accent))
+
+    def set_use(self, names: list[str], use: str) -> None:
+        self.uses |= dict.fromkeys(names, use)
+        self.changed.emit()
+
+    def _use(self, each: Column) -> str:
+        # A column with nothing to learn from is still shown, unless the person says otherwise.
+        use = self.uses.get(each.name, Role.ID if each.role is Role.IGNORED else each.role)
+        return self._duties.get(each.name) or f"{USES[use]} ▾"
+
+    def _values(self, place: int, each: Column) -> str:
+        if each.role is Role.NUMBER and each.min is not None:
+            return f"{each.min:g} to {each.max:g}"
+        return ", ".join(each.levels[:6] or [cells[place][:60] for cells in self._first_rows[:3]])
+
+    def _offer_uses(self, line: int) -> None:
+        assert self._table is not None
+        lines = {line, *(index.row() for index in self.columns.selectionModel().selectedRows())}
+        names = [self._table.columns[each].name for each in sorted(lines)]
+        menu = QMenu(self)
+        uses = {menu.addAction(title): use for use, title in USES.items()}
+        corner = self.columns.visualRect(self.columns.model().index(line, 1)).bottomLeft()
+        chosen = menu.exec(self.columns.viewport().mapToGlobal(corner))
+        menu.deleteLater()
+        if chosen is not None:
+            self.set_use(names, uses[chosen])
+
+    def _layout_changed(self) -> None:
+        self.uses = {}  # the columns may be other ones now
+        self.changed.emit()
+
+    def _marks_changed(self) -> None:
+        if self.missing.isModified():
+            self.missing.setModified(False)
+            self.changed.emit()

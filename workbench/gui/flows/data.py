@@ -1,0 +1,93 @@
+"""Changing a project's data, and taking in labels."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.progress import Progress
+from workbench.gui.dialogs.export import ExportDialog
+from workbench.gui.dialogs.import_labels import ImportDialog
+from workbench.gui.dialogs.task import run_task
+from workbench.gui.messages import TABLES, choose, pick_file, pick_folder
+from workbench.project import importing, linking
+from workbench.project.results import DataChanges
+from workbench.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.gui.workroom import Workroom
+
+T = TypeVar("T")
+
+
+def with_workspace(room: "Workroom", title: str, work: Callable[[Workspace, Progress], T]) -> T:
+    """Hand the workspace to a long task that changes it, and carry on from whatever it leaves."""
+    desk, workspace = room.desk, room.desk.workspace
+    pool, features = workspace.linked_pool, desk.modeling.features
+    workspace.changes = DataChanges()
+    desk.lend()
+    try:
+        return run_task(room, title, lambda progress: work(workspace, progress))
+    finally:
+        desk.start(features if features and features.complete and workspace.linked_pool is pool else None)
+
+
+def pick_data(parent: QWidget, workspace: Workspace, title: str) -> Path | None:
+    """A table or a folder, whichever the project was made from."""
+    return pick_file(parent, title, TABLES) if workspace.spec.roles else pick_folder(parent, title)
+
+
+def add_data(room: "Workroom") -> None:
+    if path := pick_data(room, room.desk.workspace, "Add more data"):
+        _report(room, with_workspace(room, f"Adding {path.name}", lambda w, p: linking.add_data(w, path, p)))
+
+
+def read_again(room: "Workroom") -> None:
+    _report(room, with_workspace(room, "Reading the data", linking.refresh))
+
+
+def find_data(room: "Workroom") -> None:
+    if path := pick_data(room, room.desk.workspace, "Where is the data now?"):
+        _report(room, with_workspace(room, f"Reading {path.name}", lambda w, p: linking.relink(w, path, p)))
+
+
+def import_labels(room: "Workroom") -> None:
+    dialog = ImportDialog(room, room.desk.workspace.pool)
+    while dialog.exec():
+        source = dialog.source()
+        try:
+            report = with_workspace(room, "Importing", lambda w, p: importing.import_labels(w, source, p))  # noqa: B023
+        except WorkbenchError as error:
+            dialog.problem.setText(str(error))
+        else:
+            room.notices.post("result", f"{report} Undo takes the import back.")
+            break
+    dialog.deleteLater()
+
+
+def settle_missing_data(parent: QWidget, workspace: Workspace) -> bool:
+    """Ask where the data is until it is found. False if the person gives up."""
+    problem = workspace.data_problem
+    while workspace.data_problem:
+        choice = choose(parent, "Where is the data?", str(problem), ["Find the data…", "Export the labels…"])
+        try:
+            if choice is None:
+                return False
+            if choice == 1:
+                ExportDialog(parent, workspace, None).exec()
+            elif path := pick_data(parent, workspace, "Where is the data now?"):
+                run_task(
+                    parent, f"Reading {path.name}", lambda progress: linking.relink(workspace, path, progress)
+                )
+        except Cancelled:
+            pass
+        except WorkbenchError as error:
+            problem = str(error)
+    return True
+
+
+def _report(room: "Workroom", changes: DataChanges) -> None:
+    if not changes:
+        room.notices.post("changes", str(changes))

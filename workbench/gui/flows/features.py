@@ -1,0 +1,68 @@
+"""Choosing features, and getting the model that they need."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.data.dataset import Dataset
+from workbench.data.features.pipeline import Download, download, pending_downloads
+from workbench.data.features.recipe import Recipe
+from workbench.gui.dialogs.features import FeaturesDialog
+from workbench.gui.dialogs.task import run_task
+from workbench.gui.flows.data import with_workspace
+from workbench.gui.messages import choose, pick_folder
+from workbench.project import linking
+from workbench.project.extraction import notice, offline
+
+if TYPE_CHECKING:
+    from workbench.gui.workroom import Workroom
+
+
+def with_models(
+    parent: QWidget, datasets: Sequence[Dataset], recipe: Recipe, may_change: bool = True
+) -> Recipe:
+    """A recipe whose models are here: by a download, a folder or other features, as the person decides."""
+
+    def absent(wanted: Recipe) -> list[Download]:
+        return run_task(parent, "Looking for the model", lambda _: pending_downloads(datasets, wanted))
+
+    problem = ""
+    while pending := absent(recipe):
+        offers = [f"Download ({pending[0].megabytes} MB)"]
+        words, problem = problem or notice(pending[0]), ""
+        if may_change:
+            offers += ["Use features with no download", "I have the model…"]
+            words += "\n\nThe features that need no download usually need many more labels."
+        choice = choose(parent, "Download a model?", words, offers)
+        if choice is None:
+            raise Cancelled
+        try:
+            if choice == 0:
+                run_task(parent, "Downloading", partial(download, pending[0]))
+            elif choice == 1:
+                recipe = offline(recipe)
+            elif folder := pick_folder(parent, "The folder that holds the model"):
+                if pending[0] in absent(replace(recipe, model_folder=str(folder))):
+                    raise WorkbenchError(f"{folder} does not hold the files of {pending[0].source}.")
+                recipe = replace(recipe, model_folder=str(folder))
+        except Cancelled:
+            continue
+        except WorkbenchError as error:
+            problem = str(error)
+    return recipe
+
+
+def change_features(room: "Workroom") -> None:
+    workspace = room.desk.workspace
+    dialog = FeaturesDialog(room, workspace.pool.datasets[0], workspace.spec.recipe)
+    accepted, recipe = dialog.exec(), dialog.chooser.recipe()
+    dialog.deleteLater()
+    if accepted:
+        spec = replace(workspace.spec, recipe=with_models(room, workspace.pool.datasets, recipe))
+        with_workspace(
+            room, "Changing the features", lambda w, progress: linking.respecify(w, spec, progress)
+        )

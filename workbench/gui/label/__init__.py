@@ -1,0 +1,1 @@
+"""The Label tab: an item, and the means to answer."""

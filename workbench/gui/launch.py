@@ -1,0 +1,60 @@
+"""Starting the application, or saying why it cannot start."""
+
+import ctypes
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.core.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.project.samples import Sample
+
+_LIBRARY_ADVICE = (
+    "On Debian or Ubuntu, install Qt's system libraries with: sudo apt-get install libegl1 libgl1 "
+    "libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 "
+    "libxcb-keysyms1 libxcb-shape0 libxcb-randr0 libxcb-xkb1"
+)
+_DISPLAY_ADVICE = (
+    "Run it on a desktop, or connect with ssh -X. The commands that need no window are listed by: "
+    "workbench --help"
+)
+
+
+def launch(path: Path | None = None, sample: "Sample | None" = None) -> None:
+    _check_qt()
+    from PySide6.QtCore import QTimer
+
+    from workbench.gui.application import prepare
+    from workbench.gui.window import MainWindow
+
+    application = prepare(_no_window)
+    window = MainWindow()
+    window.show()
+    if sample is not None:
+        QTimer.singleShot(0, lambda: window.opening.open_sample(sample))
+    elif path is not None:
+        QTimer.singleShot(0, lambda: window.opening.open_path(path))
+    application.exec()
+
+
+def _check_qt() -> None:
+    on_linux, platform = sys.platform == "linux", os.environ.get("QT_QPA_PLATFORM")
+    if on_linux and not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise WorkbenchError(f"There is no display to show the window on. {_DISPLAY_ADVICE}")
+    try:
+        from PySide6 import QtCore, QtWidgets  # noqa: F401
+
+        if on_linux and (platform or "xcb") == "xcb" and not os.environ.get("WAYLAND_DISPLAY"):
+            plugins = QtCore.QLibraryInfo.path(QtCore.QLibraryInfo.LibraryPath.PluginsPath)
+            ctypes.CDLL(str(Path(plugins) / "platforms" / "libqxcb.so"))
+    except (ImportError, OSError) as error:
+        raise WorkbenchError(f"The window cannot open: {error}. {_LIBRARY_ADVICE}") from error
+
+
+def _no_window() -> None:
+    """Qt aborts the process when this returns."""
+    name = os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY")
+    print(f"Error: Could not connect to the display ({name}). {_DISPLAY_ADVICE}", file=sys.stderr, flush=True)
+    os._exit(1)

@@ -1,0 +1,94 @@
+"""Accuracy against the number of labels."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import Qt
+
+from workbench.core.results import Accuracy
+from workbench.core.settings import STRATEGIES
+from workbench.gui.plots.panel import Band, PlotPanel, Table, pg
+from workbench.gui.theme import colours
+from workbench.project.trace import TracePoint
+
+_RIVAL_COLOURS = ("#009e73", "#cc79a7", "#8866cc", "#8a8f99")
+
+
+class AccuracyPlot(PlotPanel):
+    def __init__(self) -> None:
+        super().__init__("Accuracy", "Labels", "Accuracy")
+        self.points: list[TracePoint] = []
+        self.rivals: Mapping[str, Sequence[float]] = {}  # true accuracy after 1, 2, ... labels
+        self.own_name = ""  # of the project's strategy, among the rivals
+        self.band, self.truth = Band(self.plot), pg.PlotCurveItem()
+        self._rival_curves = {name: pg.PlotCurveItem() for name in STRATEGIES}
+        for curve in (*self._rival_curves.values(), self.truth):
+            self.plot.addItem(curve)
+        self.apply_theme()
+
+    def show_points(self, points: list[TracePoint]) -> None:
+        self.points = points
+        estimates = [(p.labels, a.low, a.estimate, a.high) for p in points if (a := p.accuracy)]
+        known = {p.labels: p.true_accuracy for p in points if p.true_accuracy is not None}
+        newest = points[-1].labels if points else 0
+        self.band.set_data(estimates)
+        self.truth.setData(list(known), list(known.values()))
+        entries = [("━", colours().accent, "estimate" if self.rivals else "estimate, with its 90% interval")]
+        if known:
+            entries.append(
+                ("╍", colours().second, self.own_name if self.rivals else "true, from the answer key")
+            )
+        for (name, curve), colour in zip(self._rival_curves.items(), _RIVAL_COLOURS, strict=False):
+            scores = list(self.rivals.get(name, ()))[:newest]
+            curve.setData(list(range(1, len(scores) + 1)), scores, pen=colour)
+            if name in self.rivals:
+                entries.append(("━", colour, STRATEGIES[name]))
+        self.key.show_entries(entries)
+        self.frame(0, max(newest, 10), 1, percent=True)
+        accuracy = points[-1].accuracy if points else None
+        self.headline.setText(_described(accuracy) if accuracy else "")
+        waiting = "" if estimates or known else "Appears after a few random checks"
+        usual = "How often the model agrees with you on items drawn at random."
+        self.explain(
+            "Each strategy's true accuracy, with the same expert." if self.rivals else usual, waiting
+        )
+
+    def paint_in_theme(self) -> None:
+        self.band.set_colour(colours().accent)
+        self.truth.setPen(colours().second, width=2, style=Qt.PenStyle.DashLine)
+        self.show_points(self.points)
+
+    def read_out(self, x: float, y: float) -> str:
+        point = min(self.points, key=lambda point: abs(point.labels - x), default=None)
+        if point is None:
+            return ""
+        estimate = _described(point.accuracy) if point.accuracy else "too early to estimate"
+        truth = "" if point.true_accuracy is None else f"; true {point.true_accuracy:.0%}"
+        return f"At {point.labels:,} labels: {estimate}{truth}"
+
+    def table(self) -> Table:
+        rows = []
+        for point in self.points:
+            accuracy = point.accuracy
+            estimate = (
+                [accuracy.estimate, accuracy.low, accuracy.high, accuracy.checks] if accuracy else [None] * 4
+            )
+            rivals = [
+                s[point.labels - 1] if 0 < point.labels <= len(s) else None for s in self.rivals.values()
+            ]
+            rows.append([point.labels, *estimate, point.true_accuracy, *rivals])
+        return [
+            "labels",
+            "estimate",
+            "low",
+            "high",
+            "checks",
+            "true",
+            *(f"true_{n}" for n in self.rivals),
+        ], rows
+
+
+def _described(accuracy: Accuracy) -> str:
+    return (
+        f"{accuracy.estimate:.0%} ({100 * accuracy.low:.0f}–{100 * accuracy.high:.0f}), "
+        f"{accuracy.checks:,} checks"
+    )

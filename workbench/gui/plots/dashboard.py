@@ -1,0 +1,106 @@
+"""The column of live plots."""
+
+from collections import Counter
+from itertools import islice
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from workbench.gui.desk import Desk
+from workbench.gui.plots.accuracy import AccuracyPlot
+from workbench.gui.plots.class_counts import ClassCounts
+from workbench.gui.plots.sampling import SamplingPlot
+from workbench.gui.plots.variance import VariancePlot
+from workbench.gui.widgets import Line, column, framed, row, text
+from workbench.project.results import listing
+from workbench.project.trace import TracePoint
+from workbench.storage.records import Event
+
+_LATEST_STEPS = 120
+_TURN_MS = 35
+
+
+class Dashboard(QWidget):
+    """Redraws one plot at a time, a moment after a change, so that the next item never waits for them."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.accuracy, self.sampling, self.variance = AccuracyPlot(), SamplingPlot(), VariancePlot()
+        self.counts, self._lacking, self.advice = (
+            ClassCounts(),
+            Line(role="small"),
+            text(role="small", wrap=True),
+        )
+        self._lacking.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.advice.setAccessibleName("Whether more labels help")
+        summary = column(
+            row(text("Labels per class", "heading"), (self._lacking, 1)), self.counts, self.advice, spacing=4
+        )
+        summary.setContentsMargins(10, 7, 10, 7)
+        self.setLayout(
+            column((self.accuracy, 10), (self.sampling, 9), (self.variance, 9), framed(summary), spacing=6)
+        )
+        self.setMinimumWidth(330)
+        self._drawers = (self._draw_accuracy, self._draw_summary, self._draw_sampling, self._draw_variance)
+        self._next, self._due = 0, 0
+        self._timer = QTimer(self, singleShot=True, interval=_TURN_MS)
+        self._timer.timeout.connect(self._draw_one)
+        for signal in (desk.changed, desk.modeling.assessed):
+            signal.connect(self.refresh)
+
+    @property
+    def is_drawn(self) -> bool:
+        return not self._due
+
+    def refresh(self) -> None:
+        self._due = len(self._drawers)
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def _draw_one(self) -> None:
+        if self._desk.is_lent or not self.isVisible():
+            return
+        self._drawers[self._next]()
+        self._next, self._due = (self._next + 1) % len(self._drawers), self._due - 1
+        if self._due:
+            self._timer.start()
+
+    def _points(self) -> list[TracePoint]:
+        return [point for _, point in sorted(self._desk.modeling.trace.items())]
+
+    def _steps(self) -> dict[int, Event]:
+        labeled = self._desk.workspace.ledger.labeled
+        latest = enumerate(islice(reversed(labeled.values()), _LATEST_STEPS))
+        return dict(
+            sorted((len(labeled) - back, standing.origin) for back, standing in latest if standing.origin)
+        )
+
+    def _draw_accuracy(self) -> None:
+        self.accuracy.show_points(self._points())
+
+    def _draw_sampling(self) -> None:
+        workspace = self._desk.workspace
+        self.sampling.show_steps(self._steps(), workspace.settings, len(workspace.pool))
+
+    def _draw_variance(self) -> None:
+        asked = {
+            number - 1: event.variance
+            for number, event in self._steps().items()
+            if event.variance is not None
+        }
+        self.variance.show_points(self._points(), asked)
+
+    def _draw_summary(self) -> None:
+        workspace, advice = self._desk.workspace, self._desk.modeling.advice
+        tally = Counter(s.verdict.class_index for s in workspace.ledger.labeled.values() if s.verdict)
+        self.counts.show_counts(
+            [(record, tally[index]) for index, record in enumerate(workspace.classes.active)]
+        )
+        lacking = [record.name for record, count in self.counts.counts if not count]
+        self._lacking.setText(f"None yet: {listing(lacking, 3)}" if lacking and tally else "")
+        self.advice.setText(advice.text if advice else "")

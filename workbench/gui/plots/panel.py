@@ -1,0 +1,192 @@
+"""What all plots share: a title, a sentence on what they mean, a hover read-out, and saving."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
+from PySide6.QtGui import QFont, QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QFrame, QMenu
+
+import pyqtgraph as pg  # isort: skip  (after PySide6, so that it picks that binding)
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.files import replacing
+from workbench.gui.messages import pick_target, show_message
+from workbench.gui.plots.key import Key
+from workbench.gui.theme import colours, theme, translucent
+from workbench.gui.widgets import Line, button, column, having, row, text
+from workbench.project.spreadsheet_text import guarded
+
+pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+FORMATS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table"}
+Table = tuple[list[str], Sequence[Sequence[object]]]
+
+
+def small_font() -> QFont:
+    font = QFont()
+    font.setPointSizeF(8)
+    return font
+
+
+class PlotPanel(QFrame):
+    """Subclasses give `paint_in_theme`, `read_out` and `table`."""
+
+    def __init__(self, title: str, x_label: str, y_label: str) -> None:
+        super().__init__()
+        having(self, accessibleName=f"Plot: {title}")
+        self.setProperty("role", "card")
+        self.title, self.headline, self.sentence = text(title, "heading"), Line(), Line(role="small")
+        self.headline.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.axis_labels, self._meaning = {"bottom": x_label, "left": y_label}, ""
+        self.view = pg.PlotWidget(enableMenu=False)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.setMinimumSize(120, 70)
+        self.plot: pg.PlotItem = self.view.getPlotItem()
+        self.plot.hideButtons()
+        self.plot.setMouseEnabled(False, False)
+        self.plot.disableAutoRange()
+        self.plot.layout.setContentsMargins(0, 5, 8, 0)
+        for side in self.axis_labels:
+            axis = self.plot.getAxis(side)
+            axis.setStyle(tickFont=small_font(), tickLength=3, maxTickLevel=0, hideOverlappingLabels=False)
+            axis.enableAutoSIPrefix(False)
+        self.plot.getAxis("left").setWidth(52)
+        self.plot.getAxis("bottom").setHeight(31)
+        self._placeholder = text(role="small", wrap=True)
+        self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._placeholder.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.view.setLayout(column(self._placeholder))
+        self.view.layout().setContentsMargins(64, 0, 12, 30)
+        self._saver = button("⋯", self._offer_saving, "flat", "Save this plot")
+        self._saver.setAccessibleName(f"Save the plot {title}")
+        self._saver.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._saver.setFixedHeight(18)
+        self.key = Key()
+        heading = row(self.title, (self.headline, 1), self._saver)
+        self.content = content = column(heading, self.sentence, self.key, (self.view, 1), spacing=1)
+        content.setContentsMargins(10, 7, 6, 4)
+        self.setLayout(content)
+        self.view.scene().sigMouseMoved.connect(self._hover)
+        self.view.installEventFilter(self)
+        theme().changed.connect(self.apply_theme)
+
+    def paint_in_theme(self) -> None:
+        """Give the plot's items the present colours."""
+
+    def read_out(self, x: float, y: float) -> str:
+        """What is at this point, in words."""
+        raise NotImplementedError
+
+    def table(self) -> Table:
+        """The plotted numbers: a header and rows."""
+        raise NotImplementedError
+
+    def explain(self, meaning: str, while_empty: str = "") -> None:
+        self._meaning = meaning
+        self.sentence.setText(meaning)
+        self._placeholder.setText(while_empty)
+
+    def frame(self, left: float, right: float, top: float, bottom: float = 0, percent: bool = False) -> None:
+        """Fix the ranges, with a few round ticks."""
+        self.plot.setRange(xRange=(left, right), yRange=(bottom, top), padding=0.03)
+        across = [(tick, f"{tick:,g}") for tick in _round_ticks(left, right, 7)]
+        up = [(tick, f"{100 * tick:g}%" if percent else f"{tick:g}") for tick in _round_ticks(bottom, top, 4)]
+        self.plot.getAxis("bottom").setTicks([across])
+        self.plot.getAxis("left").setTicks([up])
+
+    def apply_theme(self) -> None:
+        self.view.setBackground(colours().surface)
+        for side, words in self.axis_labels.items():
+            axis = self.plot.getAxis(side)
+            axis.setPen(colours().border)
+            axis.setTextPen(colours().muted)
+            axis.setLabel(words, **{"color": colours().muted, "font-size": "8pt"})
+        self.paint_in_theme()
+
+    def save(self, path: Path) -> None:
+        if path.suffix.lower() not in FORMATS:
+            raise WorkbenchError(f"A plot can be saved as {', '.join(FORMATS)}. Use one of these endings.")
+        with replacing(path) as draft:
+            draft.touch()
+            if path.suffix.lower() == ".csv":
+                self._write_table(draft)
+            else:
+                self._write_picture(draft)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Leave:
+            self.sentence.setText(self._meaning)
+        return False
+
+    def _hover(self, position: QPointF) -> None:
+        point = self.plot.vb.mapSceneToView(position)
+        inside = self.plot.vb.sceneBoundingRect().contains(position)
+        self.sentence.setText((inside and self.read_out(point.x(), point.y())) or self._meaning)
+
+    def _offer_saving(self) -> None:
+        menu = QMenu(self)
+        suffixes = {menu.addAction(f"Save as {title}…"): suffix for suffix, title in FORMATS.items()}
+        chosen = menu.exec(self._saver.mapToGlobal(QPoint(0, self._saver.height())))
+        menu.deleteLater()
+        name = chosen and Path.home() / f"{self.title.text()}{suffixes[chosen]}"
+        if name and (path := pick_target(self, "Save the plot", name)):
+            try:
+                self.save(path)
+            except WorkbenchError as error:
+                show_message(self, "The plot was not saved", str(error))
+
+    def _write_table(self, path: Path) -> None:
+        header, rows = self.table()
+        with path.open("w", newline="", encoding="utf-8") as file:
+            cells = ([guarded(c) if isinstance(c, str) else c for c in line] for line in (header, *rows))
+            csv.writer(file).writerows(cells)
+
+    def _write_picture(self, path: Path) -> None:
+        area = self.view.viewport().rect()
+        if path.suffix.lower() == ".svg":
+            drawing = QSvgGenerator()
+            drawing.setFileName(str(path))
+            drawing.setSize(area.size())
+            drawing.setViewBox(area)
+            drawing.setResolution(self.logicalDpiY())
+            drawing.setTitle(self.title.text())
+            with QPainter(drawing) as painter:
+                self.view.render(painter)
+            return
+        image = QImage(area.size() * 4, QImage.Format.Format_ARGB32)
+        image.setDevicePixelRatio(4)
+        with QPainter(image) as painter:
+            self.view.viewport().render(painter, QPoint())
+        if not image.save(str(path)):
+            raise OSError("the image could not be written")
+
+
+class Band:
+    """A curve with a shaded range around it."""
+
+    def __init__(self, plot: pg.PlotItem) -> None:
+        self.curve = pg.PlotCurveItem()
+        self._shade = pg.PlotCurveItem(fillLevel="enclosed", pen=None)
+        plot.addItem(self._shade)
+        plot.addItem(self.curve)
+
+    def set_colour(self, colour: str) -> None:
+        self.curve.setPen(colour, width=2)
+        self._shade.setBrush(translucent(colour, 0.17))
+
+    def set_data(self, points: Sequence[Sequence[float]]) -> None:
+        """Rows of x, low, middle, high."""
+        x, low, middle, high = np.array(points, float).reshape(-1, 4).T
+        self.curve.setData(x, middle)
+        self._shade.setData(np.r_[x, x[::-1]], np.r_[low, high[::-1]])
+
+
+def _round_ticks(low: float, high: float, most: int) -> list[float]:
+    rough = max(high - low, 1e-12) / most
+    unit = 10 ** np.floor(np.log10(rough))
+    factors = (1, 2, 5, 10) if unit == 1 else (1, 2, 2.5, 5, 10)  # counts have no halves
+    step = next(unit * factor for factor in factors if unit * factor >= rough * 0.999)
+    return [round(n * step, 12) for n in range(int(np.ceil(low / step - 1e-9)), int(high / step + 1e-9) + 1)]

@@ -1,0 +1,88 @@
+"""How likely each item was to be asked about."""
+
+from PySide6.QtCore import Qt
+
+from workbench.core.reasons import Reason
+from workbench.core.settings import Settings
+from workbench.gui.plots.panel import PlotPanel, Table, pg
+from workbench.gui.theme import colours, translucent
+from workbench.storage.records import Event
+
+_COIN_REASONS = (Reason.UNCERTAIN, Reason.FLOOR)
+_MOST_PASSED_OVER = 8  # drawn for each step
+
+
+class SamplingPlot(PlotPanel):
+    def __init__(self) -> None:
+        super().__init__("Sampling probability", "Label number", "Probability")
+        self.asked: dict[int, float] = {}
+        self._passed: dict[int, tuple[float, ...]] = {}
+        self._shown: tuple[dict[int, Event], Settings, int] = ({}, Settings(), 1)
+        self._floor = pg.InfiniteLine(angle=0)
+        self._passed_dots = pg.ScatterPlotItem(size=4, pen=None)
+        self._asked_dots = pg.ScatterPlotItem(size=6, pen=None)
+        for item in (self._floor, self._passed_dots, self._asked_dots):
+            self.plot.addItem(item)
+        self.apply_theme()
+
+    def show_steps(self, steps: dict[int, Event], settings: Settings, pool_size: int) -> None:
+        """`steps` gives, by label number, how each of the latest labels came to be asked."""
+        self._shown, palette = (steps, settings, pool_size), colours()
+        flips_coins, is_random = settings.strategy == "fsal", settings.strategy == "random"
+        if flips_coins:
+            self.asked = {n: e.sampling_probability for n, e in steps.items() if _was_flipped(e)}
+            meaning = "The chance that each item had of being asked about."
+        elif is_random:
+            self.asked = {
+                n: 1 / max(pool_size - n + 1, 1) for n, e in steps.items() if e.reason == Reason.CHECK
+            }
+            meaning = "Every item left has the same chance of being drawn."
+        else:
+            self.asked = {n: e.score_share for n, e in steps.items() if e.score_share is not None}
+            meaning = "Each item's share of all the scores; the highest is asked."
+        self._passed = {n: () if is_random else steps[n].passed_over for n in self.asked}
+        passed = [(n, value) for n, values in self._passed.items() for value in values[-_MOST_PASSED_OVER:]]
+        self._asked_dots.setData(list(self.asked), list(self.asked.values()))
+        self._passed_dots.setData([n for n, _ in passed], [value for _, value in passed])
+        self._floor.setPos(settings.p_min)
+        self._floor.setVisible(flips_coins)
+
+        by_score = not (flips_coins or is_random)
+        self.title.setText("Share of the total score" if by_score else "Sampling probability")
+        if self.axis_labels["left"] != (y_label := "Share" if by_score else "Probability"):
+            self.axis_labels["left"] = y_label
+            self.apply_theme()
+        top = 1.0 if flips_coins else 1.1 * max(self.asked.values(), default=0.01)
+        first = min(steps, default=1) - 1
+        self.frame(first, max([*steps, first + 10]), top, percent=True)
+        entries = [("●", palette.accent, "asked"), ("●", palette.faint, "passed over")][
+            : 1 if is_random else 2
+        ]
+        self.key.show_entries(entries + [("╍", palette.second, "the least chance, p_min")] * flips_coins)
+        self.headline.setText(f"last {_percent(self.asked[max(self.asked)])}" if self.asked else "")
+        self.explain(meaning, "" if self.asked else "Appears once the broad start is over")
+
+    def paint_in_theme(self) -> None:
+        self._floor.setPen(colours().second, style=Qt.PenStyle.DashLine)
+        self._asked_dots.setBrush(colours().accent)
+        self._passed_dots.setBrush(translucent(colours().faint, 0.6))
+        self.show_steps(*self._shown)
+
+    def read_out(self, x: float, y: float) -> str:
+        number = min(self.asked, key=lambda number: abs(number - x), default=None)
+        return "" if number is None else f"Label {number:,} was asked at {_percent(self.asked[number])}"
+
+    def table(self) -> Table:
+        rows = [[number, "asked", value] for number, value in self.asked.items()]
+        rows += [
+            [number, "passed over", value] for number, values in self._passed.items() for value in values
+        ]
+        return ["label", "item", self.axis_labels["left"].lower()], rows
+
+
+def _was_flipped(event: Event) -> bool:
+    return event.score_share is None and event.reason in _COIN_REASONS
+
+
+def _percent(value: float) -> str:
+    return f"{100 * value:.3g}%"

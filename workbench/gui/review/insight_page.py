@@ -1,0 +1,164 @@
+"""The Insight tab: where the model goes wrong, and how the person works."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QHeaderView, QTableWidget, QTableWidgetItem
+
+from workbench.core.arrays import Ints
+from workbench.gui.desk import Desk
+from workbench.gui.plots.histogram import HistogramPlot
+from workbench.gui.review.page import SidePage
+from workbench.gui.theme import colours, theme, translucent
+from workbench.gui.threads import Job
+from workbench.gui.widgets import STRETCH, button, column, counted, framed, having, row, shortened, text
+from workbench.project import editing, insight
+from workbench.project.agreement import Agreement, agreement
+
+REPEAT_EVERY = 20
+_MOST_CLASSES = 25
+
+
+@dataclass(frozen=True, eq=False)
+class _Findings:
+    confusion: Ints | None
+    doubted: int
+    pace: insight.Pace | None
+    slider: insight.SliderUse
+    consistency: insight.Consistency | None
+    agreement: Agreement | None
+
+
+class InsightPage(SidePage):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.confusion = having(
+            QTableWidget(), accessibleName="Confusion matrix", focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        self.confusion.setProperty("role", "bare")
+        self.confusion.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.confusion.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        for header in (self.confusion.horizontalHeader(), self.confusion.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.pace, self.slider = (
+            HistogramPlot("Your pace", "Seconds"),
+            HistogramPlot("How you use the slider", "How sure, in percent"),
+        )
+        self._checks, self.doubts, self.consistency, self.team, self._slider_words = (
+            text(role="muted", wrap=True) for _ in range(5)
+        )
+        self.slider.content.addWidget(self._slider_words)
+        self.repeats = QCheckBox(f"Ask me one item again, unannounced, every {REPEAT_EVERY} labels")
+        self.review_doubts = button("Review them", lambda: self.review_wanted.emit("doubted", -1))
+        self.review_disputes = button(
+            "Review the disagreements", lambda: self.review_wanted.emit("disputed", -1)
+        )
+
+        left = column(
+            (
+                framed(
+                    column(
+                        text("Where the model goes wrong", "heading"),
+                        self._checks,
+                        (self.confusion, 1),
+                        margin=12,
+                    )
+                ),
+                1,
+            ),
+            framed(
+                column(
+                    text("Labels the model doubts", "heading"),
+                    row((self.doubts, 1), self.review_doubts),
+                    margin=12,
+                )
+            ),
+            framed(
+                column(text("Your team", "heading"), self.team, row(STRETCH, self.review_disputes), margin=12)
+            ),
+        )
+        consistency = framed(
+            column(text("Your consistency", "heading"), self.consistency, self.repeats, margin=12)
+        )
+        self.setLayout(row((left, 1), (column((self.pace, 1), (self.slider, 1), consistency), 1)))
+        self.repeats.clicked.connect(self._set_repeats)
+        theme().changed.connect(self.outdate)
+
+    def refresh(self) -> None:
+        workspace, fit = self.desk.workspace, self.desk.modeling.fit
+        self.repeats.setChecked(bool(workspace.repeat_every))
+
+        def work(job: Job) -> _Findings:
+            taught = fit if fit is not None and len(fit.snapshot.evidence) else None
+            return _Findings(
+                insight.confusion(workspace, taught) if taught else None,
+                int((taught.snapshot.doubts() >= 0.5).sum()) if taught else 0,
+                insight.pace(workspace),
+                insight.slider_use(workspace),
+                insight.consistency(workspace),
+                agreement(workspace),
+            )
+
+        self.lane.submit(work, self._show, self.report)
+
+    def _set_repeats(self, wanted: bool) -> None:
+        self.desk.edit(lambda: editing.set_repeats(self.desk.workspace, REPEAT_EVERY if wanted else 0))
+
+    def _show(self, found: _Findings) -> None:
+        self._show_confusion(found.confusion)
+        self.doubts.setText(
+            f"Going by your other labels, the model finds {counted(found.doubted, 'label')} more "
+            "likely wrong than right. "
+            "It may be the model that is mistaken."
+        )
+        self.review_doubts.setEnabled(bool(found.doubted))
+        pace = found.pace
+        longest = 10 * np.ceil(np.percentile(pace.seconds, 95) / 10 + 1e-9) if pace else 10
+        self.pace.show_values(pace.seconds if pace else np.zeros(0), np.linspace(0, longest, 21))
+        self.pace.headline.setText(
+            f"{pace.median_seconds:.1f} s a label, {pace.labels_per_hour:,.0f} an hour" if pace else ""
+        )
+        self.pace.explain("How long your answers took.", "" if pace else "Appears once you have labeled here")
+        lowest = 5 * (100 // len(self.desk.workspace.classes) // 5)
+        self.slider.show_values(100 * found.slider.probabilities, np.arange(lowest - 2.5, 103, 5))
+        self.slider.explain("The probabilities that you gave.")
+        self._slider_words.setText(found.slider.text)
+        self.consistency.setText(
+            found.consistency.text
+            if found.consistency
+            else "Blind repeats measure how often you agree with yourself. They never change a label."
+        )
+        self.team.setText(
+            found.agreement.text
+            if found.agreement
+            else "To label with others, use File > Save a copy for a colleague, and later File > Merge."
+        )
+        self.review_disputes.setVisible(bool(found.agreement and found.agreement.disputed_items))
+
+    def _show_confusion(self, counts: Ints | None) -> None:
+        names, table = self.desk.workspace.classes.names, self.confusion
+        counts = np.zeros((len(names), len(names)), int) if counts is None else counts
+        shown = np.sort(np.argsort(-(counts.sum(axis=0) + counts.sum(axis=1)), kind="stable")[:_MOST_CLASSES])
+        part = f" These are the {_MOST_CLASSES} commonest classes." if len(shown) < len(names) else ""
+        self._checks.setText(
+            f"{counted(int(counts.sum()), 'random check')}. Rows are your classes; "
+            f"columns are what the model said without that label.{part}"
+        )
+        table.setRowCount(len(shown))
+        table.setColumnCount(len(shown))
+        table.setVerticalHeaderLabels([shortened(names[index], 18) for index in shown])
+        table.setHorizontalHeaderLabels(
+            [shortened(names[index], max(60 // len(shown), 3)) for index in shown]
+        )
+        for (line, place), count in np.ndenumerate(counts[np.ix_(shown, shown)]):
+            cell = QTableWidgetItem(str(count or ""))
+            cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+            if count:
+                cell.setBackground(
+                    translucent(
+                        colours().accent if line == place else colours().second,
+                        0.15 + 0.45 * count / counts.max(),
+                    )
+                )
+            table.setItem(line, place, cell)

@@ -1,0 +1,246 @@
+"""The list of items, as a table or as a grid of thumbnails.
+
+Both are table views, which touch only the cells in sight; a list view would lay out every item.
+"""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from workbench.core.arrays import Ints
+from workbench.gui.desk import Desk
+from workbench.gui.pictures import Thumbnails, draw_fitted
+from workbench.gui.theme import colours
+from workbench.gui.widgets import having
+from workbench.project.ledger import Status
+from workbench.project.review import ReviewTable
+
+Index = QModelIndex | QPersistentModelIndex
+# Title, sort key and width.
+COLUMNS = (
+    ("Item", "id", 130),
+    ("Your label", "class", 130),
+    ("How sure", "probability", 84),
+    ("The model says", "predicted", 130),
+    ("Confidence", "confidence", 92),
+    ("Doubt", "doubt", 66),
+    ("Contents", None, 200),
+)
+_TILE, _CAPTION = 132, 36
+_GRID_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End)
+
+
+class _Shape(QAbstractTableModel):
+    """Gives the view its size, headings and accessible text. The view paints the cells itself."""
+
+    def __init__(self, view: "ItemList") -> None:
+        super().__init__(view)
+        self.view, self.lines, self.across = view, 0, 1
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self.lines
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return self.across
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        place = self.view.place_of(index) if role == Qt.ItemDataRole.AccessibleTextRole else None
+        return None if place is None else ", ".join(filter(None, self.view.cells(place)))
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal or self.view.is_grid:
+            return None
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        return COLUMNS[section][0] if role == Qt.ItemDataRole.DisplayRole else None
+
+
+class ItemList(QTableView):
+    picked = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        having(self, accessibleName="Items", showGrid=False, tabKeyNavigation=False)
+        self._desk, self.is_grid = desk, False
+        self.rows: Ints = np.zeros(0, np.int64)
+        self.table: ReviewTable | None = None
+        self.thumbnails, self._shape = Thumbnails(2 * _TILE), _Shape(self)
+        self._contents: dict[int, str] = {}
+        self.setModel(self._shape)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.horizontalHeader().setHighlightSections(False)
+        # Drawing a heading asks about its whole column's selection, which is slow for many rows.
+        self.horizontalHeader().setSelectionModel(type(self.selectionModel())(self._shape, self))
+        self.thumbnails.arrived.connect(self.viewport().update)
+        self.selectionModel().selectionChanged.connect(self.picked)
+        self.set_grid(False)
+
+    def set_grid(self, is_grid: bool) -> None:
+        self.is_grid, header = is_grid, self.horizontalHeader()
+        behaviours = QAbstractItemView.SelectionBehavior
+        self.setSelectionBehavior(behaviours.SelectItems if is_grid else behaviours.SelectRows)
+        self.verticalHeader().setDefaultSectionSize(
+            _TILE + _CAPTION if is_grid else self.fontMetrics().height() + 12
+        )
+        header.setVisible(not is_grid)
+        header.setSectionResizeMode(
+            QHeaderView.ResizeMode.Stretch if is_grid else QHeaderView.ResizeMode.Interactive
+        )
+        header.setStretchLastSection(not is_grid)
+        self.show_rows(self.rows)
+        for place, (_, _, width) in enumerate(() if is_grid else COLUMNS):
+            self.setColumnWidth(place, width)
+
+    def show_rows(self, rows: Ints) -> None:
+        shape = self._shape
+        shape.beginResetModel()
+        self.rows, self._contents = rows, {}
+        shape.across = self._tiles_across() if self.is_grid else len(COLUMNS)
+        shape.lines = -(-len(rows) // shape.across) if self.is_grid else len(rows)
+        shape.endResetModel()
+        self.verticalScrollBar().setSingleStep(40)
+        self.picked.emit()
+
+    def place_of(self, index: Index) -> int | None:
+        place = index.row() * self._shape.across + index.column() if self.is_grid else index.row()
+        return place if index.isValid() and place < len(self.rows) else None
+
+    def go_to(self, place: int) -> None:
+        self.setCurrentIndex(self._index_of(place))
+
+    def selected_rows(self) -> Ints:
+        chosen = np.zeros((self._shape.lines, self._shape.across if self.is_grid else 1), bool)
+        selection = self.selectionModel().selection()
+        for span in map(selection.at, range(selection.count())):
+            chosen[span.top() : span.bottom() + 1, span.left() * self.is_grid : span.right() + 1] = True
+        return self.rows[chosen.ravel()[: len(self.rows)]]
+
+    def cells(self, place: int) -> list[str]:
+        """The label comes from the log, so that it shows at once; the model's side may lag."""
+        workspace, row, table = self._desk.workspace, int(self.rows[place]), self.table
+        standing, names = workspace.standing_at(row), workspace.classes.names
+        given = ["" if standing.status is Status.OPEN else f"({standing.status})", ""]
+        if verdict := standing.verdict:
+            given = [names[verdict.class_index], f"{verdict.probability:.0%}"]
+        model = ["", "", ""]
+        if table is not None and table.predicted[row] >= 0:
+            doubt = "" if np.isnan(table.doubt[row]) else f"{table.doubt[row]:.0%}"
+            model = [names[table.predicted[row]], f"{table.confidence[row]:.0%}", doubt]
+        note = f"“{' '.join(standing.note.split())}”  " if standing.note else ""
+        return [
+            workspace.pool.ids[row],
+            *given,
+            *model,
+            note + ("" if self.is_grid else self._contents_of(row)),
+        ]
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and event.key() in _GRID_KEYS
+        ):
+            event.accept()  # they move the selection here, and the slider once a class is picked
+            return True
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.is_grid and self._tiles_across() != self._shape.across:
+            self.show_rows(self.rows)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._desk.is_lent or not len(self.rows):
+            return
+        first, last = max(self.rowAt(0), 0), self.rowAt(self.viewport().height() - 1)
+        end, each = (self._shape.lines if last < 0 else last + 1), self._shape.across if self.is_grid else 1
+        with QPainter(self.viewport()) as painter:
+            for place in range(first * each, min(end * each, len(self.rows))):
+                index = self._index_of(place)
+                paint = self._paint_tile if self.is_grid else self._paint_line
+                paint(painter, self.visualRect(index), place, self.selectionModel().isSelected(index))
+
+    def _index_of(self, place: int) -> QModelIndex:
+        return self._shape.index(*(divmod(place, self._shape.across) if self.is_grid else (place, 0)))
+
+    def _tiles_across(self) -> int:
+        return max(self.width() // _TILE, 1)
+
+    def _contents_of(self, row: int) -> str:
+        if len(self._contents) > 500:
+            self._contents.clear()
+        if row not in self._contents:
+            cells = self._desk.workspace.pool.shown_cells(row)[:20]
+            self._contents[row] = " · ".join(" ".join(cell[:200].split()) for _, cell in cells)[:200]
+        return self._contents[row]
+
+    def _class_colour(self, place: int) -> QColor | None:
+        workspace = self._desk.workspace
+        verdict = workspace.standing_at(int(self.rows[place])).verdict
+        return QColor(workspace.classes.active[verdict.class_index].colour) if verdict else None
+
+    def _write(
+        self, painter: QPainter, box: QRect, words: str, colour: str, dot: QColor | None = None
+    ) -> None:
+        if dot is not None:
+            painter.fillRect(QRect(box.left(), box.center().y() - 4, 9, 9), dot)
+            box = box.adjusted(14, 0, 0, 0)
+        if words:
+            painter.setPen(QColor(colour))
+            shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, box.width())
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, shown)
+
+    def _paint_line(self, painter: QPainter, first: QRect, place: int, is_selected: bool) -> None:
+        palette = colours()
+        if is_selected or place % 2:
+            line = QRect(0, first.top(), self.viewport().width(), first.height())
+            painter.fillRect(line, QColor(palette.accent_soft if is_selected else palette.raised))
+        for column, words in enumerate(self.cells(place)):
+            box = QRect(
+                self.columnViewportPosition(column) + 6,
+                first.top(),
+                self.columnWidth(column) - 10,
+                first.height(),
+            )
+            self._write(
+                painter,
+                box,
+                words,
+                palette.text if column < 3 else palette.muted,
+                self._class_colour(place) if column == 1 else None,
+            )
+
+    def _paint_tile(self, painter: QPainter, tile: QRect, place: int, is_selected: bool) -> None:
+        palette, inner = colours(), tile.adjusted(6, 6, -6, -4)
+        if is_selected:
+            painter.setPen(QPen(QColor(palette.accent), 2))
+            painter.setBrush(QColor(palette.accent_soft))
+            painter.drawRoundedRect(tile.adjusted(2, 2, -2, -2), 4, 4)
+        frame, path = (
+            inner.adjusted(0, 0, 0, -_CAPTION),
+            self._desk.workspace.pool.image_path(int(self.rows[place])),
+        )
+        if path and (picture := self.thumbnails.get(path)):
+            draw_fitted(painter, frame, picture)
+        else:
+            painter.fillRect(frame, QColor(palette.grid))
+        item, given, sure, predicted, confidence, *_ = self.cells(place)
+        line = QRect(inner.left(), frame.bottom() + 2, inner.width(), _CAPTION // 2 - 1)
+        self._write(
+            painter,
+            line,
+            f"{sure} {given}".strip() or item,
+            palette.text if given else palette.muted,
+            self._class_colour(place),
+        )
+        self._write(
+            painter,
+            line.translated(0, line.height()),
+            predicted and f"model: {predicted} {confidence}",
+            palette.muted,
+        )

@@ -1,0 +1,168 @@
+"""Small building blocks. Whatever text they are given stays text, never markup."""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | None | tuple[QWidget | QLayout, int]
+Made = TypeVar("Made", bound=QObject)
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def having(made: Made, **properties: object) -> Made:
+    """Set Qt properties in one go. PySide's constructors do that too, but its type stubs know only some."""
+    for name, value in properties.items():
+        if not made.setProperty(name, value):
+            raise TypeError(f"{type(made).__name__} cannot take {name}={value!r}")
+    return made
+
+
+def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    label = QLabel(words, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def tip(words: str) -> str:
+    """Tool tips guess at markup, so text is escaped for them."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(words)}</p>" if words else ""
+
+
+def caption(words: str) -> str:
+    """In buttons and menus, a lone & would vanish."""
+    return words.replace("&", "&&")
+
+
+def shortened(words: str, most: int) -> str:
+    return words if len(words) <= most else words[: most - 1] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def button(
+    words: str, pressed: Callable[[], object] | None = None, role: str = "", hint: str = ""
+) -> QPushButton:
+    made = QPushButton(caption(words), autoDefault=False)
+    made.setProperty("role", role)
+    made.setAccessibleName(words)
+    made.setToolTip(tip(hint))
+    if pressed is not None:
+        made.clicked.connect(lambda: pressed())
+    return made
+
+
+def choices(name: str, entries: Iterable[tuple[str, Any]] = (), current: Any = None) -> QComboBox:
+    """A drop-down list of (title, value)."""
+    box = having(QComboBox(), accessibleName=name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    refill(box, entries, current)
+    return box
+
+
+def refill(box: QComboBox, entries: Iterable[tuple[str, Any]], current: Any = None) -> None:
+    box.blockSignals(True)
+    box.clear()
+    for title, value in entries:
+        box.addItem(shortened(title, 48), value)
+    box.setCurrentIndex(max(box.findData(current), 0))
+    box.blockSignals(False)
+
+
+def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    """Side by side. A part may be STRETCH, or (part, its share of spare room)."""
+    return _filled(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margin)
+
+
+def _filled(box: Box, parts: Iterable[Part], spacing: int, margin: int) -> Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        content, share = part if isinstance(part, tuple) else (part, 0)
+        if content is None:
+            box.addStretch(1)
+        elif isinstance(content, QWidget):
+            box.addWidget(content, share)
+        else:
+            box.addLayout(content, share)
+    return box
+
+
+def framed(layout: QLayout, role: str = "card") -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(layout)
+    return frame
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet looks at."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()
+
+
+def empty(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+
+
+def swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(48, 48)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for inset, fill in ((2, "#ffffff"), (6, colour)):
+            painter.setBrush(QColor(fill))
+            painter.drawEllipse(inset, inset, 48 - 2 * inset, 48 - 2 * inset)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
+
+
+class Line(QLabel):
+    """One line of text that is cut short instead of widening the window. Its tool tip has all of it."""
+
+    def __init__(self, words: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setText(words)
+
+    def setText(self, words: str) -> None:
+        super().setText(" ".join(words.splitlines()))
+        self.setToolTip(tip(words))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), int(self.alignment()), shown)
