@@ -3,41 +3,16 @@
 import argparse
 import os
 import tempfile
-import threading
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from tests.benchmarks.table_reading import measured
 from workbench.data.dataset import open_dataset
 from workbench.data.features.cache import VectorCache
 from workbench.data.features.pipeline import extract
 from workbench.data.features.recipe import Recipe
-
-
-@contextmanager
-def timed(name):
-    """Also reports the longest that another thread, such as a window's, was kept waiting."""
-    finished, gaps = threading.Event(), [0.0]
-
-    def watch():
-        last = time.perf_counter()
-        while not finished.wait(0.005):
-            gaps.append(time.perf_counter() - last - 0.005)
-            last = time.perf_counter()
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    started, cpu_started = time.perf_counter(), time.thread_time()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
-    clock, cpu = time.perf_counter() - started, time.thread_time() - cpu_started
-    print(f"{name}: {cpu:.2f} CPU s; by the clock {clock:.2f} s, longest stall {1000 * max(gaps):.0f} ms")
 
 
 def fill(folder, count):
@@ -57,15 +32,15 @@ def main():
         os.environ["WORKBENCH_HOME"] = home
         folder = Path(home) / "images"
         fill(folder, count)
-        with timed("first scan"):
+        with measured("first scan"):
             open_dataset(folder)
-        with timed("rescan"):
+        with measured("rescan"):
             dataset = open_dataset(folder)
         # Random vectors of DINOv2's size stand in for real ones, which take as long to load.
         cache, random = VectorCache("dinov2"), np.random.default_rng(0)
         for keys in np.array_split(dataset.file_fingerprints, 100):
             cache.store(keys, random.normal(size=(len(keys), 384)))
-        with timed("loading and reducing the cached vectors"):
+        with measured("load, reduce"):
             [features] = extract([dataset], Recipe())
         print(f"features: {features.matrix.shape}")
 

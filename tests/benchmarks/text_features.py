@@ -36,6 +36,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--part", type=int, default=1, help="which thousand; part 0 chose the default")
+    parser.add_argument("--pieces", type=int, nargs="+", default=[64], help="their lengths, in tokens")
     arguments = parser.parse_args()
     with (arguments.data / "papers" / "imdb_reviews_5000.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -43,8 +44,8 @@ def main():
     texts = [max(rows[row].values(), key=len) for row in chosen]
     classes = [rows[row]["sentiment"] for row in chosen]
 
-    ways = {f"first {window} tokens": with_model(Truncating, window) for window in (128, 256)}
-    ways |= {f"pieces of {window}": with_model(MiniLM, window) for window in (64, 128, 256)}
+    ways = {"first 256 tokens": with_model(Truncating, 256)}
+    ways |= {f"pieces of {window}": with_model(MiniLM, window) for window in arguments.pieces}
     ways["TF-IDF"] = with_words
     print("way, accuracy after 30, 100 and 300 labels, texts a CPU second")
     for name, embed in ways.items():

@@ -161,6 +161,23 @@ def test_a_missing_or_false_image_names_the_cause(tmp_path):
         load_picture(tmp_path / "a.png")
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "bmp", "ppm", "gif"])
+def test_random_damage_gives_a_picture_or_a_clear_error(tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    quarters(16, 8).save(path)
+    whole, random, refused = np.fromfile(path, np.uint8), np.random.default_rng(0), 0
+    for _ in range(40):
+        damaged = whole.copy()
+        damaged[random.integers(0, len(whole), 8)] = random.integers(0, 4, 8)
+        damaged.tofile(path)
+        try:
+            assert load_rgb(path, 8).shape[2] == 3
+        except WorkbenchError:
+            refused += 1
+    assert refused
+
+
 def test_images_as_people_saved_them(public_data):
     folder = public_data / "as_saved"
     turned = load_picture(folder / "canon_hdr_NO.jpg", 400)

@@ -14,7 +14,10 @@ _START, _END = 101, 102
 
 
 class MiniLM:
-    """A long text is cut into equal pieces of at most `window` tokens, and their vectors are averaged."""
+    """A long text is cut into equal pieces of at most `window` tokens, and their vectors are averaged.
+
+    Short pieces beat long ones, and both beat truncation: see docs/features.md.
+    """
 
     def __init__(self, weights: Path, tokenizer: Path, window: int = 64, max_pieces: int = 32) -> None:
         self._session = open_session(verified(MINILM, weights).read_bytes())

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 __all__ = ["Download", "Features", "check_model_folder", "download", "extract", "pending_downloads"]
 
 # About a second's work on two cores.
-_FIRST_STAGE = {"dinov2": 16, "dinov2-fast": 64, "minilm": 32, "classical": 256}
+_FIRST_STAGE = {"dinov2": 16, "dinov2-fast": 32, "minilm": 32, "classical": 256}
 
 
 @dataclass(frozen=True, eq=False)
