@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -60,3 +61,18 @@ def test_help_loads_nothing_slow():
         "import sys, workbench.cli; print([m for m in ('numpy', 'PySide6', 'sklearn') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_a_team_merges_exports_and_restores(run, project, tmp_path):
+    with Project.open(shutil.copy(project.path, tmp_path / "ben.wbp"), annotator="ben") as ben:
+        ben.label(["0000", "0001"], "gull")
+    project.label(["0001", "0002"], "tern")
+    team = tmp_path / "team.wbp"
+    assert "alpha" in run("merge", team, project.path, ben.path)
+    assert "nothing new" in run("merge", team, project.path, ben.path)
+    assert "Rows: 4" in run("export", team, tmp_path / "long.csv", "--format", "crowd-kit")
+    assert "Rows: 90" in run("export", team, tmp_path / "all.csv", "--with-table", "--predictions")
+    assert {"wing", "class", "predicted_class"} <= read_rows(tmp_path / "all.csv")[0].keys()
+    ben.path.write_bytes(b"")
+    assert "workbench restore" in run("export", ben.path, tmp_path / "x.csv", status=1)
+    assert "ben (restored).wbp" in run("restore", ben.path)

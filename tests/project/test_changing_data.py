@@ -131,3 +131,20 @@ def test_images_are_followed_by_content(tmp_path):
     with Project.open(project.path) as project:
         assert [label.item for label in project.labels()] == ["best.png", "red/1.png (gone, 2)"]
         assert "later/red/0.png" in project.predict().items
+
+
+def test_other_data_with_the_same_ids_gets_no_labels(project, tmp_path):
+    project.label(project.items[:9], "gull")
+    with pytest.raises(WorkbenchError, match="none of this project's items"):
+        project.relink(write_rows(tmp_path / "other.csv", bird_rows(seed=5)))
+    recomputed = [row | {"mass": f"{float(row['mass']) / 1000}"} for row in bird_rows()]
+    assert len(project.relink(write_rows(tmp_path / "kilograms.csv", recomputed)).edited) == 9
+
+
+def test_a_mailed_project_finds_the_data_put_beside_it(tmp_path, birds):
+    for folder in ("projects", "far/inbox"):
+        (tmp_path / folder).mkdir(parents=True)
+    Project.create(tmp_path / "projects/p.wbp", birds, BIRDS).close()
+    shutil.move(birds, tmp_path / "far/inbox")
+    with Project.open(shutil.move(tmp_path / "projects/p.wbp", tmp_path / "far/inbox")) as project:
+        assert project.data_problem is None

@@ -69,7 +69,7 @@ def test_the_default_columns(tmp_path):
 def test_the_whole_pool_keeps_people_and_model_apart(project, species, tmp_path):
     asked = {query.item for query in answer_queries(project, species, 20)}
     wrong, skipped = sorted(set(species) - asked)[:2]
-    project.label(wrong, next(n for n in BIRDS if n != species[wrong]), 0.2, others={species[wrong]: 0.7})
+    project.label(wrong, "skua" if species[wrong] == "gull" else "gull", 0.34)
     project.skip(skipped)
     assert project.export(tmp_path / "all.csv", whole_pool=True) == 90
     rows = {row["id"]: row for row in read_rows(tmp_path / "all.csv")}

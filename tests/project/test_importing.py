@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -104,3 +106,36 @@ def test_an_export_comes_back_exactly(tmp_path):
 def test_guarding_text_can_always_be_reversed(text):
     assert unguarded(guarded(text)) == text
     assert not guarded(text).startswith(("=", "@", "\t"))
+
+
+def test_one_undo_takes_back_an_import_of_other_people_s_answers(project, tmp_path):
+    project.label("0005", "skua")
+    (tmp_path / "crowd.csv").write_text("task,worker,label\n0000,w1,gull\n0000,w2,tern\n")
+    project.import_labels(tmp_path / "crowd.csv")
+    with Project.open(project.path) as reopened:
+        reopened.undo()
+    assert stated(project) == [("0005", "skua", 1)]
+
+
+def test_label_studio_s_own_export(photos, tmp_path):
+    def task(image, choice, **more):
+        result = [
+            {"from_name": "q", "type": "choices", "value": {"choices": [c]}} for c in ("blurry", choice)
+        ]
+        return {"data": {"img": image}, "annotations": [{"completed_by": 3, "result": result} | more]}
+
+    tasks = [
+        task("/data/local-files/?d=all%20mine/photos/test/0.png", "Blue"),
+        task("https://example.org/red/3.png?token=1", "red", completed_by={"email": "b@example.org"}),
+        task("/data/local-files/?d=photos/test/1.png", "red", was_cancelled=True),
+    ]
+    (tmp_path / "tasks.json").write_text(json.dumps(tasks))
+    assert photos.import_labels(tmp_path / "tasks.json").imported == 2
+    assert [(a.item, a.class_name, a.annotator) for a in photos.answers()[-2:]] == [
+        ("test/0.png", "blue", "user 3"),
+        ("red/3.png", "red", "b@example.org"),
+    ]
+    for faulty in ("[1]", "{", json.dumps([task("red/2.png", "green")])):
+        (tmp_path / "tasks.json").write_text(faulty)
+        with pytest.raises(WorkbenchError, match="Nothing was imported"):
+            photos.import_labels(tmp_path / "tasks.json")

@@ -160,7 +160,7 @@ def test_a_folder_of_images(tmp_path):
 
 
 def test_a_declined_download_makes_no_project(tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "no models"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no models"))
     notices = []
     with pytest.raises(WorkbenchError, match="classical"):
         Project.create(

@@ -15,6 +15,7 @@ from workbench.cli import (
     predict,
     relink,
     reproduce,
+    restore,
     simulate,
     window,
 )
@@ -31,6 +32,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "export": export.export,
     "predict": predict.predict,
     "merge": merge.merge,
+    "restore": restore.restore,
     "simulate": simulate.simulate,
     "reproduce": reproduce.reproduce,
 }

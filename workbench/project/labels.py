@@ -50,8 +50,7 @@ def history(workspace: Workspace, row: int) -> list[HistoryEntry]:
             event.note,
             event.batch in ledger.undone,
         )
-        for event in ledger.events
-        if number is not None and event.item == number
+        for event in ledger.history(number or -1)
     ]
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import takewhile
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Verdict:
 class Standing:
     answers: dict[str, Event] = field(default_factory=dict)  # by annotator
     origin: Event | None = None  # the first label; a correction does not change how the item was drawn
+    labeled_at: int = -1  # the origin's place in the log
     verdict: Verdict | None = None
     set_aside: Status = Status.OPEN
     notes: dict[str, str] = field(default_factory=dict)
@@ -57,17 +59,36 @@ class Ledger:
         self.undone: set[str] = set()
         self._undoable: dict[str, list[str]] = defaultdict(list)
         self._redoable: dict[str, list[str]] = defaultdict(list)
-        for event in events:
-            self._file(event)
-        self._replay()
+        self.standings: dict[int, Standing] = {}
+        self.labeled: dict[int, Standing] = {}  # in the order first labeled
+        self.queries: list[Event] = []  # answers to items that a strategy chose
+        self._places: dict[int, list[int]] = defaultdict(list)  # of each item's events in the log
+        self._asked: list[Event] = []  # queries and repeats, the undone ones too
+        self.extend(list(events))
 
     def extend(self, events: Sequence[Event]) -> None:
+        """Only the items concerned are worked out again, so that an undo is as quick as a label."""
         for event in events:
             self._file(event)
+        actions = (self.batches[event.target] if event.target else [event] for event in events)
+        touched = dict.fromkeys(
+            event.item for action in actions for event in action if event.item is not None
+        )
+        for item in touched:
+            self._replay(item)
+        self._order_labeled(touched)
         if any(event.target for event in events):
-            self._replay()
+            self.queries = [e for e in self._asked if e.cursor is not None and e.batch not in self.undone]
         else:
-            self._apply(events)
+            self.queries += [event for event in events if event.cursor is not None]
+
+    @property
+    def labels_since_repeat(self) -> int:
+        standing = (event for event in reversed(self._asked) if event.batch not in self.undone)
+        return sum(e.kind is Kind.LABEL for e in takewhile(lambda e: e.kind is not Kind.REPEAT, standing))
+
+    def history(self, item: int) -> list[Event]:
+        return [self.events[place] for place in self._places.get(item, ())]
 
     def next_undo(self, annotator: str) -> str | None:
         """Each person undoes only their own work."""
@@ -98,55 +119,63 @@ class Ledger:
 
     def _file(self, event: Event) -> None:
         self.events.append(event)
-        undoable, redoable = self._undoable[event.annotator], self._redoable[event.annotator]
         if event.target is None:
+            assert event.item is not None
             if event.batch not in self.batches:
-                undoable.append(event.batch)
-                redoable.clear()
+                self._undoable[_actor(event)].append(event.batch)
+                self._redoable[_actor(event)].clear()
             self.batches.setdefault(event.batch, []).append(event)
+            self._places[event.item].append(len(self.events) - 1)
+            if event.cursor is not None or event.kind is Kind.REPEAT:
+                self._asked.append(event)
             return
+        owner = _actor(self.batches[event.target][0])
         if event.kind is Kind.UNDO:
             self.undone.add(event.target)
-            source, sink = undoable, redoable
+            source, sink = self._undoable[owner], self._redoable[owner]
         else:
             self.undone.discard(event.target)
-            source, sink = redoable, undoable
-        if event.target in source:  # a merged log may undo one batch twice
+            source, sink = self._redoable[owner], self._undoable[owner]
+        if source[-1:] == [event.target]:
+            source.pop()
+        elif event.target in source:  # a merged log may undo out of turn, or one batch twice
             source.remove(event.target)
-        if event.target not in sink:
-            sink.append(event.target)
+        elif event.target in sink:
+            return
+        sink.append(event.target)
 
-    def _replay(self) -> None:
-        self.standings: dict[int, Standing] = {}
-        self.labeled: dict[int, Standing] = {}  # in the order first labeled
-        self.queries: list[Event] = []  # answers to items that a strategy chose
-        self.labels_since_repeat = 0
-        self._apply([e for e in self.events if e.target is None and e.batch not in self.undone])
+    def _replay(self, item: int) -> None:
+        standing = Standing()
+        for place in self._places[item]:
+            if (event := self.events[place]).batch not in self.undone:
+                self._change(standing, event)
+                if not standing.answers:
+                    standing.origin = None
+                elif standing.origin is None:
+                    standing.origin, standing.labeled_at = event, place
+        standing.verdict = self._consensus(standing)
+        self.standings[item] = standing
 
-    def _apply(self, events: Sequence[Event]) -> None:
-        touched = {}
-        for event in events:
-            assert event.item is not None
-            standing = touched[event.item] = self.standings.setdefault(event.item, Standing())
-            self._change(standing, event)
-            if standing.answers:
-                self.labeled.setdefault(event.item, standing)
-            else:
-                self.labeled.pop(event.item, None)
-                standing.origin = None
-            if event.cursor is not None:
-                self.queries.append(event)
-        for standing in touched.values():
-            standing.verdict = self._consensus(standing)
+    def _order_labeled(self, touched: Iterable[int]) -> None:
+        latest = next(reversed(self.labeled.values()), Standing()).labeled_at
+        in_order = True
+        for item in touched:
+            standing, former = self.standings[item], self.labeled.get(item)
+            if not standing.answers:
+                self.labeled.pop(item, None)
+                continue
+            in_order &= standing.labeled_at == former.labeled_at if former else standing.labeled_at > latest
+            latest = max(latest, standing.labeled_at)
+            self.labeled[item] = standing
+        if not in_order:
+            self.labeled = dict(sorted(self.labeled.items(), key=lambda pair: pair[1].labeled_at))
 
     def _change(self, standing: Standing, event: Event) -> None:
         who = event.annotator
         match event.kind:
             case Kind.LABEL if event.class_number in self.classes.index_of:
                 standing.answers[who] = event
-                standing.origin = standing.origin or event
                 standing.set_aside = Status.OPEN
-                self.labels_since_repeat += event.cursor is not None
             case Kind.LABEL | Kind.CLEAR:  # a label of a removed class waits in the log for its return
                 standing.answers.pop(who, None)
                 standing.set_aside = Status.OPEN
@@ -156,7 +185,6 @@ class Ledger:
             case Kind.SKIP:
                 standing.set_aside = Status.SKIPPED
             case Kind.REPEAT:
-                self.labels_since_repeat = 0
                 if who in standing.answers and event.class_number in self.classes.index_of:
                     standing.repeats.append((standing.answers[who], event))
             case Kind.NOTE if event.note:
@@ -174,3 +202,7 @@ class Ledger:
         named = np.bincount([verdict.class_index for verdict in verdicts], minlength=len(target))
         best = int(np.lexsort((-named, -target.round(9)))[0])
         return Verdict(best, float(distribution[best]), distribution, target)
+
+
+def _actor(event: Event) -> str:
+    return event.recorded_by or event.annotator

@@ -1,6 +1,6 @@
 """Joining a project file to its data: on opening, after a move, and when data is added."""
 
-from contextlib import suppress
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +25,7 @@ def open_workspace(
     store = Store(path)
     try:
         workspace = Workspace(store, path, annotator)
+        store.keep_backups()
         try:
             link(workspace, pool or read_pool(workspace.spec, progress))
         except Cancelled:
@@ -116,10 +117,15 @@ def link(workspace: Workspace, pool: Pool) -> DataChanges:
     if items != answered or not np.array_equal(before, pool.fingerprints) or data != store.facts()["data"]:
         # A read-only project still opens; it refuses the first label instead.
         tolerated = (WorkbenchError,) if workspace.linked_pool is None and pool.spec == workspace.spec else ()
-        with suppress(*tolerated), store.transaction():
-            store.put_facts({"data": data})
-            store.put_items(items)
-            store.put_fingerprints(pool.fingerprints)
+        try:
+            with store.transaction():
+                if store.changed_elsewhere():  # it may have answered other items
+                    workspace.reload()
+                    items, _ = rematch(list(workspace.items.values()), store.fingerprints(), pool)
+                workspace.put_link(pool, items)
+            workspace.link_is_saved = True
+        except tolerated:
+            workspace.link_is_saved = False
     workspace.set_items(items)
     workspace.spec, workspace.linked_pool, workspace.data_problem = pool.spec, pool, None
     workspace.changes = changes
@@ -136,7 +142,7 @@ def _with_column_changes(changes: DataChanges, pool: Pool) -> DataChanges:
 
 def read_pool(spec: DataSpec, progress: Progress) -> Pool:
     for source in spec.sources:
-        if not source.path.exists():
+        if not os.path.exists(source.path):  # noqa: PTH110 - it never raises
             raise WorkbenchError(
                 f"The data is no longer at {source.path}. Point the project to where it is now."
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Ints
 from workbench.project.classes import folded
-from workbench.project.pool import Pool
+from workbench.project.pool import KEPT_CELL_LENGTH, Pool
 from workbench.project.results import DataChanges
 from workbench.storage.records import ItemRecord
 
@@ -90,12 +90,14 @@ def _match_content(found: _Found, before: Ints, pool: Pool) -> bool:
 def _match_edited(found: _Found, before: Ints, pool: Pool, ids_shifted: bool) -> None:
     is_new = ~np.isin(pool.fingerprints, before)
     if pool.has_own_ids and not ids_shifted:
+        # Other data may well use the same ids, such as 1, 2, 3.
+        same_data = is_new.mean() <= 0.5 or found.rows or _mostly_same_cells(found.waiting(), pool)
         for item in found.waiting():
             row = pool.find(item.id)
             if row is None:
                 continue
             # An id that now heads another known row, or that comes back after a loss, proves nothing alone.
-            trusted = item.position is not None and is_new[row]
+            trusted = same_data and item.position is not None and is_new[row]
             if trusted or _nearly_same(item, pool.cells(row)):
                 found.put(item, row)
         return
@@ -114,14 +116,26 @@ def _match_edited(found: _Found, before: Ints, pool: Pool, ids_shifted: bool) ->
 
 
 def _nearly_same(item: ItemRecord, cells: dict[str, str]) -> bool:
+    same = _same_cells(item, cells)
+    return sum(same) >= 2 and len(same) - sum(same) <= max(1, _EDITED_SHARE * len(same))
+
+
+def _mostly_same_cells(items: Sequence[ItemRecord], pool: Pool) -> bool:
+    pairs = ((item, pool.find(item.id)) for item in items[:200])
+    same = [each for item, row in pairs if row is not None for each in _same_cells(item, pool.cells(row))]
+    return 2 * sum(same) >= len(same)
+
+
+def _same_cells(item: ItemRecord, cells: dict[str, str]) -> list[bool]:
     shared = item.cells.keys() & cells.keys()
-    changed = sum(_plain(item.cells[name]) != _plain(cells[name]) for name in shared)
-    return len(shared) - changed >= 2 and changed <= max(1, _EDITED_SHARE * len(shared))
+    return [_plain(item.cells[name]) == _plain(cells[name][:KEPT_CELL_LENGTH]) for name in shared]
 
 
 def _coded(cells: list[str]) -> tuple[dict[str | float, int], Ints]:
     code_of: dict[str | float, int] = {}
-    spellings = {cell: code_of.setdefault(_plain(cell), len(code_of)) for cell in set(cells)}
+    spellings = {
+        cell: code_of.setdefault(_plain(cell[:KEPT_CELL_LENGTH]), len(code_of)) for cell in set(cells)
+    }
     return code_of, np.array([spellings[cell] for cell in cells], np.int32)
 
 

@@ -20,7 +20,7 @@ from workbench.data.tables import Column, Role, Table, TableOptions
 from workbench.project.sources import DataSpec
 from workbench.storage.records import ItemRecord
 
-_KEPT_CELL_LENGTH = 200
+KEPT_CELL_LENGTH = 200
 
 
 class Pool:
@@ -81,7 +81,7 @@ class Pool:
 
     def record(self, number: int, row: int) -> ItemRecord:
         cells = self.cells(row)
-        kept = {name: cells[name][:_KEPT_CELL_LENGTH] for name in self.identity_columns[:100]}
+        kept = {name: cells[name][:KEPT_CELL_LENGTH] for name in self.identity_columns[:100]}
         return ItemRecord(number, self.ids[row], int(self.fingerprints[row]), row, kept)
 
     def _cells(self, row: int, names: Iterable[str]) -> list[tuple[str, Column, str]]:

@@ -44,6 +44,7 @@ from workbench.project.results import (
 from workbench.project.review import ReviewTable
 from workbench.project.similarity import most_similar
 from workbench.project.workspace import Workspace
+from workbench.storage import backups
 from workbench.storage.records import Event, Kind
 
 AnyPath = str | PathLike[str]
@@ -115,6 +116,11 @@ class Project:
     ) -> merging.MergeReport:
         """Join several people's projects in the file `out`. The others are not changed."""
         return merging.merge(Path(out), _paths(projects), progress)
+
+    @staticmethod
+    def restore(path: AnyPath) -> Path:
+        """Copy the newest backup of a damaged or lost project to a new file beside it, and return that."""
+        return backups.restore(Path(path))
 
     def close(self) -> None:
         self._workspace.store.close()

@@ -30,6 +30,13 @@ class DataSpec:
     roles: Mapping[str, Role] = field(default_factory=dict)
     hidden: tuple[str, ...] = ()  # neither shown nor learned from
 
+    def __post_init__(self) -> None:
+        texts = (self.id_column or "", self.answer_key or "", *self.hidden, *self.recipe.embedding_columns)
+        if not self.sources or not all(
+            isinstance(t, str) for t in (*texts, *(s.prefix for s in self.sources))
+        ):
+            raise ValueError("impossible values in the description of the data")
+
     @property
     def has_own_ids(self) -> bool:
         """Whether items have names, rather than just their rows' numbers."""
@@ -37,7 +44,7 @@ class DataSpec:
 
     def to_json(self, folder: Path) -> dict[str, Any]:
         embeddings = self.recipe.embeddings
-        return asdict(replace(self, sources=(), key_file=None)) | {
+        return asdict(self) | {
             "hidden": list(self.hidden),  # as JSON gives it back, so that nothing seems to have changed
             "sources": [
                 {"path": _place(s.path, folder), "options": s.options.to_json(), "prefix": s.prefix}
@@ -72,5 +79,6 @@ def _place(path: Path, folder: Path) -> list[str]:
 
 
 def _located(place: list[str], folder: Path) -> Path:
-    beside, absolute = Path(os.path.normpath(folder / place[0])), Path(place[1])
-    return absolute if not beside.exists() and absolute.exists() else beside
+    """The first that exists. Someone else's path may lead through folders that we may not look into."""
+    relative = Path(os.path.normpath(folder / place[0]))
+    return next(filter(os.path.exists, (relative, Path(place[1]), folder / relative.name)), relative)

@@ -4,7 +4,7 @@ The window and `Project` both work through this. Nothing here fits a model, so e
 """
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -21,12 +21,13 @@ from workbench.learning.choice import Turn
 from workbench.learning.evidence import Evidence
 from workbench.project.classes import ClassList
 from workbench.project.ledger import Ledger, Standing, Status
+from workbench.project.matching import rematch
 from workbench.project.model import Lesson
 from workbench.project.pool import Pool
 from workbench.project.results import DataChanges
 from workbench.project.sources import DataSpec
 from workbench.storage.records import Event, ItemRecord, Kind
-from workbench.storage.store import Store
+from workbench.storage.store import Store, damaged
 
 
 class Workspace:
@@ -37,6 +38,7 @@ class Workspace:
         self.data_problem: str | None = "The data has not been read."
         self.changes = DataChanges()
         self._chosen_annotator = (annotator or "").strip()
+        self.link_is_saved = True  # False while the file, being read-only, describes the data as it was
         self.reload()
 
     @property
@@ -50,16 +52,20 @@ class Workspace:
         return self.ledger.classes
 
     def reload(self) -> None:
-        self._read_facts()
-        self.set_items(self.store.items())
-        self.ledger = Ledger(self.store.events(), ClassList(self.store.classes()))
+        contents = self.store.contents()
+        self._take_facts(contents.facts)
+        self.set_items(contents.items)
+        self.ledger = Ledger(contents.events, ClassList(contents.classes))
 
     def catch_up(self) -> bool:
         """Take in what another program has written to the file. Returns whether there was anything."""
         if not self.store.changed_elsewhere():
             return False
         self.reload()
-        if self.linked_pool and not np.array_equal(self.store.fingerprints(), self.linked_pool.fingerprints):
+        pool, stored = self.linked_pool, self.store.fingerprints()
+        if pool and not self.link_is_saved:
+            self.set_items(rematch(list(self.items.values()), stored, pool)[0])
+        elif pool and not np.array_equal(stored, pool.fingerprints):
             self.linked_pool = None
             self.data_problem = "Another program has changed this project's data. Open the project again."
         return True
@@ -67,6 +73,12 @@ class Workspace:
     def set_items(self, items: Sequence[ItemRecord]) -> None:
         self.items = {item.number: item for item in items}
         self._number_at = {item.position: item.number for item in items if item.position is not None}
+
+    def put_link(self, pool: Pool, items: Iterable[ItemRecord]) -> None:
+        """Write, within a transaction, where the data is and where the items are in it."""
+        self.store.put_facts({"data": pool.spec.to_json(self.path.parent)})
+        self.store.put_items(items)
+        self.store.put_fingerprints(pool.fingerprints)
 
     def row_of(self, item: str) -> int:
         row = self.pool.find(str(item))
@@ -119,7 +131,7 @@ class Workspace:
     def record(self, entries: Sequence[tuple[int, Event]]) -> None:
         """Log events about rows of the pool, as one action. It is on disk on return, or nowhere."""
         stamp = self._stamp()
-        with self._writing():
+        with self.writing():
             pool, first_number = self.pool, max(self.items, default=0) + 1
             unknown = dict.fromkeys(row for row, _ in entries if row not in self._number_at)
             new = {row: pool.record(number, row) for number, row in enumerate(unknown, first_number)}
@@ -130,6 +142,7 @@ class Workspace:
                     batch=stamp.batch,
                     time=stamp.time,
                     annotator=event.annotator or stamp.annotator,
+                    recorded_by=None if event.annotator in ("", stamp.annotator) else stamp.annotator,
                 )
                 for row, event in entries
             ]
@@ -149,7 +162,12 @@ class Workspace:
         return self._reverse(Kind.REDO, self.ledger.next_redo(self.annotator))
 
     def set_classes(self, classes: ClassList) -> None:
-        with self.store.transaction():
+        edited = self.classes.records
+        with self.writing():
+            if self.classes.records != edited:
+                raise WorkbenchError(
+                    "Another program has just changed the classes. Look them over and try again."
+                )
             self.store.put_classes(classes.records.values())
         self.ledger = Ledger(self.ledger.events, classes)
 
@@ -165,17 +183,17 @@ class Workspace:
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         with self.store.transaction():
             self.store.put_facts(facts)
-        self._read_facts()
+        self._take_facts(self.store.facts())
 
     def rehearsal(self) -> "Workspace":
         """A copy in memory: nothing done to it reaches the file."""
         copy = Workspace(self.store.copy_in_memory(), self.path, self.annotator)
         copy.linked_pool, copy.data_problem = self.pool, None
         copy.set_items(list(self.items.values()))
+        copy.link_is_saved = self.link_is_saved
         return copy
 
-    def _read_facts(self) -> None:
-        facts = self.store.facts()
+    def _take_facts(self, facts: Mapping[str, Any]) -> None:
         try:
             self.spec = DataSpec.from_json(facts["data"], self.path.parent)
             self.settings = Settings(**facts["settings"])
@@ -183,16 +201,19 @@ class Workspace:
             self.seed: int = facts["seed"]
             self.repeat_every: int = facts["repeat_every"]
             self.annotator: str = self._chosen_annotator or facts["annotator"]
-        except (KeyError, TypeError, ValueError) as error:
-            raise WorkbenchError(
-                f"{self.path.name} is damaged ({error!r}). It was not changed; use a backup copy."
-            ) from error
+            counts_are_sound = all(
+                type(count) is int and count >= 0 for count in (self.seed, self.repeat_every)
+            )
+            if not (counts_are_sound and isinstance(self.annotator, str) and self.annotator):
+                raise ValueError("impossible values in its settings")
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError, WorkbenchError) as error:
+            raise damaged(self.path, error) from error
 
     def _reverse(self, kind: Kind, batch: str | None) -> list[Event]:
         if batch is None:
             return []
         event = replace(self._stamp(), kind=kind, target=batch)
-        with self._writing():
+        with self.writing():
             self.store.append([event])
         self.ledger.extend([event])
         return self.ledger.batches[batch]
@@ -202,7 +223,11 @@ class Workspace:
         return Event(kind=Kind.NOTE, batch=uuid.uuid4().hex, annotator=self.annotator, time=now)
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        """A transaction, in which this workspace knows all that the file holds."""
         with self.store.transaction():
             self.catch_up()
+            if not self.link_is_saved:
+                self.put_link(self.pool, self.items.values())
             yield
+        self.link_is_saved = True

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Event:
     kind: Kind
     batch: str = ""
     annotator: str = ""
+    recorded_by: str | None = None  # who imported it, if that is someone else; they can undo it
     time: str = ""  # ISO 8601, UTC
     item: int | None = None
     class_number: int | None = None
@@ -61,3 +63,13 @@ class Event:
     score_share: float | None = None
     passed_over: tuple[float, ...] = ()
     variance: float | None = None
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All of a project file but its fingerprints, as of one moment."""
+
+    facts: dict[str, Any]
+    items: list[ItemRecord]
+    classes: list[ClassRecord]
+    events: list[Event]

@@ -47,8 +47,7 @@ def merge_into(workspace: Workspace, others: Sequence[Path], progress: Progress 
 
 
 def _join(workspace: Workspace, others: Sequence[Workspace], progress: Progress) -> MergeReport:
-    with workspace.store.transaction():
-        workspace.catch_up()
+    with workspace.writing():
         joining = Joining(workspace)
         for done, other in enumerate(others):
             progress(f"Merging {other.path.name}", done, len(others))

@@ -1,0 +1,133 @@
+"""Rolling copies of a project file, kept among the user's own files and made beside the labeling."""
+
+import hashlib
+import logging
+import os
+import shutil
+import sqlite3
+import threading
+import time
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.files import replacing
+from workbench.core.paths import data_folder
+
+KEPT = 5  # one for each of the last times that the project was opened and changed
+INTERVAL = 20.0  # seconds between copies, at least
+_PAGES_A_STEP = 64  # the project is locked only while a step runs
+
+_log = logging.getLogger("workbench")
+
+
+class DamagedProject(WorkbenchError):
+    """`backup` is the newest backup, if there is one."""
+
+    def __init__(self, path: Path, problem: str, exists: bool = True) -> None:
+        self.backup = newest_backup(path)
+        remedy = "This computer has no backup of it; use a copy of your own."
+        if self.backup:
+            saved = datetime.fromtimestamp(self.backup.stat().st_mtime)
+            remedy = (
+                f"There is a backup from {saved:%Y-%m-%d %H:%M} at {self.backup}. "
+                f'To get it back as a new file, run: workbench restore "{path}"'
+            )
+        super().__init__(f"{problem} It was not changed. {remedy}" if exists else f"{problem} {remedy}")
+
+
+def newest_backup(path: Path) -> Path | None:
+    return next(reversed(_backups_in(_folder_for(path))), None)
+
+
+def restore(path: Path) -> Path:
+    """Copy the newest backup to a new file beside `path`, where it finds the data as the project did."""
+    if (backup := newest_backup(path)) is None:
+        raise WorkbenchError(
+            f"This computer has no backup of {path}. Give the path where it was last opened."
+        )
+    path = path.resolve()
+    names = (f"{path.stem} (restored{f' {number}' if number > 1 else ''}).wbp" for number in count(1))
+    target = next(target for name in names if not os.path.lexists(target := path.with_name(name)))
+    with replacing(target) as draft:
+        shutil.copyfile(backup, draft)
+    return target
+
+
+def copy_database(source: sqlite3.Connection, draft: Path) -> None:
+    with closing(sqlite3.connect(draft)) as target:
+        # A draft needs no journal, and is synced once it is whole.
+        target.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
+        source.backup(target)
+
+
+class RollingBackup:
+    """Follows one open project. A backup that fails is logged, and never stops the labeling."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._target = _folder_for(path) / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}.wbp"
+        self._thread: threading.Thread | None = None
+        self._started = -INTERVAL
+        self._behind = False
+
+    def start(self) -> None:
+        """Unless the newest backup is of the file as it is now."""
+        with suppress(OSError, IndexError):
+            if _backups_in(self._target.parent)[-1].stat().st_mtime_ns == self._path.stat().st_mtime_ns:
+                return
+        self.changed()
+
+    def changed(self) -> None:
+        self._behind = True
+        if time.monotonic() - self._started >= INTERVAL and not (self._thread and self._thread.is_alive()):
+            self._started, self._behind = time.monotonic(), False
+            self._thread = threading.Thread(target=self._copy, name="backup")
+            self._thread.start()
+
+    def finish(self) -> None:
+        if self._thread:
+            self._thread.join()
+        if self._behind:
+            self._behind = False
+            self._copy()
+
+    def _copy(self) -> None:
+        try:
+            changed_at = self._path.stat().st_mtime_ns
+            # By way of memory, so that no label waits for the backup's disk.
+            with closing(sqlite3.connect(":memory:")) as copy:
+                with closing(sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True)) as source:
+                    source.backup(copy, pages=_PAGES_A_STEP, sleep=0.005)
+                if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                    raise sqlite3.DatabaseError("it is damaged, so the earlier backup stays")
+                if not copy.execute("SELECT 1 FROM events LIMIT 1").fetchone():
+                    return
+                self._target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with replacing(self._target) as draft:
+                    copy_database(copy, draft)
+                    os.utime(draft, ns=(changed_at, changed_at))
+            leftovers = [p for p in self._target.parent.glob(".*") if time.time() - p.stat().st_ctime > 3600]
+            for old in [*_backups_in(self._target.parent)[:-KEPT], *leftovers]:
+                old.unlink(missing_ok=True)
+        except (OSError, sqlite3.Error, WorkbenchError) as error:
+            self._behind = True
+            _log.warning("No backup of %s was made: %s", self._path.name, error)
+
+
+def _folder_for(path: Path) -> Path:
+    """By path, since a damaged file cannot say which project it is."""
+    path = Path(os.path.realpath(path))
+    return (
+        data_folder() / "backups" / f"{path.stem[:40]}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
+    )
+
+
+def _backups_in(folder: Path) -> list[Path]:
+    """Oldest first."""
+    try:
+        return sorted(folder.glob("[0-9]*.wbp"))
+    except OSError:
+        return []

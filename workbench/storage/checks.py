@@ -1,0 +1,87 @@
+"""What a sound project file holds. SQLite accepts any value in any column, so each is checked on reading."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from types import NoneType
+
+from workbench.core.limits import MAX_CLASSES, MAX_ITEMS
+from workbench.core.reasons import Reason
+from workbench.storage.records import ClassRecord, Event, ItemRecord, Kind
+
+_LARGEST_COUNT = 2**53
+_REASONS = {None, *Reason}
+_NUMBER = (int, float)
+
+
+def check_items(items: Sequence[ItemRecord], pool_size: int) -> None:
+    """Raises ValueError, as do the others."""
+    _require(0 < pool_size <= MAX_ITEMS, "the list of items")
+    positions = [item.position for item in items if item.position is not None]
+    _require(len(set(positions)) == len(positions), "the items' positions")
+    for item in items:
+        _require(
+            0 < item.number < _LARGEST_COUNT
+            and isinstance(item.id, str)
+            and isinstance(item.fingerprint, int)
+            and (item.position is None or _is_count(item.position, pool_size))
+            and isinstance(item.cells, dict)
+            and all(isinstance(cell, str) for cell in item.cells.values()),
+            f"item {item.number}",
+        )
+
+
+def check_classes(classes: Sequence[ClassRecord]) -> None:
+    numbers = {record.number for record in classes}
+    for record in classes:
+        _require(
+            0 < record.number < _LARGEST_COUNT
+            and all(isinstance(text, str) for text in (record.name, record.guideline, *record.former_names))
+            and bool(re.fullmatch(r"#[0-9a-f]{6}", str(record.colour)))
+            and (record.merged_into is None or record.merged_into in numbers),
+            f"class {record.number}",
+        )
+    names = [record.name for record in classes if not record.removed and record.merged_into is None]
+    _require(2 <= len(set(names)) == len(names) <= MAX_CLASSES, "the list of classes")
+
+
+def check_events(events: Sequence[Event], items: Collection[int], classes: Collection[int]) -> None:
+    actions: set[str] = set()
+    for number, event in enumerate(events, 1):
+        if event.kind in (Kind.UNDO, Kind.REDO):
+            sound = event.target in actions and event.item is None
+        else:
+            sound = event.target is None and event.item in items
+            actions.add(event.batch)
+        if event.kind is Kind.LABEL or event.class_number is not None or event.others:
+            shares = [(event.class_number, event.probability), *event.others]
+            sound = sound and all(n in classes and _is_share(share) for n, share in shares)
+            sound = sound and sum(share or 0 for _, share in shares) <= 1.001
+        _require(sound and _has_sound_details(event), f"entry {number} of the log")
+
+
+def _has_sound_details(event: Event) -> bool:
+    return (
+        type(event.batch) is type(event.annotator) is type(event.time) is str
+        and all(isinstance(text, str | NoneType) for text in (event.note, event.strategy, event.recorded_by))
+        and event.reason in _REASONS
+        and _is_share(event.sampling_probability)
+        and (event.cursor is None or _is_count(event.cursor, _LARGEST_COUNT))
+        and (event.seconds is None or (isinstance(event.seconds, _NUMBER) and math.isfinite(event.seconds)))
+        and all(
+            isinstance(n, _NUMBER) for n in (event.score_share or 0, event.variance or 0, *event.passed_over)
+        )
+    )
+
+
+def _is_share(value: object) -> bool:
+    return isinstance(value, _NUMBER) and 0 <= value <= 1.001
+
+
+def _is_count(value: object, limit: int) -> bool:
+    return isinstance(value, int) and 0 <= value < limit
+
+
+def _require(sound: bool, what: str) -> None:
+    if not sound:
+        raise ValueError(f"impossible values in {what}")
