@@ -38,6 +38,7 @@ def test_every_strategy_is_compared_and_learns(birds):
     assert list(comparison.strategies) == list(STRATEGIES)
     assert comparison.setup["columns"] == ["wing", "bill", "mass", "coast"]
     assert all(outcome.curve[-1].value > 0.7 for outcome in comparison.strategies.values())
+    assert all(0 <= point.low <= point.high <= 1 for point in comparison.strategies["fsal"].curve)
     fsal, random = (comparison.strategies[name] for name in ("fsal", "random"))
     assert fsal.gain.value == pytest.approx((fsal.accuracies - random.accuracies)[:, 9:].mean())
 

@@ -44,7 +44,7 @@ def reproduce(
     from workbench.project.extraction import with_features
     from workbench.simulation.jobs import Workers
     from workbench.simulation.papers.plans import plan_for
-    from workbench.simulation.papers.report import write_report
+    from workbench.simulation.papers.report import QUICK, write_report
     from workbench.simulation.papers.reproduce import run_plan
 
     plan, recipe = plan_for(paper, quick, exact), with_features(Recipe(text="tfidf"), features)
@@ -64,8 +64,8 @@ def reproduce(
         except KeyboardInterrupt:
             terminal.say("Stopped. The same command goes on from here.", aside=True)
             raise Exit(130) from None
-        for claim in write_report(plan, recipe, results, out):
-            terminal.say(f"{claim.verdict}: {claim.text}")
+        claims = write_report(plan, recipe, results, out)
+        terminal.say(QUICK if quick else "\n".join(f"{claim.verdict}: {claim.text}" for claim in claims))
         terminal.say(f"Wrote results.csv, report.html and the figures to {out}.")
 
 

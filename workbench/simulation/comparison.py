@@ -51,8 +51,8 @@ class Comparison:
         outcomes = {
             name: Outcome(
                 own.values,
-                own.band(),
-                own.between(first).mean(),
+                [point.as_share() for point in own.band()],
+                own.between(first).mean().as_share(),
                 own.minus(baseline).between(first).mean(),
                 labels_saved(own, baseline),
             )
@@ -112,7 +112,8 @@ class Comparison:
 
     def _figure(self) -> "Figure":
         curves = {name: Curves(np.array(self.labels), o.accuracies) for name, o in self.strategies.items()}
-        panels = {self.setup["data"]: figures.bands(curves, list(STRATEGIES))}
+        order = list(dict.fromkeys(["fsal", BASELINE, *STRATEGIES]))  # coloured as FSAL and Passive are
+        panels = {self.setup["data"]: figures.bands(curves, order)}
         return figures.chart(panels, "Labels", "Accuracy on held-out items, %")
 
     def _html(self) -> str:
@@ -127,7 +128,8 @@ class Comparison:
 
 
 _LEGEND = (
-    "Brackets hold 95% intervals. Gain is points of mean accuracy over random selection.\n"
+    "Brackets hold 95% intervals. Gain is points of mean accuracy over random selection;\n"
+    "it counts each strategy's model as well as its choice of items.\n"
     "Labels saved is how many fewer it takes to reach the accuracy at which random selection ends."
 )
 

@@ -39,7 +39,9 @@ def bands(curves: Mapping[str, Curves], order: Sequence[str], factor: float = 10
             labels, style = curves[name].labels, style_of(name, order)
             band = [point.times(factor) for point in curves[name].band()]
             axes.plot(labels, [p.value for p in band], label=name, markevery=1 + len(labels) // 14, **style)
-            ends = [p.low for p in band], [p.high for p in band]
+            # An interval from few repeats can reach below zero, which a logarithmic axis cannot show.
+            floor = 0.1 if axes.get_yscale() == "log" else 0.0
+            ends = [max(p.low, floor * p.value) for p in band], [p.high for p in band]
             axes.fill_between(labels, *ends, color=style["color"], alpha=0.12, linewidth=0)
 
     return draw

@@ -27,6 +27,10 @@ class Estimate:
     def times(self, factor: float) -> "Estimate":
         return Estimate(factor * self.value, factor * self.low, factor * self.high)
 
+    def as_share(self) -> "Estimate":
+        """With the interval cut to what a share can be."""
+        return Estimate(self.value, *np.clip([self.low, self.high], 0, 1).tolist())
+
 
 def mean_of(values: Floats) -> Estimate:
     """With Student's interval."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from workbench.simulation.statistics import Curves, Estimate
 
 HELD, NOT_HELD, NOT_TESTABLE, NOT_RUN = "Held", "Not held", "Not testable", "Not run"
+NOT_JUDGED = "Not judged"
 RULE = (
     "A claim is held when the 95% interval supports it in every case that the paper names. "
     "Not held covers both an interval on the wrong side and one that leaves the matter open."

@@ -138,7 +138,10 @@ class FsalReport:
         )
         if REVIEWS in plan.datasets:
             features = TEXT_EXTRACTORS[self._recipe.text].title
-            page.text(f"The reviews have no added noise and {plan.review_folds} folds. Features: {features}.")
+            page.text(
+                f"The reviews have no added noise and {plan.review_folds} folds. Features: {features}. "
+                f"On them auto stops at {plan.auto_review_labels} labels, so compare it by the gains below."
+            )
         panels = {title: bands(curves, order) for title, curves in self._panels.items()}
         page.figure("fsal-accuracy", chart(panels, "Labels", "Accuracy, %"), "Accuracy against labels")
         page.text("Mean accuracy along each curve, in per cent:")
@@ -155,7 +158,10 @@ class FsalReport:
             for title, own in self._panels.items()
         ]
         page.table(["", *_GAINS], rows)
-        page.text("The probability is PassiveSoft less Passive. The selection is FSAL less PassiveSoft.")
+        page.text(
+            "The probability is PassiveSoft less Passive. The selection is FSAL less PassiveSoft. "
+            "Each is over the labels that both methods reached."
+        )
 
         if tests := {title: self._p_values(own) for title, own in self._panels.items() if "FSAL" in own}:
             page.heading("Paired t-tests")

@@ -42,10 +42,13 @@ def exam_for(features: Floats, eta: Floats) -> Exam:
 
 
 def with_margin(gamma: float, count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Points on either side of a curved boundary, with η such that P(|2η - 1| < ω) = ω^γ exactly."""
-    across, along = random.uniform(-1, 1, (2, count))
-    eta = 0.5 + 0.5 * np.sign(across) * np.abs(across) ** (1 / gamma)
-    return np.column_stack([across + 0.3 * np.sin(2 * along), along]), eta
+    """Points on either side of a curved boundary, and their η, with P(|2η - 1| < ω) = ω^γ exactly.
+
+    γ sets how many points lie near the boundary. η stays smooth: the theorem assumes that the GP can fit it.
+    """
+    even, along = random.uniform(-1, 1, (2, count))
+    across = np.sign(even) * np.abs(even) ** (1 / gamma)
+    return np.column_stack([across + 0.3 * np.sin(2 * along), along]), (1 + across) / 2
 
 
 def curve(
@@ -58,7 +61,9 @@ def curve(
     return learning_curve(learner, expert, exam, checkpoints, progress)
 
 
-def rate(gamma: float, name: str, seed: int, checkpoints: Sequence[int], progress: Progress) -> Record:
+def generated_curve(
+    gamma: float, name: str, seed: int, checkpoints: Sequence[int], progress: Progress
+) -> Record:
     """One method on fresh data with the margin exponent γ."""
     random = np.random.default_rng([seed, 13])
     learner, expert = _pair(name, *with_margin(gamma, _GENERATED_POOL, random), SIGMA, seed, False)

@@ -9,7 +9,7 @@ from workbench.simulation.papers import eapc_methods, eapc_runs, fsal_methods, f
 from workbench.simulation.papers.data import CLASS_SETS, FACES, REGRESSION_SETS, REVIEWS, PaperData
 from workbench.simulation.papers.eapc_runs import Setup
 from workbench.simulation.papers.journal import Run
-from workbench.simulation.papers.protocol import EXTRA_LINES
+from workbench.simulation.papers.protocol import AUTO
 
 CURVES, RATE, SCORES, SAMPLED = "curves", "rate", "scores", "sampled"
 MARGIN_EXPONENTS = (0.5, 1.0, 2.0)
@@ -23,10 +23,11 @@ class FsalPlan:
     folds: int = 40  # four cross-validations
     review_folds: int = 10
     review_labels: tuple[int, ...] = (10, 25, 50, *range(100, 1001, 100))
+    auto_review_labels: int = 300  # its fits are much dearer
     rate_repeats: int = 20
     rate_labels: tuple[int, ...] = (16, 23, 32, 45, 64, 91, 128, 181, 256, 362, 512)
 
-    methods = (*fsal_methods.METHODS, *EXTRA_LINES)
+    methods = (*fsal_methods.METHODS, AUTO)
 
     def runs(self, data: Mapping[str, PaperData]) -> Iterator[Run]:
         for method in self.methods:
@@ -34,13 +35,14 @@ class FsalPlan:
                 sigma, folds, labels = fsal_runs.SIGMA, self.folds, tuple(range(5, 101, 5))
                 if name == REVIEWS:
                     sigma, folds, labels = 0.0, self.review_folds, self.review_labels
+                    labels = tuple(n for n in labels if method != AUTO or n <= self.auto_review_labels)
                 for seed in range(folds):
                     job = Job(fsal_runs.curve, (data[name], method, sigma, seed, labels))
                     yield Run(CURVES, name, method, f"{sigma:g}", job)
         for method in fsal_methods.METHODS:
             for gamma in MARGIN_EXPONENTS:
                 for seed in range(self.rate_repeats):
-                    job = Job(fsal_runs.rate, (gamma, method, seed, self.rate_labels))
+                    job = Job(fsal_runs.generated_curve, (gamma, method, seed, self.rate_labels))
                     yield Run(RATE, "generated", method, f"{gamma:g}", job)
 
 
@@ -56,7 +58,7 @@ class EapcPlan:
     score_labels: tuple[int, ...] = (20, 60, 120)
     score_candidates: int = 100
 
-    methods = (*eapc_methods.METHODS, *EXTRA_LINES)
+    methods = (*eapc_methods.METHODS, AUTO)
 
     def runs(self, data: Mapping[str, PaperData]) -> Iterator[Run]:
         for method in sorted(self.methods, key=lambda method: method == RETRAINING):  # the slowest last
@@ -92,7 +94,7 @@ def plan_for(paper: str, quick: bool, exact: bool) -> Plan:
         if not quick:
             return FsalPlan()
         labels = FsalPlan.rate_labels[:7]
-        return FsalPlan(quick=True, datasets=REGRESSION_SETS, folds=10, rate_repeats=4, rate_labels=labels)
+        return FsalPlan(quick=True, datasets=REGRESSION_SETS, folds=5, rate_repeats=4, rate_labels=labels)
     plan = EapcPlan()
     if quick:
         plan = EapcPlan(

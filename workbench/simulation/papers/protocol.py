@@ -7,16 +7,14 @@ from typing import Any, cast
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
-from workbench.core.settings import STRATEGIES, Settings
+from workbench.core.settings import Settings
 from workbench.learning.evidence import Evidence
 from workbench.learning.learner import Learner
 from workbench.learning.pool import Pool
 from workbench.learning.schedule import Schedule
 from workbench.learning.strategies.base import Strategy
 
-AUTO = "auto"
-# The product's own strategy, run as it ships beside the papers' methods.
-EXTRA_LINES = (AUTO,) if AUTO in STRATEGIES else ()
+AUTO = "auto"  # the product's own strategy, run as it ships beside the papers' methods
 NO_START = np.empty(0, np.int64)
 
 

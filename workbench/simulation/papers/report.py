@@ -1,15 +1,18 @@
 """The files that a reproduction leaves: results.csv, the figures and report.html."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.data.features.recipe import Recipe
 from workbench.simulation.page import Page, csv_text, write
 from workbench.simulation.papers import eapc_report, fsal_report
-from workbench.simulation.papers.claims import RULE, Claim
+from workbench.simulation.papers.claims import NOT_JUDGED, NOT_RUN, NOT_TESTABLE, RULE, Claim
 from workbench.simulation.papers.journal import Results
 from workbench.simulation.papers.plans import CURVES, FsalPlan, Plan
+
+QUICK = "A quick run has too few repeats to judge the claims. For that, run it without --quick."
 
 
 def write_report(plan: Plan, recipe: Recipe, results: Results, out: Path) -> list[Claim]:
@@ -22,7 +25,10 @@ def write_report(plan: Plan, recipe: Recipe, results: Results, out: Path) -> lis
     )
     page, claims = Page(report.title), report.claims()
     if plan.quick:
-        page.text("This is a quick run, with too few repeats to judge the claims. Run it without --quick.")
+        page.text(QUICK)
+        claims = [
+            c if c.verdict in (NOT_RUN, NOT_TESTABLE) else replace(c, verdict=NOT_JUDGED) for c in claims
+        ]
     if results.unfinished:
         page.text(f"Not finished, and left out where so: {', '.join(results.unfinished)}.")
     page.heading("Claims")
