@@ -3,11 +3,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from tests.made_data import BIRDS, bird_rows, write_rows
 from workbench import Project
 
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+threadpool_limits(1)  # on a busy machine, small matrices are far slower on several threads
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -43,3 +45,10 @@ def project(birds):
     options = {"id_column": "ring", "answer_key": "species", "annotator": "ana", "strategy": "fsal"}
     with Project.create(birds.with_suffix(".wbp"), birds, BIRDS, **options) as made:
         yield made
+
+
+@pytest.fixture
+def no_models(tmp_path_factory, monkeypatch):
+    """A computer that has neither the models nor a network."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")

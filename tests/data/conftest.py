@@ -24,13 +24,6 @@ def draw(tmp_path):
     return save
 
 
-@pytest.fixture
-def no_models(tmp_path_factory, monkeypatch):
-    """A computer that has neither the models nor a network."""
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-
-
 def _downloaded(extractor):
     try:
         download(Download(extractor))

@@ -7,15 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.paths import bundled
 
 if TYPE_CHECKING:
     from workbench.project.samples import Sample
 
-_LIBRARY_ADVICE = (
-    "On Debian or Ubuntu, install Qt's system libraries with: sudo apt-get install libegl1 libgl1 "
-    "libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 "
-    "libxcb-keysyms1 libxcb-shape0 libxcb-randr0 libxcb-xkb1"
-)
 _DISPLAY_ADVICE = (
     "Run it on a desktop, or connect with ssh -X. The commands that need no window are listed by: "
     "workbench --help"
@@ -23,6 +19,8 @@ _DISPLAY_ADVICE = (
 
 
 def launch(path: Path | None = None, sample: "Sample | None" = None) -> None:
+    # Before NumPy loads. Its threads gain little on matrices this small, and would take the window's core.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     _check_qt()
     from PySide6.QtCore import QTimer
 
@@ -50,7 +48,11 @@ def _check_qt() -> None:
             plugins = QtCore.QLibraryInfo.path(QtCore.QLibraryInfo.LibraryPath.PluginsPath)
             ctypes.CDLL(str(Path(plugins) / "platforms" / "libqxcb.so"))
     except (ImportError, OSError) as error:
-        raise WorkbenchError(f"The window cannot open: {error}. {_LIBRARY_ADVICE}") from error
+        packages = (bundled("resources") / "qt-libraries.txt").read_text("utf-8").split()[::2]
+        raise WorkbenchError(
+            f"The window cannot open: {error}. On Debian or Ubuntu, install Qt's system libraries with: "
+            f"sudo apt-get install {' '.join(packages)}"
+        ) from error
 
 
 def _no_window() -> None:

@@ -65,7 +65,9 @@ class Theme(QObject):
         self.colours, self._applied = colours, True
         application.setPalette(_palette(colours))
         style = Template((bundled("resources") / "style.qss").read_text("utf-8"))
-        application.setStyleSheet(style.substitute(asdict(colours)))
+        application.setStyleSheet(
+            style.substitute(asdict(colours), resources=bundled("resources").as_posix())
+        )
         self.changed.emit()
 
 

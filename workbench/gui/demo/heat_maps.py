@@ -54,7 +54,6 @@ class HeatMap(PlotPanel):
             self.plot.addItem(item)
         self.view.setRenderHint(self.view.renderHints().SmoothPixmapTransform)
         self.plot.getAxis("left").setWidth(36)
-        self.headline.hide()
         self.frame(self._x[0], self._x[-1], self._y[-1], bottom=self._y[0])
         self.apply_theme()
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.data.dataset import Dataset
-from workbench.data.features.pipeline import Download, download, pending_downloads
+from workbench.data.features.pipeline import Download, check_model_folder, download, pending_downloads
 from workbench.data.features.recipe import Recipe
 from workbench.gui.dialogs.features import FeaturesDialog
 from workbench.gui.dialogs.task import run_task
@@ -26,12 +26,8 @@ def with_models(
     parent: QWidget, datasets: Sequence[Dataset], recipe: Recipe, may_change: bool = True
 ) -> Recipe:
     """A recipe whose models are here: by a download, a folder or other features, as the person decides."""
-
-    def absent(wanted: Recipe) -> list[Download]:
-        return run_task(parent, "Looking for the model", lambda _: pending_downloads(datasets, wanted))
-
     problem = ""
-    while pending := absent(recipe):
+    while pending := _absent(parent, datasets, recipe):
         offers = [f"Download ({pending[0].megabytes} MB)"]
         words, problem = problem or notice(pending[0]), ""
         if may_change:
@@ -46,14 +42,17 @@ def with_models(
             elif choice == 1:
                 recipe = offline(recipe)
             elif folder := pick_folder(parent, "The folder that holds the model"):
-                if pending[0] in absent(replace(recipe, model_folder=str(folder))):
-                    raise WorkbenchError(f"{folder} does not hold the files of {pending[0].source}.")
+                check_model_folder(folder, pending[0].extractor)
                 recipe = replace(recipe, model_folder=str(folder))
         except Cancelled:
             continue
         except WorkbenchError as error:
             problem = str(error)
     return recipe
+
+
+def _absent(parent: QWidget, datasets: Sequence[Dataset], recipe: Recipe) -> list[Download]:
+    return run_task(parent, "Looking for the model", lambda _: pending_downloads(datasets, recipe))
 
 
 def change_features(room: "Workroom") -> None:

@@ -88,9 +88,9 @@ class Opening:
             workspace.store.close()
 
     def _offer_backup(self, path: Path, error: WorkbenchError) -> None:
-        from workbench.storage.backups import newest_backup, restore
+        from workbench.storage.backups import DamagedProject, newest_backup, restore
 
-        if "damaged" not in str(error) or newest_backup(path) is None:
+        if not isinstance(error, DamagedProject) or newest_backup(path) is None:
             raise error
         if choose(self._window, "The project is damaged", str(error), ["Open a copy of the backup"]) == 0:
             self._open_project(restore(path))

@@ -161,7 +161,7 @@ class AnswerPanel(QWidget):
             words = "Pick a class: press its digit."
         else:
             record = self._classes.active[index]
-            usual = "Now a letter saves at once; or set the slider with ← → and press Enter."
+            usual = "Now say how sure: Q to T save at once, or use ← → and Enter."
             words = f"{record.name}: {record.guideline}" if record.guideline else usual
         self.guidance.setText(words)
         restyle(self.guidance, "role", "muted")

@@ -103,7 +103,7 @@ class ClassPicker(QWidget):
             if place < len(self._offered):
                 name, room = self._classes.names[self._offered[place]], self.width() // across - 66
                 each.setText(
-                    f"{KEYS[place]}  {caption(metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))}"
+                    f" {KEYS[place]}  {caption(metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))}"
                 )
         self._across = across
 

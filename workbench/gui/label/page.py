@@ -99,6 +99,8 @@ class LabelPage(QWidget):
             return
         pool, standing = workspace.pool, workspace.standing_at(question.row)
         name = pool.ids[question.row]
+        if pool.table is None and pool.spec.answer_key:
+            name = name.rpartition("/")[2]  # its subfolder is the answer
         self.title.setText(name if pool.has_own_ids else f"Row {name}")
         reason = f"Why this one: {question.reason.explanation}"
         self.reason.setText(

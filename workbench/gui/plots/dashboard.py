@@ -34,6 +34,8 @@ class Dashboard(QWidget):
             text(role="small", wrap=True),
         )
         self._lacking.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.advice.setMinimumHeight(2 * self.advice.fontMetrics().lineSpacing())
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.advice.setAccessibleName("Whether more labels help")
         summary = column(
             row(text("Labels per class", "heading"), (self._lacking, 1)), self.counts, self.advice, spacing=4

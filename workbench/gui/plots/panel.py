@@ -53,7 +53,7 @@ class PlotPanel(QFrame):
             axis = self.plot.getAxis(side)
             axis.setStyle(tickFont=small_font(), tickLength=3, maxTickLevel=0, hideOverlappingLabels=False)
             axis.enableAutoSIPrefix(False)
-        self.plot.getAxis("left").setWidth(52)
+        self.plot.getAxis("left").setWidth(60)
         self.plot.getAxis("bottom").setHeight(31)
         self._placeholder = text(role="small", wrap=True)
         self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -1,0 +1,31 @@
+import gc
+import threading
+
+import pytest
+
+from tests.gui.driver import Driver
+from workbench.gui.window import MainWindow
+
+
+@pytest.fixture
+def app(qtbot):
+    gc.disable()  # as in the application: a collection in a worker thread could destroy a widget there
+    window = MainWindow()
+    window.resize(1280, 720)
+    window.show()
+    yield Driver(qtbot, window)
+    window.close()
+    window.deleteLater()
+    qtbot.wait(1)
+    gc.collect()
+    gc.enable()
+    leaked = [thread for thread in threading.enumerate() if thread.name.startswith("workbench")]
+    for thread in leaked:
+        thread.join(1)
+    assert not [thread.name for thread in leaked if thread.is_alive()]
+
+
+@pytest.fixture
+def opened(app, project):
+    app.open(project.path)
+    return app

@@ -1,0 +1,135 @@
+"""Works the real window as a person would: with keys, clicks and answers to its dialogs."""
+
+from contextlib import contextmanager
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QPushButton
+
+PATIENCE = 90_000
+
+
+class Driver:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    @property
+    def room(self):
+        return self.window.room
+
+    @property
+    def workspace(self):
+        return self.room.desk.workspace
+
+    @property
+    def item(self):
+        return self.workspace.pool.ids[self.room.desk.question.row]
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def open(self, path):
+        self.window.opening.open_path(path)
+        self.settle()
+
+    def settle(self):
+        room, desk = self.room, self.room.desk
+        self.until(
+            lambda: (
+                desk.modeling.is_idle
+                and (desk.question or desk.is_finished)
+                and (room.label.dashboard.is_drawn or not room.label.isVisible())
+                and all(page.is_settled for title, page in room.pages.items() if title != "Label")
+            )
+        )
+
+    def press(self, *keys):
+        for key in keys:
+            if not self.window.isActiveWindow():
+                self.window.activateWindow()
+                self.until(self.window.isActiveWindow)
+            QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
+
+    def label(self, truth, count, sureness="E"):
+        for _ in range(count):
+            self.until(lambda: self.room.label.item.is_shown)
+            self.press(str(self.workspace.classes.index(truth[self.item]) + 1), sureness)
+
+    def menu(self, title, *answers):
+        with self.dialogs(*answers):
+            self.window.menus.run(title)
+
+    @contextmanager
+    def dialogs(self, *answers):
+        """Each answer is called with the next dialog that opens, progress dialogs apart."""
+        waiting, handled, failures = list(answers), [], []
+
+        def answer(dialog):
+            try:
+                assert waiting, f"unexpected dialog: {getattr(dialog, 'text', dialog.windowTitle)()}"
+                waiting.pop(0)(dialog)
+            except BaseException as error:
+                failures.append(error)
+                dialog.done(0)
+
+        def look():
+            dialog = QApplication.activeModalWidget()
+            if dialog is not None and not hasattr(dialog, "stopping") and dialog not in handled:
+                handled.append(dialog)
+                QTimer.singleShot(0, lambda: answer(dialog))
+
+        watcher = QTimer(interval=10)
+        watcher.timeout.connect(look)
+        watcher.start()
+        try:
+            yield
+        finally:
+            watcher.stop()
+        if failures:
+            raise failures[0]
+        assert not waiting, "a dialog did not open"
+
+
+def click(widget):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
+
+
+def go(dialog):
+    click(dialog.go)
+    assert not dialog.isVisible(), dialog.problem.text()
+
+
+def choosing(path):
+    def answer(dialog):
+        assert isinstance(dialog, QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    return answer
+
+
+def pressing(title, expecting=""):
+    def answer(dialog):
+        assert isinstance(dialog, QMessageBox) and expecting in dialog.text(), dialog.text()
+        click(next(each for each in dialog.findChildren(QPushButton) if each.text().startswith(title)))
+
+    return answer
+
+
+def typing(words):
+    def answer(dialog):
+        dialog.findChild(QLineEdit).setText(words)
+        go(dialog)
+
+    return answer
+
+
+def select(box, value):
+    assert box.findData(value) >= 0
+    box.setCurrentIndex(box.findData(value))
+    box.activated.emit(box.currentIndex())
+
+
+def stated(project):
+    return [(label.item, label.class_name, label.probability) for label in project.labels()]

@@ -1,0 +1,71 @@
+import numpy as np
+
+from tests.gui.driver import click, pressing
+from tests.made_data import BIRDS
+from workbench import Project
+from workbench.core.settings import STRATEGIES
+from workbench.project.labels import current_labels
+
+
+def play_until(app, count):
+    app.room.controls.speed.setValue(4)
+    app.press("Space")
+    app.until(lambda: len(app.workspace.ledger.labeled) >= count)
+    app.press("Space")
+    app.settle()
+
+
+def test_the_demo_races_and_never_touches_the_project(opened, project, species):
+    opened.label(species, 2)
+    before = project.path.read_bytes()
+    opened.menu("Start or leave the demo")
+    opened.settle()
+    opened.press("N")
+    opened.until(lambda: opened.workspace.ledger.labeled)
+    opened.settle()
+    assert len(opened.workspace.ledger.labeled) == 1
+    play_until(opened, 15)
+    labels, rivals = current_labels(opened.workspace), opened.room.label.dashboard.accuracy
+    assert all(label.class_name == species[label.item] for label in labels)
+    assert len({label.probability for label in labels}) > 3
+    opened.until(
+        lambda: [len(curve) for curve in rivals.rivals.values()] == [len(labels)] * (len(STRATEGIES) - 1)
+    )
+    assert not opened.window.menus.actions["Export…"].isEnabled()
+    opened.menu("Start or leave the demo")
+    assert project.path.read_bytes() == before and len(opened.workspace.ledger.labeled) == 2
+
+
+def test_a_person_takes_over(opened):
+    opened.menu("Start or leave the demo")
+    opened.settle()
+    opened.room.controls.speed.setValue(-2)
+    opened.press("Space")
+    item = opened.item
+    opened.press("3", "Q")
+    assert not opened.room.player.is_playing
+    assert [(label.item, label.probability) for label in current_labels(opened.workspace)] == [(item, 0.5)]
+
+
+def test_heat_maps_show_the_circle_being_learned(app):
+    with app.dialogs():
+        click(app.window.welcome.sample_cards["two-dimensions"])
+    app.settle()
+    app.menu("Start or leave the demo")
+    maps, player = app.room.heat_maps, app.room.player
+    app.until(lambda: maps.variance.values.any())
+    prior = maps.variance.values.mean()
+    play_until(app, 30)
+    app.until(lambda: not maps.lane.busy)
+    assert maps.mean.values[36, 36] < 0.5 < maps.mean.values[0, 0]
+    assert maps.variance.values.mean() < prior / 2 and maps.sampling.values.min() == 0.2
+    assert 1.4 < np.median(np.hypot(*maps.mean.boundary.getData())) < 2.6
+    noiseless = player.expert.classes
+    app.room.controls.noise.setValue(8)
+    assert (player.expert.classes != noiseless).mean() > 0.05
+
+
+def test_a_demo_needs_an_answer_key(app, birds):
+    with Project.create(birds.with_suffix(".wbp"), birds, BIRDS) as made:
+        app.open(made.path)
+    app.menu("Start or leave the demo", pressing("OK", "answer key"))

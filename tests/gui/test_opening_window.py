@@ -1,0 +1,203 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from tests.gui.driver import choosing, click, go, pressing, select, stated, typing
+from tests.made_data import BIRDS, bird_rows, read_rows, write_images, write_rows
+from workbench import Project
+from workbench.core.errors import Cancelled
+from workbench.core.paths import bundled
+from workbench.gui.dialogs.task import run_task
+from workbench.project.samples import samples
+
+
+@pytest.mark.parametrize("sample", samples(), ids=lambda sample: sample.name)
+def test_a_sample_opens_as_a_copy_with_no_download(app, sample, no_models):
+    with app.dialogs():
+        click(app.window.welcome.sample_cards[sample.name])
+    app.settle()
+    modeling = app.room.desk.modeling
+    assert modeling.features.complete and modeling.key.min() >= 0
+    assert app.workspace.settings.strategy == sample.strategy
+    assert not app.workspace.path.is_relative_to(bundled("sample_projects"))
+
+
+def test_a_new_project_from_a_table(app, birds):
+    def fill_in(dialog):
+        click(dialog.go)
+        assert "two classes" in dialog.problem.text()
+        dialog.classes.setPlainText("gull, tern, skua")
+        assert dialog.special.duties() == {"ring": "Id", "species": "Answer key"}
+        dialog.table.set_use(["mass"], "ignored")
+        select(dialog.strategy, "random")
+        go(dialog)
+
+    with app.dialogs(fill_in):
+        app.open(birds)
+    assert [column.name for column, _ in app.room.label.item.fields.fields] == ["wing", "bill", "coast"]
+    with Project.open(birds.with_suffix(".wbp")) as made:
+        assert (made.classes, made.strategy, made.items[7]) == (BIRDS, "random", "0007")
+
+
+def test_reading_can_be_overridden_and_existing_labels_come_along(app, tmp_path):
+    rows = [
+        row | {"species": row["species"] if n < 9 else "", "mass": "-1" if n == 3 else row["mass"]}
+        for n, row in enumerate(bird_rows())
+    ]
+
+    def fill_in(dialog):
+        dialog.table.missing.setText("-1")
+        dialog.table.changed.emit()
+        assert dialog.table.columns.item(3, 2).text() == "1"
+        select(dialog.special.labels, "species")
+        assert dialog.class_names() == sorted(BIRDS)
+        go(dialog)
+
+    with app.dialogs(fill_in):
+        app.open(write_rows(tmp_path / "partly.csv", rows))
+    assert "9 of 90" in app.room.status.words.text()
+    assert "species" not in app.workspace.pool.shown_columns
+
+
+def test_the_download_is_announced_and_can_be_declined(app, tmp_path, no_models, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    answers = (go, pressing("Download", "88 MB"), pressing("Use features with no", "cannot be reached"))
+    with app.dialogs(*answers):
+        app.open(write_images(tmp_path / "photos"))
+    assert app.workspace.spec.recipe.image == "classical" and app.workspace.classes.names == ["blue", "red"]
+
+
+def test_a_dropped_project_opens(app, project):
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(project.path)])
+    app.window.dropEvent(
+        QDropEvent(
+            QPointF(),
+            Qt.DropAction.CopyAction,
+            dropped,
+            Qt.MouseButton.LeftButton,
+            Qt.KeyboardModifier.NoModifier,
+        )
+    )
+    app.until(lambda: app.room)
+    assert app.workspace.path == project.path
+
+
+def test_a_file_that_is_no_project_leaves_the_open_one_alone(opened, project, tmp_path):
+    (tmp_path / "x.wbp").write_text("hello")
+    with opened.dialogs(pressing("OK", "not a workbench project")):
+        opened.open(tmp_path / "x.wbp")
+    assert opened.workspace.path == project.path
+
+
+def test_missing_data_is_asked_for_once_and_labels_can_be_saved(app, project, birds, tmp_path):
+    project.label("0001", "tern", 0.7)
+    moved = birds.rename(tmp_path / "moved.csv")
+    exporting = (pressing("Export", "no longer at"), go, choosing(tmp_path / "out.csv"))
+    with app.dialogs(*exporting, pressing("Find"), choosing(moved)):
+        app.open(project.path)
+    assert read_rows(tmp_path / "out.csv")[0]["id"] == "0001"
+    with app.dialogs():
+        app.open(project.path)
+
+
+def test_add_data_import_labels_and_predict(opened, project, tmp_path):
+    more = write_rows(tmp_path / "more.csv", bird_rows(30, seed=1, first_ring=100))
+    opened.menu("Add more data…", choosing(more))
+    assert "30" in opened.room.notices.words("changes")
+
+    def import_species(dialog):
+        select(dialog.class_column, "species")
+        go(dialog)
+
+    opened.menu("Import labels…", import_species)
+    opened.settle()
+    assert "120 of 120" in opened.room.status.words.text()
+    other = write_rows(tmp_path / "other.csv", bird_rows(6, seed=2))
+    opened.menu("Apply the model to other data…", choosing(other), choosing(tmp_path / "out.csv"))
+    predictions = read_rows(tmp_path / "out.csv")
+    assert [next(cell for cell in row.values() if cell in BIRDS) for row in predictions] == BIRDS * 2
+
+
+def test_a_colleague_labels_a_copy_and_it_is_merged(opened, project, tmp_path):
+    item = opened.item
+    opened.press("1", "T")
+    opened.menu("Save a copy for a colleague…", choosing(tmp_path / "ben.wbp"))
+    opened.open(tmp_path / "ben.wbp")
+    assert "ana" in opened.room.notices.words("annotator")
+    opened.menu("Who is labeling…", typing("ben"))
+    opened.menu("Review")
+    opened.settle()
+    opened.room.pages["Review"].items.go_to(opened.workspace.row_of(item))
+    opened.press("2", "T")
+    opened.open(project.path)
+    opened.menu("Merge colleagues' projects…", choosing(tmp_path / "ben.wbp"))
+    assert [(answer.annotator, answer.class_name) for answer in project.answers()] == [
+        ("ana", "gull"),
+        ("ben", "tern"),
+    ]
+    opened.menu("Insight")
+    opened.settle()
+    click(opened.room.pages["Insight"].review_disputes)
+    opened.settle()
+    assert opened.room.pages["Review"].items.rows.tolist() == [opened.workspace.row_of(item)]
+
+
+def test_classes_are_edited_without_losing_a_label(opened, project, species):
+    opened.label(species, 9)
+    before = stated(project)
+
+    def edit(dialog):
+        dialog.list.setCurrentRow(2)
+        select(dialog.heir, "gull")
+        click(dialog.merge)
+        dialog.list.setCurrentRow(1)
+        dialog.name.setText("Arctic tern")
+        go(dialog)
+
+    opened.menu("Classes…", edit, pressing("Merge"))
+    opened.settle()
+    now = {"gull": "gull", "skua": "gull", "tern": "Arctic tern"}
+    assert stated(project) == [(item, now[name], probability) for item, name, probability in before]
+    assert opened.room.label.answer.slider.minimum() == 50
+
+
+def test_long_work_can_be_cancelled(app):
+    def endless(progress):
+        while True:
+            progress("Working", 1, 2)
+
+    timer = QTimer(interval=20)
+    timer.timeout.connect(lambda: (dialog := QApplication.activeModalWidget()) and click(dialog.cancel))
+    timer.start()
+    with pytest.raises(Cancelled):
+        run_task(app.window, "Working", endless)
+    timer.stop()
+
+
+def test_a_damaged_project_offers_its_backup(app, project, species):
+    project.label("0001", "tern")
+    project.close()
+    Project.open(project.path).close()
+    damaged = project.path.read_bytes()[:9000]
+    project.path.write_bytes(damaged)
+    with app.dialogs(pressing("Open a copy", "damaged")):
+        app.open(project.path)
+    assert len(app.workspace.ledger.labeled) == 1 and project.path.read_bytes() == damaged
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+@pytest.mark.parametrize("platform", [{}, {"QT_QPA_PLATFORM": "no-such-platform"}])
+def test_without_a_display_it_says_what_to_do(platform):
+    environment = {
+        k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    }
+    ended = subprocess.run(
+        [sys.executable, "-m", "workbench"], env=environment | platform, capture_output=True, text=True
+    )
+    assert ended.returncode == 1 and "display" in ended.stderr and "Traceback" not in ended.stderr

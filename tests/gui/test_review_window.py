@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from tests.gui.driver import click, select, stated
+from tests.made_data import answer_queries, write_images
+from workbench import Project
+from workbench.gui.review.raster import rasterise
+
+
+def tab(app, title):
+    app.menu(title)
+    app.settle()
+    return app.room.pages[title]
+
+
+def listed(app):
+    app.settle()
+    return [app.workspace.pool.ids[row] for row in app.room.pages["Review"].items.rows]
+
+
+@pytest.fixture
+def labeled(app, project, species):
+    for number, item in enumerate(list(species)[:45]):
+        project.label(item, "skua" if item == "0009" else species[item], 0.55 if number < 3 else 0.9)
+    project.skip("0050")
+    project.mark_unusable("0051")
+    app.open(project.path)
+    return app
+
+
+def test_filters_search_and_sorting(labeled):
+    page = tab(labeled, "Review")
+    for view, first in (("skipped", "0050"), ("unusable", "0051"), ("doubted", "0009")):
+        select(page.view, view)
+        assert listed(labeled)[0] == first
+    select(page.view, "all")
+    page.most.setValue(60)
+    assert listed(labeled) == ["0000", "0001", "0002"]
+    page.most.setValue(100)
+    QTest.keyClicks(page.search, "008")
+    assert listed(labeled) == ["0008", *(f"008{n}" for n in range(10))]
+    page.items.horizontalHeader().sectionClicked.emit(5)
+    assert listed(labeled)[0] == "0008"
+
+
+def test_many_at_once_with_undo_and_redo(labeled, project):
+    page, before = tab(labeled, "Review"), stated(project)
+    select(page.predicted, 1)
+    select(page.view, "open")
+    chosen = listed(labeled)
+    labeled.press("Ctrl+A", "2", "W")
+    assert len(chosen) > 10 and stated(project) == before + [(item, "tern", 0.65) for item in chosen]
+    assert listed(labeled) == chosen  # nothing moves under the pointer
+    labeled.press("Ctrl+Z")
+    assert stated(project) == before
+    labeled.press("Ctrl+Y")
+    assert len(project.labels()) == len(before) + len(chosen)
+
+
+def test_relabel_note_history_and_similar(labeled, project):
+    page = tab(labeled, "Review")
+    page.items.go_to(9)
+    QTest.keyClicks(page.inspector.note, "second look")
+    labeled.press("1", "T")
+    assert page.inspector.shown == 10
+    assert [(entry.class_name, entry.note) for entry in project.history("0009")] == [
+        ("skua", None),
+        ("gull", None),
+        (None, "second look"),
+    ]
+    labeled.press("Up")
+    assert "gull 100% · ana" in page.inspector.history.toPlainText()
+    click(page.inspector.similar)
+    assert listed(labeled)[:6] == ["0009", *project.similar("0009", 5)]
+
+
+def test_the_grid_labels_what_is_selected(app, tmp_path):
+    with Project.create(
+        tmp_path / "p.wbp", write_images(tmp_path / "photos"), ["red", "blue"], features="classical"
+    ) as made:
+        app.open(made.path)
+        page = tab(app, "Review")
+        page.items.go_to(0)
+        app.press("Right", "Shift+Right", "2", "T")
+        assert [label.item for label in made.labels()] == made.items[1:3]
+        app.until(lambda: page.items.thumbnails.get(app.workspace.pool.image_path(0)))
+
+
+def test_a_click_on_the_map_labels_that_item(labeled, project):
+    page = tab(labeled, "Map")
+    labeled.until(
+        lambda: page.raster is not None and np.allclose(page.raster.bounds, np.ravel(page.box.viewRange()))
+    )
+    gaps = np.linalg.norm(page.points[:, None] - page.points, axis=2) + 1e9 * np.eye(90)
+    row = 52 + int(gaps.min(axis=1)[52:].argmax())
+    spot = page.view.mapFromScene(page.box.mapViewToScene(QPointF(*page.points[row])))
+    QTest.mouseMove(page.view.viewport(), spot)
+    QTest.mouseClick(page.view.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+    labeled.press("3", "R")
+    assert stated(project)[-1] == (f"{row:04d}", "skua", 0.9)
+    for colouring in ("variance", "sampling"):
+        before = page.raster.pixels
+        select(page.colour_by, colouring)
+        labeled.until(lambda before=before: not np.array_equal(page.raster.pixels, before))
+
+
+def test_the_raster_puts_each_point_where_it_lies():
+    points = np.array([[0.1, 0.1], [0.9, 0.5], [5.0, 5.0]])
+    fills = np.array([[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]], np.uint8)
+    raster = rasterise(points, fills, np.array([1, 2]), np.full(4, 9, np.uint8), (0, 1, 0, 1), (200, 100), 1)
+    assert [raster.pixels[y, x].tolist() for x, y in ((20, 10), (180, 50), (186, 50), (100, 50))] == [
+        [255, 0, 0, 255],
+        [0, 255, 0, 255],
+        [9] * 4,
+        [0] * 4,
+    ]
+    assert [raster.point_near(x, y) for x, y in ((0.12, 0.1), (0.9, 0.5), (0.5, 0.5), (5, 5))] == [
+        0,
+        1,
+        None,
+        None,
+    ]
+
+
+def test_insight_counts_the_checks_and_turns_on_repeats(app, project, species):
+    answer_queries(project, species, 50)
+    app.open(project.path)
+    page = tab(app, "Insight")
+    cells = [page.confusion.item(line, place).text() for line in range(3) for place in range(3)]
+    assert sum(int(cell or 0) for cell in cells) == project.accuracy().checks
+    assert page.slider.counts.max() == 50
+    page.repeats.click()
+    app.menu("Label")
+    app.label(species, 2)
+    assert len(project.labels()) == 51
+    assert "1 of 1" in tab(app, "Insight").consistency.text()
