@@ -27,9 +27,10 @@ from workbench.project import (
 from workbench.project.agreement import Agreement, agreement, disagreements
 from workbench.project.answer_key import key_classes, key_names
 from workbench.project.classes import ClassList
+from workbench.project.current_model import CurrentModel
 from workbench.project.extraction import Consent, fetch_models, recipe_for, with_features
 from workbench.project.mapping import pool_map
-from workbench.project.model import Fit, Model
+from workbench.project.model import Fit
 from workbench.project.results import (
     ClassInfo,
     DataChanges,
@@ -55,9 +56,7 @@ class Project:
 
     def __init__(self, workspace: Workspace, download: Consent, progress: Progress) -> None:
         self._workspace, self._consent, self._progress = workspace, download, progress
-        self._model: Model | None = None
-        self._modeled_pool: object = None
-        self._last_fit: tuple[object, Fit] | None = None
+        self._model = CurrentModel(download, progress)
         self._asked: asking.Question | None = None
 
     @classmethod
@@ -314,7 +313,7 @@ class Project:
 
     def map(self) -> PoolMap:
         """The pool in two dimensions, with alike items near each other."""
-        features, ids = self._current_model().features, self._workspace.pool.ids
+        features, ids = self._model.features(self._now), self._workspace.pool.ids
         return PoolMap([ids[row] for row in features.rows.tolist()], pool_map(features, self._progress))
 
     def accuracy(self) -> Accuracy | None:
@@ -337,7 +336,7 @@ class Project:
         return labels.doubted_labels(self._now, self._fit())
 
     def similar(self, item: str, count: int = 20) -> list[str]:
-        rows = most_similar(self._current_model().features, self._workspace.row_of(item), count)
+        rows = most_similar(self._model.features(self._now), self._workspace.row_of(item), count)
         return [self._workspace.pool.ids[row] for row in rows]
 
     def predict(self, data: AnyPath | None = None, *, embeddings: AnyPath | None = None) -> Prediction:
@@ -447,22 +446,8 @@ class Project:
         else:
             editing.record_for(workspace, rows, event)
 
-    def _current_model(self) -> Model:
-        from workbench.data.features.pipeline import extract
-
-        pool = self._now.pool
-        if self._model is None or self._modeled_pool is not pool:
-            fetch_models(pool.datasets, pool.spec.recipe, self._consent, self._progress)
-            *_, features = extract(pool.datasets, pool.spec.recipe, self._progress)
-            self._model, self._modeled_pool = Model(features), pool
-        return self._model
-
     def _fit(self) -> Fit:
-        model, workspace = self._current_model(), self._workspace
-        state = (model, workspace.ledger, len(workspace.ledger.events), workspace.settings)
-        if self._last_fit is None or self._last_fit[0] != state:
-            self._last_fit = (state, model.fit(workspace.lesson(), self._progress))
-        return self._last_fit[1]
+        return self._model.fit(self._now)
 
 
 def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:

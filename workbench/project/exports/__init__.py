@@ -32,6 +32,7 @@ __all__ = [
 ]
 
 PREDICTION_FORMATS = ("csv", "xlsx", "jsonl", "parquet", "numpy")
+_NO_LABELS = "The model has no labels to predict from. Label some items first."
 
 
 def export(
@@ -45,11 +46,11 @@ def export(
     plan = fitted_plan(workspace, plan)
     chosen = FORMATS[plan.format]
     out = safe_file(workspace, out) if chosen.suffix else safe_folder(workspace, out)
+    if plan.wants_predictions and not workspace.ledger.labeled:
+        raise WorkbenchError(_NO_LABELS)
     # A card can do without the model's figures when the data is away.
     do_without = plan.format == "card" and workspace.linked_pool is None
     job = Job(workspace, plan, fit() if chosen.needs_model(plan) and not do_without else None, progress)
-    if plan.wants_predictions and not workspace.ledger.labeled:
-        raise WorkbenchError("The model has no labels to predict from. Label some items first.")
     if plan.format == "huggingface":
         return hugging_face.write_folder(job, out)
     with replacing(out) as draft:
@@ -90,6 +91,8 @@ def prediction_target(
 ) -> tuple[Path, Format]:
     """Where and how a prediction would be written; it refuses before any time is spent on predicting."""
     target, name = safe_file(workspace, out, also_protect), format_for(out, format)
+    if not workspace.ledger.labeled:
+        raise WorkbenchError(_NO_LABELS)
     if name not in PREDICTION_FORMATS:
         raise WorkbenchError(f"Predictions cannot be written as {name}. Use {', '.join(PREDICTION_FORMATS)}.")
     return target, FORMATS[name]
