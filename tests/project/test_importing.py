@@ -25,7 +25,7 @@ def test_probabilities_in_every_spelling(project, tmp_path):
         ("0003", "gull", 0.8),
         ("0004", "tern", 1),
     ]
-    assert report.unknown_items == ("x",)
+    assert (report.unknown_items, report.taken_as_sure) == (("x",), 1)
     assert project.import_labels(old).imported == 0
     project.undo()
     assert project.labels() == []
@@ -45,6 +45,16 @@ def test_an_unclear_file_imports_nothing(project, tmp_path, last_line, message):
     with pytest.raises(WorkbenchError, match=message):
         project.import_labels(tmp_path / "old.csv")
     assert project.labels() == []
+
+
+@pytest.mark.parametrize("header", ["id,class,probability", "id,votes_gull,votes_tern"])
+@pytest.mark.parametrize("cell", ["about 0.8", "#DIV/0!", "inf"])
+def test_one_faulty_number_among_many_is_not_taken_for_a_blank(project, tmp_path, header, cell):
+    second = "gull" if "class" in header else "1"
+    lines = [f"{item},{second},{cell if item == '0003' else 0.5}" for item in project.items]
+    (tmp_path / "old.csv").write_text("\n".join([header, *lines]))
+    with pytest.raises(WorkbenchError, match="Line 5"):
+        project.import_labels(tmp_path / "old.csv")
 
 
 def test_vote_counts_become_a_distribution(project, tmp_path):

@@ -12,7 +12,7 @@ from workbench.data.tables import Role
 from workbench.project import linking
 from workbench.project.answer_key import subfolder_names
 from workbench.project.asking import label_event
-from workbench.project.label_events import LabelSource, completed, table_events, task_event
+from workbench.project.label_events import LabelSource, completed, table_events, task_event, unstated_count
 from workbench.project.label_studio_tasks import read_answers
 from workbench.project.label_tables import id_column_of, read_labels, rows_of
 from workbench.project.labels import annotators_of
@@ -29,11 +29,14 @@ class ImportReport:
     imported: int
     unchanged: int = 0
     unknown_items: tuple[str, ...] = ()
+    taken_as_sure: int = 0  # labels whose probability was left blank
 
     def __str__(self) -> str:
         text = f"Labels imported: {self.imported:,}."
         if self.unchanged:
             text += f" Already there: {self.unchanged:,}."
+        if self.taken_as_sure:
+            text += f" Without a probability, and taken as 100%: {self.taken_as_sure:,}."
         if self.unknown_items:
             text += f" Not in this project, and left out: {listing(self.unknown_items)}."
         return text
@@ -44,6 +47,7 @@ def import_labels(workspace: Workspace, source: LabelSource, progress: Progress)
     pool, classes = workspace.pool, workspace.classes
     entries: list[tuple[int, Event]] = []
     unknown: list[str] = []
+    unstated = 0
     if source.path is not None and source.path.suffix.lower() == ".json":
         for answer in read_answers(source.path, pool, source.id_column):
             if answer.row is None:
@@ -55,7 +59,9 @@ def import_labels(workspace: Workspace, source: LabelSource, progress: Progress)
         id_column = table.column(source.id_column).name if source.id_column else id_column_of(table, pool)
         ids = table.cells(id_column)
         rows = rows_of(ids, pool)
-        for index, event in table_events(table, completed(source, table, id_column, classes), classes):
+        source = completed(source, table, id_column, classes)
+        unstated = unstated_count(table, source)
+        for index, event in table_events(table, source, classes):
             if (row := rows[index]) is None:
                 unknown.append(ids[index])
             else:
@@ -75,9 +81,10 @@ def import_labels(workspace: Workspace, source: LabelSource, progress: Progress)
         for table in pool.tables:
             if all(table.has_column(name) for name in columns):
                 entries += [(start + index, event) for index, event in table_events(table, source, classes)]
+                unstated += unstated_count(table, source)
             start += table.row_count
         _leave_out(workspace, columns, progress)
-    return record_imported(workspace, entries, unknown)
+    return replace(record_imported(workspace, entries, unknown), taken_as_sure=unstated)
 
 
 def record_imported(

@@ -1,12 +1,14 @@
 """From the cells of a table of labels, or a Label Studio answer, to entries of the log."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from workbench.core.arrays import Bools
 from workbench.core.errors import WorkbenchError
 from workbench.data.tables import Table
 from workbench.project.asking import label_event
@@ -18,6 +20,7 @@ from workbench.project.spreadsheet_text import unguarded
 from workbench.storage.records import Event
 
 _RATING_SCALE_TOP = 10
+_ERROR = re.compile(r"#.+[!?]|.?inf(inity)?|.?∞", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +159,7 @@ def _vote_events(table: Table, columns: Mapping[str, str], classes: ClassList) -
     counts = np.zeros((table.row_count, len(classes)))
     for name, column in columns.items():
         numbers = table.numbers(column)
-        faulty = np.flatnonzero(~(table.missing(column) | (np.isfinite(numbers) & (numbers >= 0))))
+        faulty = np.flatnonzero(~(_blanks(table, column) | (np.isfinite(numbers) & (numbers >= 0))))
         if len(faulty):
             raise WorkbenchError(_fault(table, column, int(faulty[0]), "is not a count of votes"))
         counts[:, classes.index(name)] += np.nan_to_num(numbers)
@@ -171,7 +174,7 @@ def _probabilities(table: Table, column: str | None) -> list[float]:
     if column is None:
         return [1.0] * table.row_count
     values, bare = [], {}
-    for index, (cell, missing) in enumerate(zip(table.cells(column), table.missing(column), strict=True)):
+    for index, (cell, missing) in enumerate(zip(table.cells(column), _blanks(table, column), strict=True)):
         try:
             number = 1.0 if missing else float(cell.removesuffix("%").replace(",", "."))
         except ValueError:
@@ -185,6 +188,20 @@ def _probabilities(table: Table, column: str | None) -> list[float]:
         fault = "could be a percentage or a point on a scale; write it like 0.8 or 80%"
         raise WorkbenchError(_fault(table, column, next(iter(bare)), fault))
     return values
+
+
+def unstated_count(table: Table, source: LabelSource) -> int:
+    """How many labels have a blank where others have a probability."""
+    if not source.class_column or not source.probability_column:
+        return 0
+    return int((_blanks(table, source.probability_column) & ~table.missing(source.class_column)).sum())
+
+
+def _blanks(table: Table, column: str) -> Bools:
+    """Empty, or a mark such as NA. A stray word or a spreadsheet's error is a fault, not a blank."""
+    cells, spelling = table.cells(column), table.column(column).spelling
+    blank = {cell: spelling.is_missing(cell) and not _ERROR.fullmatch(cell) for cell in set(cells)}
+    return np.array([blank[cell] for cell in cells])
 
 
 def _fault(table: Table, column: str, index: int, fault: str) -> str:
