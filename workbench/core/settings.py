@@ -47,4 +47,5 @@ class Settings:
 
 
 def default_strategy(class_count: int) -> str:
-    return "fsal" if class_count == 2 else "eapc"
+    """For a new project. Auto needs the fewest labels, whatever the number of classes."""
+    return "auto"

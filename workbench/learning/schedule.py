@@ -27,17 +27,21 @@ class Schedule:
         waiting = self.start[turn.available[self.start]]
         if len(waiting):
             return Choice(int(waiting[0]), Reason.START, cursor=turn.cursor)
-        checks_before = math.floor(turn.step * self.check_share + 1e-9)
-        if math.floor((turn.step + 1) * self.check_share + 1e-9) > checks_before:
+        if _is_due(turn.step, self.check_share):
             return self._check(turn)
+        other_steps = turn.step - _due_before(turn.step, self.check_share)
         explored = self.unexplored and self.unexplored.best(turn, Reason.EXPLORE)
-        if explored and (turn.step - checks_before) % self._exploring_period() == 0:
+        if explored and _is_due(other_steps, self._exploring_share()):
             return Choice(explored.row, Reason.EXPLORE, cursor=turn.cursor)
         return fitted.propose(turn) or self._check(turn)
 
-    def _exploring_period(self) -> int:
-        """Every other query at first, then ever more rarely: the missing class may not be in the pool."""
-        return min(2 + self.label_count // (40 + 5 * self.pool.class_count), 10)
+    def _exploring_share(self) -> float:
+        """Low while a common class may be missing by chance, high once it must be rare, then falling,
+        because it may not be in the pool at all."""
+        if self.label_count < 3 * self.pool.class_count:
+            return 0.25
+        stage = self.label_count // (60 + 5 * self.pool.class_count)
+        return (0.75, 0.5, 0.25, 0.1)[min(stage, 3)]
 
     def _check(self, turn: Turn) -> Choice:
         random = self.pool.random(Draw.CHECK, turn.step)
@@ -45,3 +49,12 @@ class Schedule:
         found = tried[turn.available[tried]]
         row = found[0] if len(found) else random.choice(np.flatnonzero(turn.available))
         return Choice(int(row), Reason.CHECK, cursor=turn.cursor)
+
+
+def _due_before(step: int, share: float) -> int:
+    return math.floor(step * share + 1e-9)
+
+
+def _is_due(step: int, share: float) -> bool:
+    """True for that share of the steps, evenly spaced."""
+    return _due_before(step + 1, share) > _due_before(step, share)

@@ -61,7 +61,7 @@ class MarginalLikelihood:
         imagined = 0.5 / targets.shape[1]
         self._scale = float(np.square(targets).sum() / self._outputs + imagined) / (len(targets) + 1)
         count = len(self._terms)
-        self.spreads = np.repeat([1.0, 0.7, 1.0, 0.7], [count, count, 2, views.relevances])
+        self.spreads = np.repeat([1.0, 0.7, 1.0, views.relevance_spread], [count, count, 2, views.relevances])
 
     def tuning(self, position: Floats) -> Tuning:
         count = len(self._terms)
@@ -76,8 +76,8 @@ class MarginalLikelihood:
             parts.append(
                 (term.columns, Kernel(term.shape, self._scale * term.amplitude * amplitude, lengths))
             )
-        kernel = KernelSum(tuple(parts), self._scale * 0.1 * constant)
-        return Tuning(kernel, self._scale * (0.2 * noise + _NOISE_FLOOR))
+        kernel = KernelSum(tuple(parts), self._scale * 0.15 * constant)
+        return Tuning(kernel, self._scale * (0.25 * noise + _NOISE_FLOOR))
 
     def __call__(self, position: Floats) -> tuple[float, Floats]:
         tuning, count = self.tuning(position), len(self._terms)

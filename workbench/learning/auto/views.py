@@ -38,7 +38,8 @@ class Views:
 
     views: tuple[View, ...]
     terms: tuple[Term, ...]
-    relevances: int  # how many features have a relevance of their own
+    relevances: int  # how many features, or groups of them, have a relevance of their own
+    relevance_spread: float  # the prior's standard deviation of a log relevance
 
     @classmethod
     def of(cls, pool: Pool, progress: Progress) -> "Views":
@@ -51,18 +52,22 @@ class Views:
             start = terms[-1].columns.stop if terms else 0
             return slice(start, start + view(sample[:1]).shape[1])
 
-        by_direction = pool.embedded and pool.width >= 16
-        plain: View = _Directions.of(sample) if by_direction else np.asarray
-        sources = None if pool.embedded else np.arange(pool.width)
+        plain: View = _directions if pool.embedded and pool.width >= 16 else np.asarray
+        sources = _octaves(pool.width) if pool.embedded else np.arange(pool.width)
         columns = add(plain)
-        terms += [Term(columns, "matern32", 1.0, 1.2, sources), Term(columns, "linear", 0.6, 1.0, sources)]
+        terms.append(Term(columns, "matern32", 1.0, 1.5, sources))
+        terms.append(Term(columns, "linear", 1.3 if pool.embedded else 0.6, 1.0, sources))
         if not pool.embedded and pool.width <= _WIDEST:
             steps = _Steps.of(sample)
-            terms.append(Term(add(steps), "rbf", 1.0, 1.2, steps.sources, power=0.5))
-            terms.append(Term(add(_Whitened.of(sample)), "matern32", 0.3, 1.2))
+            terms.append(Term(add(steps), "rbf", 0.6, 1.5, steps.sources, power=0.5))
+            terms.append(Term(add(_Whitened.of(sample)), "matern32", 0.25, 1.5))
         graph = GraphMap.of(plain(sample), pool.random(Draw.GRAPH), progress)
-        terms.append(Term(add(lambda points: graph(plain(points))), "linear", 0.6))
-        return cls(tuple(views), tuple(terms), 0 if pool.embedded else pool.width)
+        terms.append(
+            Term(add(lambda points: graph(plain(points))), "linear", 0.35 if pool.embedded else 0.15)
+        )
+        return cls(
+            tuple(views), tuple(terms), int(sources.max(initial=-1)) + 1, 0.55 if pool.embedded else 0.7
+        )
 
     @property
     def width(self) -> int:
@@ -72,19 +77,14 @@ class Views:
         return np.concatenate([view(points) for view in self.views], axis=1)
 
 
-@dataclass(frozen=True, eq=False)
-class _Directions:
-    """For embeddings, where the angle matters more than the length, and the leading components most."""
+def _directions(points: Floats) -> Floats:
+    """For embeddings, whose angle means more than their length."""
+    return points / (np.sqrt(2) * np.linalg.norm(points, axis=1, keepdims=True) + 1e-9)
 
-    emphasis: Floats
 
-    @classmethod
-    def of(cls, sample: Floats) -> "_Directions":
-        return cls(sample.std(axis=0) ** 0.35)
-
-    def __call__(self, points: Floats) -> Floats:
-        weighted = points * self.emphasis
-        return weighted / (np.sqrt(2) * np.linalg.norm(weighted, axis=1, keepdims=True) + 1e-9)
+def _octaves(width: int) -> Ints:
+    """Groups of principal components: the first 2, the next 4, the next 8 and so on."""
+    return np.log2(np.arange(width) + 2).astype(np.int64) - 1
 
 
 @dataclass(frozen=True, eq=False)
