@@ -243,3 +243,13 @@ def test_labels_from_another_program_are_taken_in(opened, project, species):
     assert "2 of 90" in opened.room.status.words.text()
     with closing(sqlite3.connect(project.path)) as database:
         assert database.execute("SELECT count(*) FROM events WHERE seconds IS NOT NULL").fetchone() == (1,)
+
+
+def test_an_item_whose_label_comes_back_is_not_asked_about(opened, project):
+    item, classes = opened.item, opened.workspace.classes
+    opened.press("3", "T")
+    opened.room.desk.set_classes(classes.removing("skua"))
+    opened.press("Ctrl+Z", "Ctrl+Y")
+    assert opened.item == item
+    opened.room.desk.set_classes(opened.workspace.classes.adding("skua"))
+    assert opened.item != item and stated(project) == [(item, "skua", 1)]

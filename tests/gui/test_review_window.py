@@ -62,13 +62,15 @@ def test_many_at_once_with_undo_and_redo(labeled, project):
 def test_relabel_note_history_and_similar(labeled, project):
     page = tab(labeled, "Review")
     page.items.go_to(9)
-    QTest.keyClicks(page.inspector.note, "second look")
+    labeled.press("Ctrl+N")
+    QTest.keyClicks(labeled.window.focusWidget(), "second look")
+    page.items.setFocus()
     labeled.press("1", "T")
     assert page.inspector.shown == 10
     assert [(entry.class_name, entry.note) for entry in project.history("0009")] == [
         ("skua", None),
-        ("gull", None),
         (None, "second look"),
+        ("gull", None),
     ]
     labeled.press("Up")
     assert "gull 100% · ana" in page.inspector.history.toPlainText()

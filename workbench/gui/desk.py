@@ -13,6 +13,7 @@ from workbench.gui.modeling import Modeling
 from workbench.project import asking, editing
 from workbench.project.asking import Question
 from workbench.project.classes import ClassList
+from workbench.project.ledger import Status
 from workbench.project.workspace import Workspace
 from workbench.storage.records import Event, Kind
 
@@ -71,7 +72,8 @@ class Desk(QObject):
         question = self.question
         if question is None:
             return False
-        seconds = round(time.monotonic() - self._shown_at, 3)
+        pressed_at = time.monotonic()
+        seconds = round(pressed_at - self._shown_at, 3)
         event = replace(event, seconds=seconds, prediction_visible=guess_was_visible)
         if not self._attempt(
             lambda: self.workspace.record([asking.answering(self.workspace, question, event)])
@@ -82,17 +84,13 @@ class Desk(QObject):
             self._patience.start(_DEMO_PATIENCE_MS)
             return True
         if not self.items_are_slow:
-            self.modeling.wait_briefly()
+            self.modeling.wait_briefly(time.monotonic() - pressed_at)
         self._ask()
         return True
 
     def apply(self, rows: Sequence[int], event: Event) -> bool:
         """The same answer or note for items that were picked in another tab."""
-        saved = self._attempt(lambda: editing.record_for(self.workspace, rows, event))
-        answered = self.question is not None and self.question.row in rows and event.kind in _ANSWERS
-        if saved and (answered or self.is_finished):
-            self._ask()
-        return saved
+        return self.edit(lambda: editing.record_for(self.workspace, rows, event))
 
     def undo(self) -> None:
         """The item whose answer is taken back comes on screen again."""
@@ -101,19 +99,13 @@ class Desk(QObject):
             return
         single = len(undone) == 1 and undone[0].kind in _ANSWERS
         question = asking.question_behind(self.workspace, undone[0]) if single else None
-        if question is not None and question.choice is not None:
+        if question and question.choice and (question.is_repeat or self._is_open(question)):
             self._show(question)
-        elif self.is_finished:
-            self._ask()
+        else:
+            self._ask_if_settled()
 
     def redo(self) -> None:
-        redone: list[Event] = []
-        self._attempt(lambda: redone.extend(self.workspace.redo()))
-        if self.question and any(
-            event.item == self.workspace.number_at(self.question.row) for event in redone
-        ):
-            self.modeling.wait_briefly()
-            self._ask()
+        self.edit(self.workspace.redo)
 
     def restore_skipped(self) -> None:
         self.edit(lambda: editing.restore_skipped(self.workspace))
@@ -125,11 +117,24 @@ class Desk(QObject):
         return self.edit(lambda: self.workspace.set_classes(classes))
 
     def edit(self, change: Callable[[], object]) -> bool:
-        """Any quick change to the workspace. The item on screen stays."""
+        """Any quick change to the workspace. The item on screen stays, unless the change answers it."""
         saved = self._attempt(change)
-        if self.is_finished:
-            self._ask()
+        self._ask_if_settled()
         return saved
+
+    def _ask_if_settled(self) -> None:
+        question = self.question
+        if self.is_lent or question is None:
+            is_settled = self.is_finished and not self.is_lent
+        elif question.is_repeat:
+            is_settled = bool(self.workspace.standing_at(question.row).repeats)
+        else:
+            is_settled = not self._is_open(question)
+        if is_settled:
+            self._ask()
+
+    def _is_open(self, question: Question) -> bool:
+        return self.workspace.standing_at(question.row).status is Status.OPEN
 
     def _attempt(self, change: Callable[[], object], afresh: bool = False) -> bool:
         workspace = self.workspace
@@ -137,6 +142,8 @@ class Desk(QObject):
             change()
         except WorkbenchError as error:
             self.refused.emit(str(error))
+            if workspace.linked_pool is None:  # another program changed the data under us
+                self.lend()
             return False
         new_classes = workspace.classes.records != self._classes.records
         new_settings = workspace.settings != self._settings
@@ -154,12 +161,18 @@ class Desk(QObject):
 
     def _ask(self) -> None:
         self._patience.stop()
+        workspace, fit = self.workspace, self.modeling.fit
         # A model that has run out of prepared items gives way to random checks among the rest.
-        question = self._next(self.modeling.fit is not None) or self._next(False)
+        question = (fit and asking.next_question(workspace, fit)) or asking.next_question(workspace, None)
+        if (
+            question
+            and question.choice
+            and fit
+            and len(workspace.ledger.labeled) > 1.2 * len(fit.lesson.evidence) + 1
+        ):
+            # The variance under a model that far behind would mislead in the plot.
+            question = replace(question, choice=replace(question.choice, variance=None))
         self._show(question, finished=question is None)
-
-    def _next(self, with_model: bool) -> Question | None:
-        return asking.next_question(self.workspace, self.modeling.fit if with_model else None)
 
     def _show(self, question: Question | None, finished: bool = False) -> None:
         self._patience.stop()

@@ -5,21 +5,25 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.arrays import Ints
 from workbench.core.progress import Progress
 from workbench.core.results import Advice
+from workbench.core.settings import Settings
 from workbench.data.features.pipeline import Features, extract, pending_downloads
 from workbench.gui.messages import explain
 from workbench.gui.threads import Job, Lane
+from workbench.learning.evidence import Evidence
+from workbench.learning.learner import Learner
 from workbench.project.answer_key import key_classes, key_names
 from workbench.project.classes import ClassList
 from workbench.project.model import Fit, Lesson, Model
 from workbench.project.pool import Pool
 from workbench.project.trace import TracePoint, checkpoints, shared_labels, trace_point
 
-_WORTH_WAITING = 0.015  # seconds: nobody notices, and the next item then reflects the last answer
+_WORTH_WAITING = 0.02  # seconds: nobody notices, and the next item then reflects the last answer
 _MOST_POINTS = 400
 
 
@@ -28,6 +32,12 @@ class _Reading:
     fit: Fit
     point: TracePoint
     advice: Advice
+
+
+def warm_up(settings: Settings) -> None:
+    """Fit a toy problem, which loads, and the first time compiles, whatever the strategy needs."""
+    points = np.random.default_rng(0).normal(size=(8, 2)).astype(np.float32)
+    Learner(points, 2, settings, 0).fit(Evidence.of(2, [0, 1], [0, 1], [1, 1]))
 
 
 class Modeling(QObject):
@@ -133,9 +143,10 @@ class Modeling(QObject):
 
         return make
 
-    def wait_briefly(self) -> None:
-        if self._fit_seconds < _WORTH_WAITING:
-            self._model_lane.finish(_WORTH_WAITING)
+    def wait_briefly(self, spent: float = 0) -> None:
+        """For a fit that is about to end, if the seconds `spent` since the key press leave room."""
+        if self._fit_seconds < _WORTH_WAITING - spent:
+            self._model_lane.finish(_WORTH_WAITING - spent)
 
     def stop(self) -> None:
         for lane in self._lanes:
@@ -152,7 +163,8 @@ class Modeling(QObject):
     def _take_features(self, features: Features) -> None:
         self.features, self._model, self._historian = features, Model(features), Model(features)
         self._history_lane.cancel()
-        self.trace = {}
+        if features.complete:  # the curves so far were of part of the pool
+            self.trace = {}
         self._refit()
         self.features_ready.emit()
 

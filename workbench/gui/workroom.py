@@ -119,9 +119,8 @@ class Workroom(QWidget):
             own = workspace.spec.recipe.embeddings and workspace.changes.reordered
             caution = " Your embeddings file must follow the new order too." if own else ""
             self.notices.post("changes", f"The data has changed. {workspace.changes}{caution}")
-        warnings = workspace.pool.warnings
-        if warnings and (workspace.changes or not workspace.ledger.events):
-            self.notices.post("warnings", "\n".join(warnings))
+            if warnings := workspace.pool.warnings:
+                self.notices.post("warnings", "\n".join(warnings))
         if workspace.annotator not in (Preferences().annotator, login_name()):
             words = f"Answers are recorded under the name {workspace.annotator}."
             self.notices.post("annotator", words, {"That is not me…": self.command("Who is labeling…")})

@@ -76,4 +76,4 @@ def _extractors(name: str, known: dict[str, ExtractorInfo], current: str) -> QCo
 
 def _meaning(info: ExtractorInfo) -> str:
     size = info.download_megabytes
-    return info.description + (f" One download of {size} MB, if you agree." if size else "")
+    return info.description + (f" Its model ({size} MB) is downloaded once, if you agree." if size else "")

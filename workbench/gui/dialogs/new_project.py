@@ -39,7 +39,7 @@ class NewProjectDialog(Dialog):
         )
         self._summary = Line(data.name, "title")
         self.warnings = having(
-            QPlainTextEdit(), readOnly=True, accessibleName="Warnings", maximumHeight=76, visible=False
+            QPlainTextEdit(), readOnly=True, accessibleName="Warnings", maximumHeight=110, visible=False
         )
 
         self.classes = having(
@@ -84,6 +84,8 @@ class NewProjectDialog(Dialog):
         return [name for part in parts if (name := part.strip().rstrip(","))]
 
     def accept(self) -> None:
+        self.problem.clear()
+        self.table.setEnabled(False)
         try:
             self.workspace = self._create()
         except Cancelled:
@@ -91,6 +93,8 @@ class NewProjectDialog(Dialog):
         except WorkbenchError as error:
             self.problem.setText(str(error))
             return
+        finally:
+            self.table.setEnabled(True)
         super().accept()
 
     def done(self, result: int) -> None:
@@ -130,6 +134,8 @@ class NewProjectDialog(Dialog):
             self.classes.setPlainText(self._suggested)
 
     def _classes_changed(self) -> None:
+        if self.go.isEnabled():
+            self.problem.clear()
         usual = default_strategy(max(len(self.class_names()), 2))
         self.strategy.setItemText(0, f"Recommended: {STRATEGIES[usual]}")
         self._strategy_help.setText(STRATEGY_HELP[self.strategy.currentData() or usual])
@@ -144,6 +150,8 @@ class NewProjectDialog(Dialog):
         path = self._data.parent / Path(self.path.text().strip()).expanduser()
         path = path if path.suffix.lower() == ".wbp" else path.with_name(f"{path.name}.wbp")
         creation.check_free(path)
+        if len(self.class_names()) < 2:
+            raise WorkbenchError("Type at least two classes, one on each line.")
         classes, annotator = ClassList.named(self.class_names()), self.annotator.text()
         settings = Settings(strategy=self.strategy.currentData() or default_strategy(len(classes)))
         vector = tuple(name for name, use in self.table.uses.items() if use == EMBEDDING)

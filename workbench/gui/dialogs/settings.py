@@ -115,4 +115,6 @@ def _field(name: str, title: str, step: float) -> QComboBox | QDoubleSpinBox:
         QDoubleSpinBox(), accessibleName=title, decimals=0 if name == "bins" else 3, singleStep=step
     )
     field.setRange(*RANGES[name])
+    field.setCorrectionMode(QDoubleSpinBox.CorrectionMode.CorrectToNearestValue)
+    field.setToolTip("From {:g} to {:g}".format(*RANGES[name]))
     return field

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QFormLayout, QLineEdit, QMenu, QTabWidget, QWidget
 
@@ -65,11 +65,13 @@ class TablePreview(QWidget):
             box.activated.connect(
                 self._layout_changed if name in ("separator", "header", "encoding") else self.changed
             )
-        form.addRow("Also counts as missing", self.missing)
         self.tabs = QTabWidget(documentMode=True)
-        hint = text("Click a column's use to change it. Select several to change them together.", "small")
+        hint = text("Click a use to change it, for all the selected columns.", "small")
         for title, content in (
-            ("Columns", column(self.columns, hint, spacing=4)),
+            (
+                "Columns",
+                column(self.columns, row((hint, 1), text("Marks for missing"), self.missing), spacing=4),
+            ),
             ("First rows", column(self._rows)),
             ("How it is read", row(form, STRETCH, margin=12)),
         ):
@@ -79,7 +81,9 @@ class TablePreview(QWidget):
         self.sheet.hide()
         self.setLayout(column(self.sheet, self.tabs))
         self.sheet.activated.connect(self._layout_changed)
-        self.missing.editingFinished.connect(self._marks_changed)
+        typing = having(QTimer(self), singleShot=True, interval=700)
+        typing.timeout.connect(self._marks_changed)
+        self.missing.textEdited.connect(lambda: typing.start())
         self.columns.cellClicked.connect(lambda line, place: self._offer_uses(line) if place == 1 else None)
         self.columns.cellActivated.connect(lambda line, _: self._offer_uses(line))
 
@@ -134,7 +138,7 @@ class TablePreview(QWidget):
 
     def _values(self, place: int, each: Column) -> str:
         if each.role is Role.NUMBER and each.min is not None:
-            return f"{each.min:g} to {each.max:g}"
+            return f"{each.min:,.8g} to {each.max:,.8g}"
         return ", ".join(each.levels[:6] or [cells[place][:60] for cells in self._first_rows[:3]])
 
     def _offer_uses(self, line: int) -> None:
@@ -154,6 +158,5 @@ class TablePreview(QWidget):
         self.changed.emit()
 
     def _marks_changed(self) -> None:
-        if self.missing.isModified():
-            self.missing.setModified(False)
+        if self.isVisible() and self.isEnabled():
             self.changed.emit()

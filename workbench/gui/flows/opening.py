@@ -3,7 +3,6 @@
 The slow imports are made here, inside the tasks, so that the welcome page shows without them.
 """
 
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -96,6 +95,11 @@ class Opening:
             self._open_project(restore(path))
 
     def _show(self, workspace: "Workspace") -> None:
+        def load(progress: Progress) -> None:
+            from workbench.gui.modeling import warm_up
+
+            warm_up(workspace.settings)
+
         # Loading a compiled library holds the interpreter's lock, which must not happen while someone types.
-        run_task(self._window, "Loading the model", lambda _: import_module("workbench.learning.learner"))
+        run_task(self._window, "Loading the model", load)
         self._window.show_project(workspace)

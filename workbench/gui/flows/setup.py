@@ -26,6 +26,10 @@ def edit_settings(room: "Workroom") -> None:
 
 
 def add_note(room: "Workroom") -> None:
+    for page in room.pages.values():
+        if page.isVisible() and hasattr(page, "inspector"):
+            page.inspector.note.setFocus()
+            return
     room.show_tab("Label")
     workspace, question = room.desk.workspace, room.desk.question
     if question is not None:

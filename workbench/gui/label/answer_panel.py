@@ -5,16 +5,28 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QPushButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QSpinBox, QWidget
 
 from workbench.gui.label.class_picker import KEYS, ClassPicker
 from workbench.gui.label.sureness import SurenessSlider
-from workbench.gui.widgets import STRETCH, Line, button, choices, column, having, refill, restyle, row, text
+from workbench.gui.widgets import (
+    STRETCH,
+    button,
+    choices,
+    column,
+    having,
+    refill,
+    restyle,
+    row,
+    shortened,
+    text,
+)
 from workbench.project.asking import label_event
 from workbench.project.classes import ClassList
-from workbench.storage.records import Event, Kind
+from workbench.storage.records import ClassRecord, Event, Kind
 
 PRESETS = {"Q": 50, "W": 65, "E": 80, "R": 90, "T": 100}
+_LINE_LENGTH = 90  # letters of a guideline
 _RUNNER_UP_SHARE = 0.75  # of what is left, until the person says otherwise
 
 
@@ -27,7 +39,12 @@ class AnswerPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._classes, self._wants_runner_up = ClassList([]), False
-        self.picker, self.slider, self.guidance = ClassPicker(), SurenessSlider(), Line(role="muted")
+        self.picker, self.slider, self.guidance = (
+            ClassPicker(),
+            SurenessSlider(),
+            text(role="muted", wrap=True),
+        )
+        self.guidance.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._least, self._percent = text(role="small"), text(role="title")
         self._percent.setFixedWidth(62)
         self._percent.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -81,6 +98,9 @@ class AnswerPanel(QWidget):
         self.picker.set_classes(classes)
         refill(self.runner_up, [("No runner-up", None), *((name, i) for i, name in enumerate(classes.names))])
         self.runner_up.setVisible(len(classes) > 2)
+        # Room for the longest guideline, so that the page does not jump when a class is picked.
+        longest = max(len(_guideline(record)) for record in classes.active)
+        self.guidance.setFixedHeight((1 + longest // _LINE_LENGTH) * self.fontMetrics().lineSpacing() + 4)
         self.slider.set_class_count(len(classes))
         self._least.setText(f"{self.slider.minimum()}%")
 
@@ -162,6 +182,12 @@ class AnswerPanel(QWidget):
         else:
             record = self._classes.active[index]
             usual = "Now say how sure: Q to T save at once, or use ← → and Enter."
-            words = f"{record.name}: {record.guideline}" if record.guideline else usual
+            words = _guideline(record) or usual
         self.guidance.setText(words)
         restyle(self.guidance, "role", "muted")
+
+
+def _guideline(record: ClassRecord) -> str:
+    """Up to four lines; the class button's tool tip has all of it."""
+    words = " ".join(f"{record.name}: {record.guideline}".split())
+    return shortened(words, 4 * _LINE_LENGTH - 1) if record.guideline else ""

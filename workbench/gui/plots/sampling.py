@@ -60,7 +60,7 @@ class SamplingPlot(PlotPanel):
         ]
         self.key.show_entries(entries + [("╍", palette.second, "the least chance, p_min")] * flips_coins)
         self.headline.setText(f"last {_percent(self.asked[max(self.asked)])}" if self.asked else "")
-        self.explain(meaning, "" if self.asked else "Appears once the broad start is over")
+        self.explain(meaning, "" if self.asked else "Appears once this strategy has chosen an item")
 
     def paint_in_theme(self) -> None:
         self._floor.setPen(colours().second, style=Qt.PenStyle.DashLine)

@@ -17,6 +17,7 @@ from workbench.project import editing, insight
 from workbench.project.agreement import Agreement, agreement
 
 REPEAT_EVERY = 20
+_WAITING = "The model is not ready yet."
 _MOST_CLASSES = 25
 
 
@@ -112,12 +113,17 @@ class InsightPage(SidePage):
             "likely wrong than right. "
             "It may be the model that is mistaken."
         )
+        if found.confusion is None and self.desk.workspace.ledger.labeled:
+            self._checks.setText(_WAITING)
+            self.doubts.setText(_WAITING)
         self.review_doubts.setEnabled(bool(found.doubted))
         pace = found.pace
         longest = 10 * np.ceil(np.percentile(pace.seconds, 95) / 10 + 1e-9) if pace else 10
         self.pace.show_values(pace.seconds if pace else np.zeros(0), np.linspace(0, longest, 21))
         self.pace.headline.setText(
-            f"{pace.median_seconds:.1f} s a label, {pace.labels_per_hour:,.0f} an hour" if pace else ""
+            f"typically {pace.median_seconds:.1f} s; with pauses, {pace.labels_per_hour:,.0f} an hour"
+            if pace
+            else ""
         )
         self.pace.explain("How long your answers took.", "" if pace else "Appears once you have labeled here")
         lowest = 5 * (100 // len(self.desk.workspace.classes) // 5)

@@ -241,6 +241,6 @@ class ItemList(QTableView):
         self._write(
             painter,
             line.translated(0, line.height()),
-            predicted and f"model: {predicted} {confidence}",
+            predicted and f"model {confidence} {predicted}",
             palette.muted,
         )

@@ -46,7 +46,7 @@ class MapPage(SidePage):
         self.colour_by, self.key, self.progress = (
             choices("Colour by", _COLOURINGS.items()),
             Key(),
-            ProgressView(),
+            ProgressView("Waiting for the model…"),
         )
         self.view = pg.GraphicsView()
         self.view.setAccessibleName("Map of the items")
@@ -57,7 +57,6 @@ class MapPage(SidePage):
         for item in (self._image, self._marks):
             self.box.addItem(item, ignoreBounds=True)
         self.inspector = Inspector(desk, "Point at the map, or click an item.")
-        self.progress.hide()
 
         tools = row(
             text("Colour by", "muted"),
@@ -123,7 +122,7 @@ class MapPage(SidePage):
 
     def _take_points(self, points: Floats) -> None:
         self.points = points
-        self.progress.hide()
+        self.progress.report("Colouring the items", 0, 0)
         self._show_all()
         self.outdate()
 
@@ -136,6 +135,7 @@ class MapPage(SidePage):
 
     def _take_colouring(self, colouring: _Colouring) -> None:
         self._colouring, palette = colouring, colours()
+        self.progress.hide()
         if colouring.span is None:
             entries = [("●", r.colour, shortened(r.name, 16)) for r in self.desk.workspace.classes.active[:8]]
         else:
