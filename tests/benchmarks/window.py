@@ -23,12 +23,11 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
+from tests.benchmarks.model_step import CLASSES, write_labels
 from workbench import Project
 from workbench.core.settings import STRATEGIES
 from workbench.gui.application import prepare
 from workbench.gui.window import MainWindow
-
-CLASSES = [f"class {number}" for number in range(10)]
 
 
 def make_table(folder, items, columns):
@@ -67,7 +66,7 @@ def make_photos(folder, items):
 
 def pause(seconds):
     loop = QEventLoop()
-    QTimer.singleShot(round(1000 * seconds), Qt.TimerType.PreciseTimer, loop.quit)
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
     loop.exec()
 
 
@@ -170,19 +169,19 @@ def main():
         sys.excepthook = sys.__excepthook__
         window = MainWindow()
         window.show()
-        window.activateWindow()
         for strategy in arguments.strategies.split(","):
-            path, random = folder / f"{strategy}.wbp", np.random.default_rng(1)
+            path = folder / f"{strategy}.wbp"
+            began = time.perf_counter()
             with Project.create(path, data, CLASSES, strategy=strategy, **options) as project:
-                items = project.items
-                for row in random.choice(len(items), arguments.labels, replace=False):
-                    project.label(items[row], CLASSES[truth[row]], round(random.uniform(0.6, 1), 2))
-            del project, items
+                print(f"{strategy}: created in {time.perf_counter() - began:.1f} s")
+                project.import_labels(write_labels(folder, project.items, truth, arguments.labels))
+            del project
             began = time.perf_counter()
             window.opening.open_path(path)
             until(lambda: window.room.desk.question and window.room.label.item.is_shown)
-            print(f"{strategy}: an item shows {time.perf_counter() - began:.1f} s after opening")
-            pause(0.1)
+            print(f"  An item shows {time.perf_counter() - began:.1f} s after opening")
+            window.activateWindow()
+            until(window.isActiveWindow)
             heartbeat = Heartbeat()
             print(f"  {label_by_keys(window, truth, arguments)}; {heartbeat.take()}")
             if arguments.tabs:
