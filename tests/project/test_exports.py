@@ -69,13 +69,14 @@ def test_the_default_columns(tmp_path):
 def test_the_whole_pool_keeps_people_and_model_apart(project, species, tmp_path):
     asked = {query.item for query in answer_queries(project, species, 20)}
     wrong, skipped = sorted(set(species) - asked)[:2]
-    project.label(wrong, "skua" if species[wrong] == "gull" else "gull", 0.34)
+    unlikely = BIRDS[project.predict().probabilities[int(wrong)].argmin()]
+    project.label(wrong, unlikely, 0.05)
     project.skip(skipped)
     assert project.export(tmp_path / "all.csv", whole_pool=True) == 90
     rows = {row["id"]: row for row in read_rows(tmp_path / "all.csv")}
     assert list(rows) == project.items
     assert {item for item, row in rows.items() if row["class"]} == asked | {wrong}
-    assert rows[wrong]["class"] != rows[wrong]["predicted_class"] == species[wrong]
+    assert rows[wrong]["class"] == unlikely != rows[wrong]["predicted_class"]
     assert rows[skipped]["status"] == "skipped"
     predicted = [[float(row[f"predicted_p_{name}"]) for name in BIRDS] for row in rows.values()]
     np.testing.assert_allclose(predicted, project.predict().probabilities, atol=1e-6)
@@ -199,7 +200,8 @@ def test_a_folder_export_replaces_only_an_earlier_one(photos, tmp_path):
     out = tmp_path / "hub"
     assert photos.export(out, "huggingface", whole_pool=True) == 8
     assert photos.export(out, "huggingface") == len(list(out.rglob("*.png"))) == 3
-    (out / "train/mine.txt").write_text("Mine.")
+    with (out / "README.md").open("a") as card:
+        card.write("CC BY 4.0")
     with pytest.raises(WorkbenchError, match="not just an earlier export"):
         photos.export(out, "huggingface")
 

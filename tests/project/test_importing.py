@@ -80,6 +80,13 @@ def test_a_column_of_labels_stops_being_a_feature(tmp_path):
         assert unaware.predict().probabilities == pytest.approx(careful.predict().probabilities)
 
 
+def test_own_labels_land_on_their_rows_when_the_table_was_sorted_meanwhile(tmp_path, birds, species):
+    with Project.create(tmp_path / "p.wbp", birds, BIRDS, id_column="ring") as made:
+        write_rows(birds, bird_rows()[::-1])
+        made.import_labels(class_column="species")
+        assert {label.item: label.class_name for label in made.labels()} == species
+
+
 def test_subfolders_and_longer_paths(tmp_path):
     folder = write_images(tmp_path / "photos", 4)
     (folder / "blue").rename(folder / "unsorted")

@@ -83,7 +83,10 @@ def import_labels(workspace: Workspace, source: LabelSource, progress: Progress)
                 entries += [(start + index, event) for index, event in table_events(table, source, classes)]
                 unstated += unstated_count(table, source)
             start += table.row_count
-        _leave_out(workspace, columns, progress)
+        if entries:
+            _leave_out(workspace, columns, progress)
+        if not np.array_equal(workspace.pool.fingerprints, pool.fingerprints):  # saved again meanwhile
+            return import_labels(workspace, source, progress)
     return replace(record_imported(workspace, entries, unknown), taken_as_sure=unstated)
 
 

@@ -37,7 +37,8 @@ def rematch(items: Sequence[ItemRecord], before: Ints, pool: Pool) -> tuple[list
     if pool.table is not None:
         _match_edited(found, before, pool, ids_shifted)
 
-    matched = [_moved(item, found.rows.get(item.number), pool) for item in items]
+    records = pool.records(found.rows)
+    matched = [records.get(item.number) or replace(item, position=None) for item in items]
     pairs = list(zip(items, matched, strict=True))
     kept = 0 if same_order else shared_count(before, now)
     return matched, DataChanges(
@@ -146,12 +147,6 @@ def _plain(cell: str) -> str | float:
     except ValueError:
         return folded(cell)
     return number if number == number else ""
-
-
-def _moved(item: ItemRecord, row: int | None, pool: Pool) -> ItemRecord:
-    if row is None:
-        return replace(item, position=None)
-    return pool.record(item.number, row)
 
 
 def shared_count(before: Ints, now: Ints) -> int:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -21,6 +21,8 @@ from workbench.project.sources import DataSpec
 from workbench.storage.records import ItemRecord
 
 KEPT_CELL_LENGTH = 200
+_KEPT_COLUMNS = 100
+_CELLS_PER_ROW_LOOKUP = 2000  # fetching one row takes about as long as reading this many down a column
 
 
 class Pool:
@@ -79,10 +81,25 @@ class Pool:
     def column_cells(self, name: str) -> list[str]:
         return [cell for table in self.tables for cell in table.cells(name)]
 
-    def record(self, number: int, row: int) -> ItemRecord:
-        cells = self.cells(row)
-        kept = {name: cells[name][:KEPT_CELL_LENGTH] for name in self.identity_columns[:100]}
-        return ItemRecord(number, self.ids[row], int(self.fingerprints[row]), row, kept)
+    def records(self, rows: Mapping[int, int]) -> dict[int, ItemRecord]:
+        """What the project file keeps of the items at these rows, by the items' numbers."""
+        names = self.identity_columns[:_KEPT_COLUMNS]
+        if len(rows) * _CELLS_PER_ROW_LOOKUP > len(self) * len(names):
+            columns = [[cells[row] for row in rows.values()] for cells in map(self.column_cells, names)]
+        else:
+            found = [self.cells(row) for row in rows.values()]
+            columns = [[cells[name].strip() for cells in found] for name in names]
+        kept = dict(zip(names, columns, strict=True)).items()
+        return {
+            number: ItemRecord(
+                number,
+                self.ids[row],
+                int(self.fingerprints[row]),
+                row,
+                {name: cells[index][:KEPT_CELL_LENGTH] for name, cells in kept},
+            )
+            for index, (number, row) in enumerate(rows.items())
+        }
 
     def _cells(self, row: int, names: Iterable[str]) -> list[tuple[str, Column, str]]:
         dataset, index = self.locate(row)

@@ -134,7 +134,8 @@ class Workspace:
         with self.writing():
             pool, first_number = self.pool, max(self.items, default=0) + 1
             unknown = dict.fromkeys(row for row, _ in entries if row not in self._number_at)
-            new = {row: pool.record(number, row) for number, row in enumerate(unknown, first_number)}
+            records = pool.records(dict(enumerate(unknown, first_number)))
+            new = dict(zip(unknown, records.values(), strict=True))
             events = [
                 replace(
                     event,
@@ -202,7 +203,7 @@ class Workspace:
             self.repeat_every: int = facts["repeat_every"]
             self.annotator: str = self._chosen_annotator or facts["annotator"]
             counts_are_sound = all(
-                type(count) is int and count >= 0 for count in (self.seed, self.repeat_every)
+                isinstance(count, int) and count >= 0 for count in (self.seed, self.repeat_every)
             )
             if not (counts_are_sound and isinstance(self.annotator, str) and self.annotator):
                 raise ValueError("impossible values in its settings")

@@ -104,8 +104,10 @@ def _copy(image: Path, target: Path) -> None:
 
 
 def _contents(folder: Path) -> list[str]:
+    """With sizes, so that a card to which the user has added a licence counts as theirs."""
     paths = (Path(place, name) for place, _, names in os.walk(folder) for name in names)
-    return [path.relative_to(folder).as_posix() for path in paths if path.name != ".DS_Store"]
+    written = (path for path in paths if path.name not in (_MANIFEST, ".DS_Store"))
+    return [f"{path.lstat().st_size} {path.relative_to(folder).as_posix()}" for path in written]
 
 
 def _check_replaceable(out: Path) -> None:
@@ -113,9 +115,9 @@ def _check_replaceable(out: Path) -> None:
         return
     manifest = out / _MANIFEST
     written = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
-    if not out.is_dir() or not set(_contents(out)) <= {_MANIFEST, *written}:
+    if not out.is_dir() or not set(_contents(out)) <= set(written):
         raise WorkbenchError(
-            f"{out} exists, and is not just an earlier export. Choose a new or an empty folder."
+            f"{out} exists, and is not just an earlier export, left as it was. Choose a new folder."
         )
 
 

@@ -29,12 +29,13 @@ def find_items(
     if view is None:
         found = _by_fingerprint(items, before, now, known, ours.spec.has_own_ids, theirs.spec.has_own_ids)
     else:
-        found = [
-            old if new.position is None else ours.pool.record(old.number, new.position)
-            for old, new in zip(
-                [replace(item, position=None) for item in items], rematch(items, before, view)[0], strict=True
-            )
-        ]
+        rows = {
+            item.number: item.position
+            for item in rematch(items, before, view)[0]
+            if item.position is not None
+        }
+        records = ours.pool.records(rows)
+        found = [records.get(item.number) or replace(item, position=None) for item in items]
     if not common and items and all(item.position is None for item in found):
         raise _different_data(ours, theirs, common)
     return found
