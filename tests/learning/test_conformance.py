@@ -270,7 +270,7 @@ def test_a_wrong_class_is_the_most_doubted(strategy):
 def test_advice_tells_a_solved_task_from_an_open_one(strategy):
     def state(features, expert):
         learner = Learner(features, expert.class_count, Settings(strategy=strategy), 0)
-        return learner.fit(evidence_on(range(90), expert)).advice().state
+        return learner.fit(evidence_on(range(100), expert)).advice().state
 
     assert state(*blobs(spread=0.1)) == "settled"
     features = np.random.default_rng(0).normal(size=(500, 40)).astype(np.float32)

@@ -21,8 +21,8 @@ from workbench.learning.strategies.base import Fitted
 class Snapshot:
     """Later fits never change it, and any thread may call it.
 
-    `choose` is always quick. The first call of `probabilities`, `accuracy`, `doubts` or `held_out_classes`
-    leaves each label out in turn, which is work for a worker thread; the others then reuse it.
+    `choose` is always quick. The first call of `probabilities`, `accuracy`, `advice`, `doubts` or
+    `held_out_classes` leaves each label out in turn, which is work for a worker thread. The others reuse it.
     """
 
     def __init__(self, evidence: Evidence, fitted: Fitted, schedule: Schedule) -> None:
@@ -82,7 +82,7 @@ class Snapshot:
         return 1 - probabilities[np.arange(len(self.evidence)), self.evidence.classes]
 
     def advice(self) -> Advice:
-        return advise(self._fitted, self.evidence)
+        return advise(self._fitted, self.evidence, self._calibration())
 
     def _map(self, function: Callable[[Floats], np.ndarray], features: Floats) -> np.ndarray:
         return in_chunks(lambda part: function(self._pool.scaled(part)), features)
@@ -94,6 +94,9 @@ class Snapshot:
 
     def _calibration(self) -> float:
         if self._sharpness is None:
-            usual = self._fitted.usual_sharpness
-            self._sharpness = fitted_sharpness(self._held_out_scores(), self.evidence.classes, usual)
+            fitted = self._fitted
+            sharpness = fitted_sharpness(
+                self._held_out_scores(), self.evidence.classes, fitted.usual_sharpness
+            )
+            self._sharpness = fitted.caution * sharpness
         return self._sharpness

@@ -27,6 +27,7 @@ _HARDENING = 0.1  # naming a class says something, however low the probability g
 @dataclass(frozen=True, eq=False)
 class AutoFit(Fitted):
     sampling_is_share = True
+    caution = 0.95  # the tuning saw the labels that are left out, so their scores flatter it a little
 
     views: Views
     noise: float
@@ -93,7 +94,7 @@ class Auto(Strategy):
 
         unlabeled = np.flatnonzero(~np.isin(shortlist.rows, evidence.rows))
         gaps = gaps_of((gp.weights.T @ cross).T)[unlabeled].astype(np.float32)
-        size = int(np.clip(80_000 // max(len(evidence), 1), 192, 384))
+        size = int(np.clip(80_000 // max(len(evidence), 1), 192, 384))  # each costs O(n²)
         closest = unlabeled[np.argsort(gaps, kind="stable")[:size]]
         torn = Assessed.of(gp, shortlist.inputs[closest], cross[:, closest].T)
         promise = (torn.chance_of_error * np.sqrt(torn.variance)).astype(np.float32)

@@ -23,6 +23,7 @@ class Fitted(ABC):
     sampling_is_share: ClassVar[bool] = False
     # What the scores are multiplied by before the softmax, until the labels say otherwise.
     usual_sharpness: ClassVar[float] = 8.0
+    caution: ClassVar[float] = 1.0  # scales the sharpness that the labels then give
 
     pool: Pool
     gp: Posterior
