@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal, norm
 
 from workbench.core.progress import no_progress
 from workbench.core.settings import Settings
+from workbench.learning.auto.graph import GraphMap
 from workbench.learning.auto.influence import Assessed, influence
 from workbench.learning.auto.tuning import MarginalLikelihood, tuning_count
 from workbench.learning.auto.views import Views
@@ -75,13 +77,18 @@ def test_it_finds_the_two_columns_that_matter():
     assert accuracy_after("fsal", features, classes, 120) < 0.75
 
 
-def test_it_follows_the_shape_of_the_unlabeled_pool():
+def test_the_graph_view_follows_the_shape_of_the_unlabeled_pool():
     random = np.random.default_rng(3)
     classes, angles = np.arange(800) % 2, random.uniform(0, 2 * np.pi, 800)
     radii = 1 + 0.5 * classes + 0.02 * random.normal(size=800)
     rings = (radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])).astype(np.float32)
-    assert accuracy_after("auto", rings, classes, 20) > 0.9
-    assert accuracy_after("fsal", rings, classes, 20) < 0.8
+    graph = GraphMap.of(rings[:700], random, no_progress)
+
+    def nearest_label_is_right(points):
+        return np.mean(classes[cdist(points[700:], points[:10]).argmin(axis=1)] == classes[700:])
+
+    assert nearest_label_is_right(graph(rings)) > 0.97
+    assert nearest_label_is_right(rings) < 0.8
 
 
 def test_a_rare_class_apart_from_the_rest_is_found_early():

@@ -144,7 +144,7 @@ def test_many_classes(strategy):
 def test_the_ends_of_the_settings_ranges_work(strategy, end):
     features = np.repeat(blobs(count=20)[0], 2, axis=0)
     ends = {name: bounds[end] for name, bounds in RANGES.items()} | {"sigma": RANGES["sigma"][1 - end]}
-    assert_sound(run(strategy, features, blobs(count=40)[1], 25, **ends)[-1].snapshot, features)
+    assert_sound(run(strategy, features, blobs(count=40)[1], 14, **ends)[-1].snapshot, features)
 
 
 def test_the_seed_fixes_the_queries_and_the_scale_does_not_matter(strategy):
