@@ -1,5 +1,7 @@
 """What defines each method that the EAPC paper compares."""
 
+from dataclasses import replace
+
 import clarabel
 import numpy as np
 import pytest
@@ -102,14 +104,16 @@ def test_the_svms_solve_their_problem(name):
     assert np.mean(snapshot.predicted_classes(PROBE) == expected) >= 0.99
 
 
-def test_smlogreg_is_one_regression_for_each_class_on_the_exact_probabilities():
-    pool, snapshot = run(METHODS["SMLogReg"], budget=30)
+@pytest.mark.parametrize("cost", [1.0, 100.0])  # a high cost makes each warm start a poor one
+def test_smlogreg_is_one_regression_for_each_class_on_the_exact_probabilities(cost):
+    pool, snapshot = run(replace(METHODS["SMLogReg"], settings={"b": cost}), budget=30)
     x = np.column_stack([SVM_SCALE * pool.points(snapshot.evidence.rows), np.ones(30)])
     weights = [
-        LogisticRegression(fit_intercept=False, tol=1e-8)
+        LogisticRegression(C=cost, fit_intercept=False, tol=1e-8)
         .fit(np.vstack([x, x]), [1] * 30 + [0] * 30, np.append(p, 1 - p))
         .coef_[0]
-        for p in snapshot.evidence.distributions.T
+        for label in range(3)
+        for p in [snapshot.evidence.probabilities * (snapshot.evidence.classes == label)]
     ]
     expected = projected(np.array(weights), SVM_SCALE * pool.scaled(PROBE)).argmax(axis=1)
     assert (snapshot.predicted_classes(PROBE) == expected).all()

@@ -104,7 +104,7 @@ class LogisticFit(RandomFit):
 
 
 class SoftLogistic(Strategy):
-    """One logistic regression for each class, on the exact probabilities, regularised as the SVM is."""
+    """One logistic regression for each class. Its target is the exact probability, or 0 for another class."""
 
     def __init__(self, pool: Pool, settings: Settings) -> None:
         super().__init__(pool, settings)
@@ -113,24 +113,38 @@ class SoftLogistic(Strategy):
 
     def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
         x = np.column_stack([SVM_SCALE * self.pool.points(evidence.rows), np.ones(len(evidence))])
-        cost, weights = self.settings.b, self._weights
-        for _ in range(50):  # Newton's method, which from the last solution takes about three steps
-            predicted = expit(weights @ x.T)
-            gradients = weights + cost * (predicted - evidence.distributions.T) @ x
-            if np.abs(gradients).max() < 1e-4:
-                break
-            hessians = np.eye(x.shape[1]) + cost * (x.T * (predicted * (1 - predicted))[:, None]) @ x
-            weights = weights - np.linalg.solve(hessians, gradients[..., None])[..., 0]
-        self._weights = weights
-        return LogisticFit(self.pool, self._gp.fit(evidence[:0], progress), weights)
+        stated = (np.eye(self.pool.class_count)[evidence.classes] * evidence.distributions).T
+        pairs = zip(stated, self._weights, strict=True)
+        self._weights = np.array([_regressed(x, targets, self.settings.b, start) for targets, start in pairs])
+        return LogisticFit(self.pool, self._gp.fit(evidence[:0], progress), self._weights)
+
+
+def _regressed(x: Floats, targets: Floats, cost: float, weights: Floats) -> Floats:
+    """Minimise |w|²/2 + cost · cross-entropy by Newton's method, halving any step that overshoots."""
+
+    def loss(w: Floats) -> float:
+        logits = x @ w
+        return float(w @ w / 2 + cost * (np.logaddexp(0, logits) - targets * logits).sum())
+
+    while True:
+        predicted = expit(x @ weights)
+        gradient = weights + cost * (predicted - targets) @ x
+        hessian = np.eye(len(weights)) + cost * (x.T * predicted * (1 - predicted)) @ x
+        step, before = np.linalg.solve(hessian, gradient), loss(weights)
+        if step @ gradient < 1e-5 * (1 + before):
+            return weights - step
+        while loss(weights - step) > before:
+            step /= 2
+        weights = weights - step
 
 
 _HARD = {"c": 0.0, "bins": 1}
+_LOGISTIC = {"b": 10.0}  # the SVM's cost of 1 underfits; chosen on splits that are not reported
 METHODS = {
     "MSVM": Method("Multi-class SVM, random selection", Svm, False, _HARD),
     "MSVMUnc": Method("MSVM, smallest margin first", partial(Svm, criterion=uncertainty), False, _HARD),
     "MSVMAct": Method("MSVM with EAPC's selection", Eapc, False, _HARD),
-    "SMLogReg": Method("Logistic regression on exact soft labels, random selection", SoftLogistic, True),
+    "SMLogReg": Method("Logistic regression, random selection", SoftLogistic, True, _LOGISTIC),
     "SMSVM": Method("Soft-label SVM, random selection", Svm, True),
     "SMSVMRe": Method("SMSVM, projection change by retraining", partial(Svm, criterion=exact_change), True),
     "SMSVMAct": Method("SMSVM with EAPC's selection", Eapc, True),

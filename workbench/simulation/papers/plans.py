@@ -52,7 +52,7 @@ class EapcPlan:
     datasets: tuple[str, ...] = (*CLASS_SETS, FACES)
     splits: int = 24
     setup: Setup = Setup()  # noqa: RUF009
-    candidates: int | None = 6  # that SMSVMRe retrains for at each query; None for all
+    candidates: int | None = 5  # that SMSVMRe retrains for at each query; None for all
     retraining_budget: int = 60
     score_splits: int = 5
     score_labels: tuple[int, ...] = (20, 60, 120)

@@ -20,7 +20,6 @@ from workbench.simulation.papers.journal import Results, Run
 CHOOSING, CONFIRMING = "choosing", "confirming"
 SEEDS = {CHOOSING: range(1000, 1006), CONFIRMING: range(2000, 2024)}
 RANDOM, ACTIVE = "SMSVM", "SMSVMAct"
-ON_BOTH = "largest gain on both"
 
 _USUAL = Setup()
 _FEATURES = ("standard", "min-max", "unit", "whitened", "whitened unit", "rbf unit")
@@ -91,7 +90,7 @@ def picks(results: Results) -> dict[Setup, list[str]]:
     early = [setup for setup in faithful if setup.start == _USUAL.start]
     departures = [setup for setup in SETUPS if setup.teacher_classes]
     reasons = {f"largest gain on {TITLES[name]}": largest_gain(faithful, [name]) for name in CLASS_SETS} | {
-        ON_BOTH: largest_gain(faithful, CLASS_SETS),
+        "largest gain on both": largest_gain(faithful, CLASS_SETS),
         "most accurate for EAPC": max(early, key=lambda setup: mean(setup, ACTIVE, CLASS_SETS)),
         "most accurate for random": max(early, key=lambda setup: mean(setup, RANDOM, CLASS_SETS)),
         "largest gain with classes that a linear model fits": largest_gain(departures, CLASS_SETS),

@@ -1,5 +1,6 @@
 """The report's part on the search for a setting in which EAPC beats random selection."""
 
+from workbench.core.arrays import Floats
 from workbench.simulation.figures import bands, chart
 from workbench.simulation.page import Page
 from workbench.simulation.papers import search
@@ -26,22 +27,25 @@ def add_to(page: Page, results: Results) -> None:
     )
     rows = [[describe(s), "\n".join(why), *_cells(results, CONFIRMING, s)] for s, why in picks.items()]
     page.table(["Setting", "Chosen as", *_COLUMNS], rows)
-    best = next(setup for setup, why in picks.items() if search.ON_BOTH in why)
+    best = max(picks, key=lambda setup: sum(_gains(results, CONFIRMING, n, setup).mean() for n in CLASS_SETS))
     panels = {
         TITLES[name]: bands(results.curves(CONFIRMING, name, describe(best)), tuple(METHODS))
         for name in CLASS_SETS
     }
-    page.text(f"The fresh splits with {describe(best)}:")
+    page.text(f"The best of them on the fresh splits: {describe(best)}.")
     page.figure("eapc-best-setting", chart(panels, "Labels", "Accuracy, %"), "EAPC in its best setting")
     page.text("Every setting, on the splits used for choosing. Among so many, some look good by chance.")
     page.table(["Setting", *_COLUMNS], [[describe(s), *_cells(results, CHOOSING, s)] for s in SETUPS])
 
 
+def _gains(results: Results, study: str, name: str, setup: Setup) -> Floats:
+    active, random = (search.mean_accuracies(results, study, name, m, setup) for m in (ACTIVE, RANDOM))
+    return 100 * (active - random)
+
+
 def _cells(results: Results, study: str, setup: Setup) -> list[str]:
     cells = []
     for name in CLASS_SETS:
-        random, active = (
-            100 * search.mean_accuracies(results, study, name, m, setup) for m in (RANDOM, ACTIVE)
-        )
-        cells += [f"{random.mean():.1f}", f"{mean_of(active - random):+.1f}"]
+        random = 100 * search.mean_accuracies(results, study, name, RANDOM, setup).mean()
+        cells += [f"{random:.1f}", f"{mean_of(_gains(results, study, name, setup)):+.1f}"]
     return cells
