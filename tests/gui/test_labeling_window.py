@@ -84,7 +84,10 @@ def test_typing_finds_one_of_fifty_classes(app, birds):
         app.open(made.path)
         app.press("/")
         QTest.keyClicks(QApplication.focusWidget(), "ste")  # these letters are keys too, elsewhere
-        app.press("Backspace", "Backspace", "O", "Return", "R")
+        app.press("Backspace", "Backspace", "O", "Return", "A", "/")
+        QTest.keyClicks(QApplication.focusWidget(), "kind 33")
+        app.press("Return", "R")
+        assert made.labels()[0].distribution["kind 33"] == pytest.approx(0.08)
         assert [(label.class_name, label.probability) for label in made.labels()] == [("sooty tern", 0.9)]
 
 

@@ -53,6 +53,11 @@ def shortened(words: str, most: int) -> str:
     return words if len(words) <= most else words[: most - 1] + "…"
 
 
+def abridged(name: str, most: int) -> str:
+    """Cut in the middle, as long names often differ only at the end."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
@@ -81,7 +86,7 @@ def refill(box: QComboBox, entries: Iterable[tuple[str, Any]], current: Any = No
     box.blockSignals(True)
     box.clear()
     for title, value in entries:
-        box.addItem(shortened(title, 48), value)
+        box.addItem(abridged(title, 48), value)
     box.setCurrentIndex(max(box.findData(current), 0))
     box.blockSignals(False)
 

@@ -15,7 +15,7 @@ from workbench.gui.messages import explain
 from workbench.gui.plots.panel import PlotPanel, Table, pg
 from workbench.gui.theme import channels, colours
 from workbench.gui.threads import Lane
-from workbench.gui.widgets import row, shortened
+from workbench.gui.widgets import abridged, row
 from workbench.project.model import Fit
 from workbench.project.pool import Pool
 
@@ -42,7 +42,7 @@ class _Fields:
 
 class HeatMap(PlotPanel):
     def __init__(self, title: str, axes: dict[str, Floats]) -> None:
-        super().__init__(title, *(shortened(name, 20) for name in axes))
+        super().__init__(title, *(abridged(name, 20) for name in axes))
         self._names, (self._x, self._y) = list(axes), axes.values()
         self.values: Floats = np.zeros((_CELLS, _CELLS))
         self._image, self.boundary = pg.ImageItem(), pg.PlotCurveItem(connect="pairs")
@@ -108,8 +108,7 @@ class HeatMaps(QWidget):
             f"The chance of {classes[1].name}." if len(classes) == 2 else "The likeliest class, and its lead."
         )
         self.mean.key.show_entries(
-            [("■", r.colour, shortened(r.name, 10)) for r in classes[:3]]
-            + [("━", colours().text, "boundary")]
+            [("■", r.colour, abridged(r.name, 10)) for r in classes[:3]] + [("━", colours().text, "boundary")]
         )
         is_share = snapshot.sampling_is_share
         self.sampling.title.setText("Share of the score" if is_share else "Sampling probability")

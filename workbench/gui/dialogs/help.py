@@ -16,6 +16,7 @@ _KEYS = {
     "Home, End": "Move the slider to its ends",
     "Enter": "Save",
     "A, then a digit": "Name a runner-up class",
+    "Esc": "Start the answer again",
     "S": "Skip: leave the item for later",
     "X": "Unusable: the item cannot be labeled",
     "Ctrl+Z, Ctrl+Y": "Undo, redo",

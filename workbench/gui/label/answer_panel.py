@@ -80,13 +80,15 @@ class AnswerPanel(QWidget):
 
         self._bind("Return", self.submit)
         for place, key in enumerate(KEYS):
-            self._bind(key, partial(self._digit, place))
+            self._bind(key, partial(self.picker.choose_at, place))
         self._bind("A", self._start_runner_up)
-        self._bind("/", self.picker.finder.setFocus)
+        self._bind("/", self.picker.start_finding)
+        self._bind("Escape", self.reset)
         self._bind("Left", partial(self.slider.nudge, -1), repeats=True)
         self._bind("Right", partial(self.slider.nudge, 1), repeats=True)
         self._bind("Home", partial(self.slider.put, 0))
         self._bind("End", partial(self.slider.put, 100))
+        self.picker.chosen.connect(self._class_chosen)
         self.picker.picked.connect(self._class_picked)
         self.slider.moved.connect(self._refresh)
         self.runner_up.currentIndexChanged.connect(self._refresh)
@@ -138,13 +140,13 @@ class AnswerPanel(QWidget):
         shortcut.activated.connect(self.touched)
         shortcut.activated.connect(lambda: act())
 
-    def _digit(self, place: int) -> None:
-        if not self._wants_runner_up:
-            self.picker.pick_at(place)
-        elif (index := self.picker.class_at(place)) is not None:
+    def _class_chosen(self, index: int) -> None:
+        if self._wants_runner_up:
             self._wants_runner_up = False
             self.runner_up.setCurrentIndex(index + 1)
-            self._refresh()
+            self.picker.show_pick()
+        else:
+            self.picker.pick(index)
 
     def _start_runner_up(self) -> None:
         self._wants_runner_up = len(self._classes) > 2 and not self._wants_runner_up
@@ -176,7 +178,7 @@ class AnswerPanel(QWidget):
             self.runner_share.setMaximum(min(100 - percent, percent))
             self.runner_share.setValue(round(_RUNNER_UP_SHARE * (100 - percent)))
         if self._wants_runner_up:
-            words = "Press the runner-up's digit."
+            words = "Now pick the runner-up. Esc starts the answer again."
         elif index is None:
             words = "Pick a class: press its digit."
         else:

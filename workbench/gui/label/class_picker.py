@@ -6,13 +6,14 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
-from workbench.gui.widgets import button, caption, column, having, swatch, tip
+from workbench.gui.widgets import button, caption, column, having, restyle, swatch, tip
 from workbench.project.classes import ClassList, folded
 
 KEYS = "1234567890"
 
 
 class ClassPicker(QWidget):
+    chosen = Signal(int)  # by a click, a digit or the finder; the owner then calls `pick`, or not
     picked = Signal()
 
     def __init__(self) -> None:
@@ -22,7 +23,7 @@ class ClassPicker(QWidget):
         self.finder.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.finder.textChanged.connect(self._narrow)
         self.finder.installEventFilter(self)
-        self.buttons = [button("", partial(self.pick_at, place), "class") for place in range(len(KEYS))]
+        self.buttons = [button("", partial(self.choose_at, place), "class") for place in range(len(KEYS))]
         self._grid = having(QGridLayout(), spacing=6)
         for each in self.buttons:
             each.setCheckable(True)
@@ -43,18 +44,26 @@ class ClassPicker(QWidget):
     def class_at(self, place: int) -> int | None:
         return self._offered[place] if place < len(self._offered) else None
 
-    def pick_at(self, place: int) -> None:
+    def choose_at(self, place: int) -> None:
         if (index := self.class_at(place)) is not None:
-            self.pick(index)
+            self.chosen.emit(index)
+        self._mark()
 
     def pick(self, index: int | None) -> None:
         self.index = index
         if index is None:
             self.finder.clear()
-        elif index not in self._offered:
-            self.finder.setText(self._classes.names[index])
+        self.show_pick()
+
+    def show_pick(self) -> None:
+        if self.index is not None and self.index not in self._offered:
+            self.finder.setText(self._classes.names[self.index])
         self._mark()
         self.picked.emit()
+
+    def start_finding(self) -> None:
+        self.finder.setFocus()
+        self.finder.selectAll()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """In the finder, Enter takes the first match instead of saving, and Escape leaves."""
@@ -63,7 +72,11 @@ class ClassPicker(QWidget):
             return False
         event.accept()
         if event.type() == QEvent.Type.KeyPress:
-            self.pick(self.class_at(0) if event.key() in enter else None)
+            if event.key() in enter:
+                self.choose_at(0)
+            else:
+                self.finder.clear()
+                self.show_pick()
         return True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -74,8 +87,7 @@ class ClassPicker(QWidget):
         matches = [index for index, name in enumerate(names) if all(word in name for word in typed.split())]
         matches.sort(key=lambda index: (names[index] != typed, not names[index].startswith(typed)))
         self._offered = matches[: len(KEYS)]
-        if self.index is not None and self.index not in self._offered:
-            self.index = None
+        restyle(self.finder, "role", "" if matches else "problem")
         for each, index in zip(self.buttons, self._offered, strict=False):
             record = self._classes.active[index]
             each.setIcon(swatch(record.colour))
@@ -103,7 +115,7 @@ class ClassPicker(QWidget):
             if place < len(self._offered):
                 name, room = self._classes.names[self._offered[place]], self.width() // across - 66
                 each.setText(
-                    f" {KEYS[place]}  {caption(metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))}"
+                    f" {KEYS[place]}  {caption(metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room))}"
                 )
         self._across = across
 

@@ -13,7 +13,7 @@ from workbench.gui.messages import explain
 from workbench.gui.plots.dashboard import Dashboard
 from workbench.gui.preferences import Preferences
 from workbench.gui.threads import Lane
-from workbench.gui.widgets import STRETCH, Line, button, column, counted, framed, row, shortened, text
+from workbench.gui.widgets import STRETCH, Line, abridged, button, column, counted, framed, row, text
 from workbench.project.ledger import Status
 from workbench.storage.records import Event, Kind
 
@@ -135,7 +135,7 @@ class LabelPage(QWidget):
         workspace = self._desk.workspace
         ledger, classes = workspace.ledger, workspace.classes
         own = (
-            f"{shortened(classes.names[index], 18)} {event.probability:.0%}"
+            f"{abridged(classes.names[index], 18)} {event.probability:.0%}"
             for event in islice(reversed(ledger.events), 200)
             if event.annotator == workspace.annotator and event.batch not in ledger.undone
             if (index := classes.index_of.get(event.class_number or 0)) is not None
@@ -157,5 +157,5 @@ class LabelPage(QWidget):
     def _take_guess(self, probabilities: Floats | None) -> None:
         if probabilities is not None:
             name = self._desk.workspace.classes.names[probabilities.argmax()]
-            self._guess = f"{shortened(name, 24)} {probabilities.max():.0%}"
+            self._guess = f"{abridged(name, 24)} {probabilities.max():.0%}"
             self.show_guess(self._shows_guess)

@@ -12,13 +12,13 @@ from workbench.gui.plots.histogram import HistogramPlot
 from workbench.gui.review.page import SidePage
 from workbench.gui.theme import colours, theme, translucent
 from workbench.gui.threads import Job
-from workbench.gui.widgets import STRETCH, button, column, counted, framed, having, row, shortened, text
+from workbench.gui.widgets import STRETCH, abridged, button, column, counted, framed, having, row, text
 from workbench.project import editing, insight
 from workbench.project.agreement import Agreement, agreement
 
 REPEAT_EVERY = 20
 _WAITING = "The model is not ready yet."
-_MOST_CLASSES = 25
+_MOST_CLASSES = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,10 +153,13 @@ class InsightPage(SidePage):
         )
         table.setRowCount(len(shown))
         table.setColumnCount(len(shown))
-        table.setVerticalHeaderLabels([shortened(names[index], 18) for index in shown])
-        table.setHorizontalHeaderLabels(
-            [shortened(names[index], max(60 // len(shown), 3)) for index in shown]
+        titles = [abridged(names[index], 16) for index in shown]
+        # Where the names do not fit across, the rows' numbers stand for them.
+        fit_across = max(map(len, titles)) * len(shown) <= 56
+        table.setVerticalHeaderLabels(
+            titles if fit_across else [f"{n}  {t}" for n, t in enumerate(titles, 1)]
         )
+        table.setHorizontalHeaderLabels(titles if fit_across else [str(n + 1) for n in range(len(shown))])
         for (line, place), count in np.ndenumerate(counts[np.ix_(shown, shown)]):
             cell = QTableWidgetItem(str(count or ""))
             cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -18,7 +18,7 @@ from workbench.gui.review.page import SidePage
 from workbench.gui.review.raster import Raster, rasterise
 from workbench.gui.theme import channels, colours, theme
 from workbench.gui.threads import Job, Lane
-from workbench.gui.widgets import Line, button, choices, column, framed, row, shortened, text
+from workbench.gui.widgets import Line, abridged, button, choices, column, framed, row, text
 from workbench.project.mapping import pool_map
 from workbench.project.model import Fit
 
@@ -137,7 +137,9 @@ class MapPage(SidePage):
         self._colouring, palette = colouring, colours()
         self.progress.hide()
         if colouring.span is None:
-            entries = [("●", r.colour, shortened(r.name, 16)) for r in self.desk.workspace.classes.active[:8]]
+            entries = [("●", r.colour, abridged(r.name, 16)) for r in self.desk.workspace.classes.active[:8]]
+            if (more := len(self.desk.workspace.classes) - len(entries)) > 0:
+                entries.append(("", palette.muted, f"and {more} more"))
         else:
             suffix = " of the total score" if colouring.is_share else ""
             low, high = (f"{value:.2g}" for value in colouring.span)

@@ -13,7 +13,7 @@ from workbench.gui.review.inspector import Inspector
 from workbench.gui.review.item_list import COLUMNS, ItemList
 from workbench.gui.review.page import SidePage
 from workbench.gui.threads import Job
-from workbench.gui.widgets import Line, button, choices, column, counted, having, refill, row, shortened, text
+from workbench.gui.widgets import Line, abridged, button, choices, column, counted, having, refill, row, text
 from workbench.project.agreement import disagreements
 from workbench.project.ledger import Status
 from workbench.project.review import ReviewTable
@@ -98,7 +98,7 @@ class ReviewPage(SidePage):
     def show_view(self, view: str, like: int) -> None:
         self._like, views = like, dict(_VIEWS)
         if like >= 0:
-            views[f"Like {shortened(self.desk.workspace.pool.ids[like], 20)}"] = "similar"
+            views[f"Like {abridged(self.desk.workspace.pool.ids[like], 20)}"] = "similar"
         refill(self.view, views.items(), view)
         for box in (self.given, self.predicted, self.sort):
             box.setCurrentIndex(0)
@@ -195,7 +195,7 @@ class ReviewPage(SidePage):
         self.items.set_grid(self.as_grid.isChecked())
 
     def _take_classes(self) -> None:
-        names = list(enumerate(shortened(name, 16) for name in self.desk.workspace.classes.names))
+        names = list(enumerate(abridged(name, 16) for name in self.desk.workspace.classes.names))
         refill(self.given, [("Any label", None), *((name, index) for index, name in names)])
         refill(
             self.predicted, [("Any prediction", None), *((f"Model: {name}", index) for index, name in names)]
