@@ -7,6 +7,13 @@ from workbench.core.settings import STRATEGIES
 from workbench.project.labels import current_labels
 
 
+def start_paused(app):
+    app.menu("Start or leave the demo")
+    assert app.room.player.is_playing
+    app.room.controls.play.click()
+    app.settle()
+
+
 def play_until(app, count):
     app.room.controls.speed.setValue(4)
     app.press("Space")
@@ -18,8 +25,7 @@ def play_until(app, count):
 def test_the_demo_races_and_never_touches_the_project(opened, project, species):
     opened.label(species, 2)
     before = project.path.read_bytes()
-    opened.menu("Start or leave the demo")
-    opened.settle()
+    start_paused(opened)
     opened.press("N")
     opened.until(lambda: opened.workspace.ledger.labeled)
     opened.settle()
@@ -37,8 +43,7 @@ def test_the_demo_races_and_never_touches_the_project(opened, project, species):
 
 
 def test_a_person_takes_over(opened):
-    opened.menu("Start or leave the demo")
-    opened.settle()
+    start_paused(opened)
     opened.room.controls.speed.setValue(-2)
     opened.press("Space")
     item = opened.item
@@ -51,7 +56,7 @@ def test_heat_maps_show_the_circle_being_learned(app):
     with app.dialogs():
         click(app.window.welcome.sample_cards["two-dimensions"])
     app.settle()
-    app.menu("Start or leave the demo")
+    start_paused(app)
     maps, player = app.room.heat_maps, app.room.player
     app.until(lambda: maps.variance.values.any())
     prior = maps.variance.values.mean()

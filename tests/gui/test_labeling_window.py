@@ -161,6 +161,7 @@ def test_the_end_of_the_pool_offers_the_skipped_items(opened, species):
     assert "1 skipped item" in opened.room.label.ending.text()
     opened.press("1", "E")
     opened.settle()
+    assert opened.room.label.undo.isEnabled()
     click(opened.room.label.ask_skipped)
     assert opened.item == skipped and len(opened.workspace.ledger.labeled) == 89
 

@@ -53,7 +53,7 @@ class Workroom(QWidget):
         self.label.ending_offers.insertWidget(1, button("Review", partial(self.show_tab, "Review")))
         self.status.annotator.clicked.connect(self.command("Who is labeling…"))
         desk.refused.connect(self._show_refusal)
-        desk.changed.connect(self._withdraw_refusal)
+        desk.changed.connect(self._withdraw_outdated)
         desk.data_changed.connect(self._describe_data)
         desk.modeling.failed.connect(self._show_failure)
         desk.modeling.fitted.connect(self._withdraw_failure)
@@ -88,8 +88,9 @@ class Workroom(QWidget):
     def _show_refusal(self, message: str) -> None:
         self.notices.post("save", f"Not saved. {message} Your answer is still on screen.", alarm=True)
 
-    def _withdraw_refusal(self) -> None:
+    def _withdraw_outdated(self) -> None:
         self.notices.withdraw("save")
+        self.notices.withdraw("result")
 
     def _show_failure(self, topic: str, message: str) -> None:
         offers = {

@@ -55,6 +55,8 @@ class HeatMap(PlotPanel):
         self.view.setRenderHint(self.view.renderHints().SmoothPixmapTransform)
         self.plot.getAxis("left").setWidth(36)
         self.frame(self._x[0], self._x[-1], self._y[-1], bottom=self._y[0])
+        # Columns on a like scale are drawn to scale, so that a circle is round.
+        self.plot.setAspectLocked(bool(0.5 < np.ptp(self._x) / np.ptp(self._y) < 2))
         self.apply_theme()
 
     def show_field(self, values: Floats, pixels: np.ndarray) -> None:

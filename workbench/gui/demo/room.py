@@ -33,6 +33,7 @@ class DemoRoom(Workroom):
             self.label.item_card.insertWidget(1, self.heat_maps, 20)
             self.label.item.setFixedHeight(44)
         desk.start(features)
+        self.player.play()
 
     def show_tab(self, title: str) -> None:
         if title != "Label":

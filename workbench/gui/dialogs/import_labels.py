@@ -22,6 +22,7 @@ class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, pool: Pool) -> None:
         super().__init__(parent, "Import labels", "Import")
         self._path: Path | None = None
+        self._key_column = pool.spec.answer_key
         self._table: Table | None = None
         self._where, self._rows = Line(role="heading"), TextGrid("First rows")
         self.id_column, self.class_column = choices("Id column"), choices("Class column")
@@ -96,8 +97,11 @@ class ImportDialog(Dialog):
         self._columns.setVisible(table is not None)
         self._form.setRowVisible(self.id_column, self._path is not None)
         names = [column.name for column in table.columns] if table else []
+        rows = [table.row(index) for index in range(min(table.row_count, 20))] if table else []
+        key = None if self._path else self._key_column
         self._rows.fill(
-            names, [table.row(index) for index in range(min(table.row_count, 20))] if table else []
+            names,
+            [["(hidden)" if n == key else c for n, c in zip(names, cells, strict=True)] for cells in rows],
         )
         for box in (self.id_column, self.class_column, self.probability_column, self.annotator_column):
             votes = [("Vote counts, in the selected columns", _VOTES)] * (box is self.class_column)

@@ -62,7 +62,9 @@ def import_labels(room: "Workroom") -> None:
         except WorkbenchError as error:
             dialog.problem.setText(str(error))
         else:
-            room.notices.post("result", f"{report} Undo takes the import back.")
+            own = source.path is None and room.desk.workspace.spec.roles
+            left_out = " The columns that hold them are now left out." if own else ""
+            room.notices.post("result", f"{report} Undo takes the labels back.{left_out}")
             break
     dialog.deleteLater()
 

@@ -106,6 +106,14 @@ class AnswerPanel(QWidget):
         self.slider.set_class_count(len(classes))
         self._least.setText(f"{self.slider.minimum()}%")
 
+    def set_answerable(self, answerable: bool) -> None:
+        """Buttons that the owner has added to `extras` are left as they are."""
+        for part in (self.picker, self.slider, self.runner_up, self.skip, self.unusable, *self.presets):
+            part.setEnabled(answerable)
+        for shortcut in self.findChildren(QShortcut):
+            shortcut.setEnabled(answerable)
+        self.reset()
+
     def reset(self) -> None:
         self._wants_runner_up = False
         self.runner_up.setCurrentIndex(0)
@@ -177,7 +185,9 @@ class AnswerPanel(QWidget):
         if percent is not None:
             self.runner_share.setMaximum(min(100 - percent, percent))
             self.runner_share.setValue(round(_RUNNER_UP_SHARE * (100 - percent)))
-        if self._wants_runner_up:
+        if not self.picker.isEnabled():
+            words = ""
+        elif self._wants_runner_up:
             words = "Now pick the runner-up. Esc starts the answer again."
         elif index is None:
             words = "Pick a class: press its digit."

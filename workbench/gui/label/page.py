@@ -91,8 +91,7 @@ class LabelPage(QWidget):
         self._guess, self._guess_was_visible = "", False
         self.show_guess(self._shows_guess)
         self.last_guess.clear()
-        self.answer.reset()
-        self.answer.setEnabled(question is not None)
+        self.answer.set_answerable(question is not None)
         self._stage.setCurrentIndex(int(question is None))
         if question is None:
             self._show_interlude()

@@ -10,7 +10,7 @@ from workbench.gui.plots.panel import Band, PlotPanel, Table, pg
 from workbench.gui.theme import colours
 from workbench.project.trace import TracePoint
 
-_RIVAL_COLOURS = ("#009e73", "#cc79a7", "#8866cc", "#8a8f99")
+_RIVAL_COLOURS = ("#009e73", "#cc79a7", "#a07be0", "#8a8f99")
 
 
 class AccuracyPlot(PlotPanel):
@@ -39,7 +39,7 @@ class AccuracyPlot(PlotPanel):
             )
         for (name, curve), colour in zip(self._rival_curves.items(), _RIVAL_COLOURS, strict=False):
             scores = list(self.rivals.get(name, ()))[:newest]
-            curve.setData(list(range(1, len(scores) + 1)), scores, pen=colour)
+            curve.setData(list(range(1, len(scores) + 1)), scores, pen=pg.mkPen(colour, width=1.5))
             if name in self.rivals:
                 entries.append(("━", colour, STRATEGIES[name]))
         self.key.show_entries(entries)

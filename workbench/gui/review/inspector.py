@@ -70,8 +70,8 @@ class Inspector(QFrame):
 
     def select(self, rows: Sequence[int] | Ints, shown: int | None = None) -> None:
         self.rows = rows
-        self.answer.reset()
-        self.answer.setEnabled(len(rows) > 0)
+        self.answer.set_answerable(len(rows) > 0)
+        self.clear_answer.setEnabled(len(rows) > 0)
         self.look_at(shown if shown is not None else int(rows[0]) if len(rows) else None)
 
     def look_at(self, row: int | None) -> None:
