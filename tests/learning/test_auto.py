@@ -83,12 +83,10 @@ def test_the_graph_view_follows_the_shape_of_the_unlabeled_pool():
     radii = 1 + 0.5 * classes + 0.02 * random.normal(size=800)
     rings = (radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])).astype(np.float32)
     graph = GraphMap.of(rings[:700], random, no_progress)
-
-    def nearest_label_is_right(points):
-        return np.mean(classes[cdist(points[700:], points[:10]).argmin(axis=1)] == classes[700:])
-
-    assert nearest_label_is_right(graph(rings)) > 0.97
-    assert nearest_label_is_right(rings) < 0.8
+    placed = graph(rings[700:])
+    likeness, same_ring = placed @ placed.T, classes[700:, None] == classes[700:]
+    equally_far = np.abs(cdist(rings[700:], rings[700:]) - 0.55) < 0.05
+    assert np.median(likeness[equally_far & same_ring]) > likeness[equally_far & ~same_ring].max() + 0.1
 
 
 def test_a_rare_class_apart_from_the_rest_is_found_early():
