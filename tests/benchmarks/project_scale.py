@@ -5,6 +5,7 @@ the main thread could not run: an upper bound on how long it held the GIL.
 """
 
 import argparse
+import gc
 import os
 import resource
 import tempfile
@@ -58,7 +59,8 @@ def label_costs(workspace, count):
             step()
             costs[name].append(1000 * (time.perf_counter() - started))
     for name, times in costs.items():
-        print(f"{name}: median {np.median(times):.1f} ms, 99th percentile {np.percentile(times, 99):.1f} ms")
+        median, high, longest = np.percentile(times, [50, 99, 100])
+        print(f"{name}: median {median:.1f} ms, 99th percentile {high:.1f} ms, longest {longest:.1f} ms")
 
 
 def main():
@@ -72,6 +74,7 @@ def main():
         workspace = linking.open_workspace(folder / "p.wbp", None, no_progress)
         label_costs(workspace, 500)
         fit = CurrentModel(False, no_progress).fit(workspace)
+        gc.disable()  # as in the window
         table = measure("review table", lambda: ReviewTable(workspace, fit))
         measure("first search", lambda: table.select("s123"))
         measure("next search", lambda: table.select("1.23"))

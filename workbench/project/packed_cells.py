@@ -15,7 +15,12 @@ def packed(cells: Sequence[str]) -> list[str]:
 
 def packed_column(pool: Pool, name: str) -> list[str]:
     """Cells are empty in a table that lacks the column."""
-    cells: list[str] = []
-    for table in pool.tables:
-        cells += table.cells(name) if table.has_column(name) else [""] * table.row_count
-    return packed(cells)
+    cells, *more = (
+        table.cells(name) if table.has_column(name) else [""] * table.row_count for table in pool.tables
+    )
+    for part in more:
+        cells += part
+    blocks = packed(cells)
+    while cells:  # freeing them all at once would hold the GIL
+        del cells[-BLOCK:]
+    return blocks

@@ -33,9 +33,12 @@ def rows_holding(pool: Pool, word: str) -> Bools:
     """Where the id or a shown cell holds `word`, which is `searchable`."""
     found = np.zeros(len(pool), bool)
     for blocks in _columns(pool):
+        # Not NumPy: its brief releases of the GIL keep a waiting thread from ever asking for it.
+        hits = bytearray(len(pool))
         for number, block in enumerate(blocks):
             if word in block:
-                found[number * BLOCK : (number + 1) * BLOCK] |= [word in c for c in block.split(SEPARATOR)]
+                hits[number * BLOCK : (number + 1) * BLOCK] = [word in c for c in block.split(SEPARATOR)]
+        found |= np.frombuffer(hits, bool)
     return found
 
 

@@ -18,7 +18,6 @@ from workbench.core.paths import data_folder
 
 KEPT = 5  # one for each of the last times that the project was opened and changed
 INTERVAL = 20.0  # seconds between copies, at least
-_PAGES_A_STEP = 64  # the project is locked only while a step runs
 
 _log = logging.getLogger("workbench")
 
@@ -100,7 +99,8 @@ class RollingBackup:
             # By way of memory, so that no label waits for the backup's disk.
             with closing(sqlite3.connect(":memory:")) as copy:
                 with closing(sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True)) as source:
-                    source.backup(copy, pages=_PAGES_A_STEP, sleep=0.005)
+                    # In one step, just after a commit: a copy in several starts again at every label.
+                    source.backup(copy, sleep=0.005)
                 if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                     raise sqlite3.DatabaseError("it is damaged, so the earlier backup stays")
                 if not copy.execute("SELECT 1 FROM events LIMIT 1").fetchone():
