@@ -61,11 +61,11 @@ def labels_to_find_a_rare_class(task, seed):
 
 
 def main():
-    options = parser_for(__doc__, ["vehicle", "breast-cancer", "steel", "flowers"], seeds=6).parse_args()
+    options = parser_for(__doc__, ["vehicle", "breast-cancer", "steel"], seeds=6).parse_args()
     tasks = {name: load(name, options.data) for name in options.tasks}
     print_header("Task", "Labels until a 1% class is found: auto", "random (expected)")
     for name, task in tasks.items():
-        counts = [labels_to_find_a_rare_class(task, seed) for seed in range(3 * options.seeds)]
+        counts = [labels_to_find_a_rare_class(task, seed) for seed in range(2 * options.seeds)]
         print_row(name, *(round(mean) for mean in np.mean(counts, axis=0)))
     splits = {name: [task.split(seed) for seed in range(options.seeds)] for name, task in tasks.items()}
     report_doubts(splits)

@@ -250,10 +250,11 @@ def test_a_snapshot_stays_the_same_while_the_learner_moves_on(strategy):
 
 def test_accuracy_is_honest_when_there_is_nothing_to_learn(strategy):
     random = np.random.default_rng(0)
-    features = random.normal(size=(150, 100)).astype(np.float32)
-    evidence = Evidence.of(2, range(150), random.integers(2, size=150), np.ones(150), checks=np.ones(150))
+    features = random.normal(size=(300, 100)).astype(np.float32)
+    checks = np.arange(300) % 3 > 0
+    evidence = Evidence.of(2, range(300), random.integers(2, size=300), np.ones(300), checks=checks)
     snapshot = Learner(features, 2, Settings(strategy=strategy), 0).fit(evidence)
-    assert snapshot.accuracy().estimate < 0.62
+    assert snapshot.accuracy().estimate < 0.58
     assert snapshot.probabilities(random.normal(size=(200, 100))).max(axis=1).mean() < 0.65
 
 

@@ -61,10 +61,11 @@ class Views:
             steps = _Steps.of(sample)
             terms.append(Term(add(steps), "rbf", 0.6, 1.5, steps.sources, power=0.5))
             terms.append(Term(add(_Whitened.of(sample)), "matern32", 0.25, 1.5))
-        graph = GraphMap.of(plain(sample), pool.random(Draw.GRAPH), progress)
-        terms.append(
-            Term(add(lambda points: graph(plain(points))), "linear", 0.35 if pool.embedded else 0.15)
-        )
+        # Two classes in a table are seldom two clusters, and there the graph cost accuracy.
+        if pool.embedded or pool.class_count > 2:
+            graph = GraphMap.of(plain(sample), pool.random(Draw.GRAPH), progress)
+            columns = add(lambda points: graph(plain(points)))
+            terms.append(Term(columns, "linear", 0.35 if pool.embedded else 0.15))
         return cls(
             tuple(views), tuple(terms), int(sources.max(initial=-1)) + 1, 0.55 if pool.embedded else 0.7
         )

@@ -27,7 +27,7 @@ _HARDENING = 0.1  # naming a class says something, however low the probability g
 @dataclass(frozen=True, eq=False)
 class AutoFit(Fitted):
     sampling_is_share = True
-    caution = 0.95  # the tuning saw the labels that are left out, so their scores flatter it a little
+    caution = 0.95  # the tuning saw most labels that are left out, so their scores flatter it a little
 
     views: Views
     noise: float
@@ -106,7 +106,9 @@ class Auto(Strategy):
         inputs, targets = self._describe(views, evidence.rows), _targets(evidence)
         head = evidence[: tuning_count(len(evidence))]
         if self._tuned is None or not _same(self._tuned[0], head):
-            tuning = tuned(views, inputs[: len(head)], targets[: len(head)], progress)
+            # The checks stay out of it, or the accuracy measured on them would be flattered.
+            used = np.flatnonzero(~head.checks)
+            tuning = tuned(views, inputs[used], targets[used], progress)
             self._tuned = head, tuning.noise, Posterior.prior(tuning.kernel, views.width, targets.shape[1])
         _, noise, gp = self._tuned
         gp = gp.given(Observations(inputs, targets, np.full(len(inputs), noise)), progress)
@@ -128,5 +130,5 @@ def _targets(evidence: Evidence) -> Floats:
 
 
 def _same(a: Evidence, b: Evidence) -> bool:
-    pairs = (a.rows, b.rows), (a.classes, b.classes), (a.distributions, b.distributions)
+    pairs = (a.rows, b.rows), (a.classes, b.classes), (a.checks, b.checks), (a.distributions, b.distributions)
     return all(np.array_equal(*pair) for pair in pairs)
