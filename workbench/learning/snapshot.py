@@ -17,6 +17,8 @@ from workbench.learning.ranking import shares_of
 from workbench.learning.schedule import Schedule
 from workbench.learning.strategies.base import Fitted
 
+_CONFIDENCE_SAMPLE = 256
+
 
 class Snapshot:
     """Later fits never change it, and any thread may call it.
@@ -70,7 +72,9 @@ class Snapshot:
         checks = self.evidence.checks
         if checks.sum() < MIN_CHECKS:
             return None
-        return accuracy_from((self.held_out_classes() == self.evidence.classes)[checks])
+        unlabeled = np.setdiff1d(self._pool.sample(_CONFIDENCE_SAMPLE), self.evidence.rows)
+        confidence = self.probabilities(self._pool.features[unlabeled]).max(axis=1)
+        return accuracy_from((self.held_out_classes() == self.evidence.classes)[checks], confidence)
 
     def held_out_classes(self) -> Ints:
         """(n,) The class predicted for each label when it is left out."""
