@@ -15,7 +15,7 @@ from workbench.learning.strategies.eapc import SVM_SCALE
 from workbench.simulation.experts import Expert
 from workbench.simulation.loop import label_with
 from workbench.simulation.papers.data import PaperData
-from workbench.simulation.papers.eapc_methods import METHODS, exact_change, on_sample
+from workbench.simulation.papers.eapc_methods import METHODS, approximate_change, exact_change, on_sample
 from workbench.simulation.papers.eapc_runs import random_start, split_of
 
 RANDOM = np.random.default_rng(3)
@@ -186,3 +186,12 @@ def test_real_votes_give_the_true_class_its_share():
 
 def test_the_start_holds_every_class():
     assert random_start(np.array([0, 0, 0, 0, 1, 0, 2]), 4).tolist() == [0, 4, 6, 1]
+
+
+def test_the_two_scores_agree_when_one_label_cannot_change_which_constraints_bind():
+    points, levels = 10 * FEATURES, bin_of(EXPERT.probabilities[START], 3, 3)
+    svm = SoftLabelSvm.untrained(3, 3, 3, 1e-5, 1e-5).given(points[START], CLASSES[START], levels)
+    exact, approximate = (
+        score(svm, points[12:], points[12:]) for score in (exact_change, approximate_change)
+    )
+    assert approximate == pytest.approx(exact, rel=0.05)

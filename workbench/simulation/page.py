@@ -23,6 +23,7 @@ div { overflow-x: auto; margin: 1rem 0; }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { border-bottom: 1px solid #8885; padding: .35rem .7rem; text-align: left; vertical-align: top;
   white-space: pre-line; }
+td:first-child { max-width: 24rem; }
 img { max-width: 100%; }
 """
 

@@ -152,7 +152,7 @@ class EapcReport:
         page.text(
             f"{plan.splits} splits; B = {setup.b:g}, C = {setup.c:g}, {setup.bins} bins; "
             f"the same {setup.start} random labels to start, then up to {setup.budget}. "
-            "Bands are 95% intervals. "
+            f"SMLogReg's cost is {METHODS['SMLogReg'].settings['b']:g}. Bands are 95% intervals. "
             "auto is this product's own strategy as it ships, with its own start and its random checks."
         )
         if plan.candidates:
@@ -246,7 +246,12 @@ class EapcReport:
         figure = chart(panels, "Rank by the approximate score", "Rank by exact retraining")
         page.figure("eapc-scores", figure, "Ranks of the candidates by the two scores")
         rows = [
-            [TITLES[name], str(labels), f"{mean_of(correlations):.2f}", f"{mean_of(100 * percentiles):.0f}"]
+            [
+                TITLES[name],
+                str(labels),
+                f"{mean_of(correlations):.2f}",
+                f"{mean_of(percentiles).as_share().times(100):.0f}",
+            ]
             for name in self._scored
             for labels, correlations, percentiles in zip(
                 plan.score_labels,
