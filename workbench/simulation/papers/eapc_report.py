@@ -272,6 +272,8 @@ class EapcReport:
                     ).ravel()
                     for score in ("approximate", "exact")
                 )
-                axes.plot(*ranks, label=title, alpha=0.5, **style_of(title, titles) | {"linestyle": ""})
+                style = style_of(title, titles)
+                style.update(linestyle="", alpha=0.5)
+                axes.plot(*ranks, label=title, **style)
 
         return draw

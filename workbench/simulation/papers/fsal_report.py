@@ -180,9 +180,8 @@ class FsalReport:
                 p = np.array([max(paired_p_value(column), 1e-12) for column in lead.values.T])
                 behind = lead.values.mean(axis=0) < 0
                 axes.plot(lead.labels, p, label=f"against {rival}", **style)
-                axes.plot(
-                    lead.labels[behind], p[behind], **style | {"linestyle": "", "markersize": 6}, mfc="w"
-                )
+                style.update(linestyle="", markersize=6, markerfacecolor="white")
+                axes.plot(lead.labels[behind], p[behind], **style)
 
         return draw
 
