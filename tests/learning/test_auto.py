@@ -54,13 +54,15 @@ def test_the_score_is_the_weighted_variance_of_the_change_on_refitting():
         one_deviation_up = mean[index] + np.sqrt(variance[index] + 0.02)
         seen = np.vstack([points[:10], point]), np.vstack([targets, one_deviation_up]), np.full(11, 0.02)
         expected.append((prior.given(Observations(*seen)).mean(others) - mean)[:, 0] ** 2 @ weights)
-    assessed = Assessed.of(gp, others, gp.kernel(others, gp.basis))
+    assessed = Assessed.of(gp, others, gp.whitened(others))
     np.testing.assert_allclose(influence(gp, 0.02, assessed, assessed), expected, rtol=1e-6)
 
 
 def test_retuning_gets_rarer_but_never_falls_far_behind():
     counts = [tuning_count(count) for count in range(5001)]
-    assert all(0.88 * count - 8 <= seen <= count for count, seen in enumerate(counts))
+    assert all(
+        (0.88 if count < 400 else 0.75) * count - 8 <= seen <= count for count, seen in enumerate(counts)
+    )
     assert len(set(counts)) < 60
 
 

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -53,8 +55,21 @@ def test_grown_one_label_at_a_time_it_matches_scikit_learn(kernel, reference):
     mean, covariance = expected.fit(seen.points, seen.targets).predict(asked, return_cov=True)
     np.testing.assert_allclose(posterior.mean(asked), mean, atol=1e-6)
     np.testing.assert_allclose(posterior.variance(asked), np.diag(covariance[..., 0]), atol=1e-6)
-    left, right = posterior.explained(kernel(asked, posterior.basis))
-    np.testing.assert_allclose(kernel(asked, asked) - left @ right.T, covariance[..., 0], atol=1e-6)
+    whitened = posterior.whitened(asked)
+    explained = whitened @ posterior.explained(whitened).T
+    np.testing.assert_allclose(kernel(asked, asked) - explained, covariance[..., 0], atol=1e-6)
+
+
+def test_posteriors_grown_from_the_same_one_leave_each_other_alone():
+    seen, other, asked = observations(12), observations(12, seed=2), observations(5, seed=1).points
+    fork = Observations(
+        *(np.concatenate([a[:11], b[11:]]) for a, b in zip(astuple(seen), astuple(other), strict=True))
+    )
+    stem = fresh(seen[:11])
+    branches = stem.given(seen), stem.given(fork), stem
+    for branch, expected in zip(branches, (seen, fork, seen[:11]), strict=True):
+        np.testing.assert_allclose(branch.mean(asked), fresh(expected).mean(asked), atol=1e-9)
+        np.testing.assert_allclose(branch.variance(asked), fresh(expected).variance(asked), atol=1e-9)
 
 
 @pytest.mark.parametrize("limit", [1000, 20])

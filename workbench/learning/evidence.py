@@ -49,6 +49,10 @@ class Evidence:
     def __getitem__(self, which: slice | Ints | Bools) -> Self:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
+    def __add__(self, later: Self) -> Self:
+        names = [field.name for field in fields(self)]
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(later, name)]) for name in names))
+
     @property
     def probabilities(self) -> Floats:
         """(n,) The probability given to each label's own class."""

@@ -7,11 +7,15 @@ import numpy as np
 from workbench.core.arrays import Floats
 
 
-def squared_distances(a: Floats, b: Floats) -> Floats:
-    """(len(a), len(b)) Squared Euclidean distances."""
-    distances = a @ (-2 * b).T
-    distances += np.einsum("ij,ij->i", a, a)[:, None]
-    distances += np.einsum("ij,ij->i", b, b)
+def squared_norms(points: Floats) -> Floats:
+    return np.einsum("ij,ij->i", points, points)
+
+
+def squared_distances(a: Floats, b: Floats, b_norms: Floats | None = None) -> Floats:
+    """(len(a), len(b)) Squared Euclidean distances. `b_norms` spares a caller that has them the work."""
+    distances = (-2 * a) @ b.T if len(a) < len(b) else a @ (-2 * b).T
+    distances += squared_norms(a)[:, None]
+    distances += squared_norms(b) if b_norms is None else b_norms
     return np.maximum(distances, 0, out=distances)
 
 

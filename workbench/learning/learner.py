@@ -1,5 +1,7 @@
 """From labels to snapshots."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
@@ -23,7 +25,8 @@ class Learner:
     """Owned by one thread. What `fit` returns depends on its arguments and these, not on earlier fits.
 
     `features` are centred, at any overall scale. `embedded` says that their columns are principal
-    components. `strategy` replaces the one that the settings name, for experiments.
+    components. Two arguments are for experiments: `strategy` replaces the one that the settings name, and
+    `start` gives the first rows to ask about, after which every query is the strategy's own.
     """
 
     def __init__(
@@ -33,12 +36,14 @@ class Learner:
         settings: Settings,
         seed: int,
         embedded: bool = False,
-        strategy: type[Strategy] | None = None,
+        strategy: Callable[[Pool, Settings], Strategy] | None = None,
+        start: Ints | None = None,
     ) -> None:
         self.settings = settings
         self.pool = Pool(features, class_count, seed, embedded)
         self._strategy = (strategy or _STRATEGIES[settings.strategy])(self.pool, settings)
         self._check_share = 1.0 if self._strategy.only_checks else settings.check_share
+        self._given_start = start
         self._start: Ints | None = None
 
     def fit(self, evidence: Evidence, progress: Progress = no_progress) -> Snapshot:
@@ -49,6 +54,8 @@ class Learner:
         return Snapshot(evidence, fitted, self._schedule(evidence))
 
     def _schedule(self, evidence: Evidence) -> Schedule:
+        if self._given_start is not None:
+            return Schedule(self.pool, 0.0, len(evidence), self._given_start, None)
         start, frontier = np.empty(0, np.int64), None
         if self._check_share < 1:
             if len(evidence) < start_size(self.pool):

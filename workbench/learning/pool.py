@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.learning.geometry import squared_distances
 
 SHORTLIST = 4096
@@ -43,6 +43,12 @@ class Pool:
 
     def points(self, rows: Ints) -> Floats:
         return self.scaled(self.features[rows])
+
+    def lacking(self, rows: Ints, others: Ints) -> Bools:
+        """Which of `rows` are not among `others`. Quicker than numpy.isin, which sorts."""
+        absent = np.ones(self.size, bool)
+        absent[others] = False
+        return absent[rows]
 
     def sample(self, size: int, turn: int = 0) -> Ints:
         """`size` rows of the shuffle, or all if there are no more. Each `turn` gets the next ones."""

@@ -17,6 +17,15 @@ def shares_of(scores: Floats) -> Floats:
     return scores / total if total > 0 else np.full(len(scores), 1 / max(len(scores), 1))
 
 
+def lowest(values: Floats, count: int) -> Ints:
+    """The places of the `count` lowest values, lowest first; the earlier of two equal ones comes first."""
+    rounded = values.astype(np.float32)  # so that rounding errors never decide between duplicates
+    near = np.arange(len(values))
+    if count < len(values):
+        near = np.flatnonzero(rounded <= np.partition(rounded, count - 1)[count - 1])
+    return near[np.argsort(rounded[near], kind="stable")[:count]]
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     rows: Ints  # best first
@@ -24,8 +33,7 @@ class Ranking:
 
     @classmethod
     def of(cls, rows: Ints, scores: Floats) -> "Ranking":
-        # Rounded, so that rounding errors never decide between duplicates.
-        order = np.argsort(-scores.astype(np.float32), kind="stable")
+        order = lowest(-scores, len(scores))
         return cls(rows[order], scores[order])
 
     def best(self, turn: Turn, reason: Reason) -> Choice | None:

@@ -23,7 +23,7 @@ class CurrentModel:
 
     def fit(self, workspace: Workspace) -> Fit:
         model = self._model_of(workspace.pool)
-        state = (model, workspace.ledger, len(workspace.ledger.events), workspace.settings)
+        state = (model, workspace.revision, workspace.settings)
         if self._fitted is None or self._fitted[0] != state:
             self._fitted = (state, model.fit(workspace.lesson(), self._progress))
         return self._fitted[1]

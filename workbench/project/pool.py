@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Bools, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_ITEMS
 from workbench.core.progress import Progress
@@ -39,6 +39,7 @@ class Pool:
         self.ids = self._read_ids()
         self.fingerprints = self._hashes(self.identity_columns)
         self.twins = self._group_twins()
+        self._copies = np.flatnonzero(self.twins != np.arange(len(self)))
 
     @classmethod
     def read(cls, spec: DataSpec, progress: Progress) -> Self:
@@ -50,6 +51,13 @@ class Pool:
     @property
     def warnings(self) -> list[str]:
         return [warning for dataset in self.datasets for warning in dataset.warnings]
+
+    def unlike(self, rows: Ints) -> Bools:
+        """For each row, whether it is neither one of `rows` nor an exact duplicate of one."""
+        unlike = np.ones(len(self), bool)
+        unlike[self.twins[rows]] = False
+        unlike[self._copies] = unlike[self.twins[self._copies]]
+        return unlike
 
     def find(self, item: str) -> int | None:
         if self.has_own_ids:

@@ -15,10 +15,8 @@ import numpy as np
 
 from workbench.core.arrays import Bools, Ints
 from workbench.core.errors import WorkbenchError
-from workbench.core.reasons import Reason
 from workbench.core.settings import Settings
 from workbench.learning.choice import Turn
-from workbench.learning.evidence import Evidence
 from workbench.project.classes import ClassList
 from workbench.project.ledger import Ledger, Standing, Status
 from workbench.project.matching import rematch
@@ -26,6 +24,7 @@ from workbench.project.model import Lesson
 from workbench.project.pool import Pool
 from workbench.project.results import DataChanges
 from workbench.project.sources import DataSpec
+from workbench.project.tally import Tally
 from workbench.storage.records import Event, ItemRecord, Kind
 from workbench.storage.store import Store, damaged
 
@@ -51,6 +50,11 @@ class Workspace:
     def classes(self) -> ClassList:
         return self.ledger.classes
 
+    @property
+    def revision(self) -> object:
+        """Differs after any change to the log or the classes."""
+        return self.ledger, len(self.ledger.events)
+
     def reload(self) -> None:
         contents = self.store.contents()
         self._take_facts(contents.facts)
@@ -73,6 +77,7 @@ class Workspace:
     def set_items(self, items: Sequence[ItemRecord]) -> None:
         self.items = {item.number: item for item in items}
         self._number_at = {item.position: item.number for item in items if item.position is not None}
+        self._tallied: tuple[object, Tally] | None = None
 
     def put_link(self, pool: Pool, items: Iterable[ItemRecord]) -> None:
         """Write, within a transaction, where the data is and where the items are in it."""
@@ -104,29 +109,14 @@ class Workspace:
 
     def available(self) -> Bools:
         """The rows still to ask about. An answer settles an item's exact duplicates too."""
-        twins = self.pool.twins
-        open_groups = np.ones(len(twins), bool)
-        open_groups[twins[self.rows_with(Status.LABELED, Status.SKIPPED, Status.UNUSABLE)]] = False
-        return open_groups[twins]
+        return self.pool.unlike(self._tally().settled)
 
     def turn(self) -> Turn:
         queries = self.ledger.queries
         return Turn(self.available(), len(queries), (queries[-1].cursor or 0) if queries else 0)
 
     def lesson(self) -> Lesson:
-        taught = [
-            (row, standing.verdict, standing.origin)
-            for number, standing in self.ledger.labeled.items()
-            if (row := self.items[number].position) is not None and standing.verdict and standing.origin
-        ]
-        evidence = Evidence(
-            np.array([row for row, _, _ in taught], np.int64),
-            np.array([verdict.class_index for _, verdict, _ in taught], np.int64),
-            np.array([verdict.target for _, verdict, _ in taught]).reshape(-1, len(self.classes)),
-            np.array([origin.sampling_probability for _, _, origin in taught]),
-            np.array([origin.reason == Reason.CHECK for _, _, origin in taught], bool),
-        )
-        return Lesson(evidence, self.settings, self.seed)
+        return Lesson(self._tally().evidence, self.settings, self.seed)
 
     def record(self, entries: Sequence[tuple[int, Event]]) -> None:
         """Log events about rows of the pool, as one action. It is on disk on return, or nowhere."""
@@ -151,7 +141,10 @@ class Workspace:
             self.store.append(events)
         for row, item in new.items():
             self.items[item.number], self._number_at[row] = item, item.number
+        before = self._known_tally()
         self.ledger.extend(events)
+        if before and len(new) == len(events) == 1:  # the usual step, which should not cost O(labels)
+            self._remember(before + Tally.of(self.ledger, self.items, [item.number for item in new.values()]))
 
     def undo(self) -> list[Event]:
         """Take back this annotator's last action, and return its events."""
@@ -193,6 +186,16 @@ class Workspace:
         copy.set_items(list(self.items.values()))
         copy.link_is_saved = self.link_is_saved
         return copy
+
+    def _tally(self) -> Tally:
+        return self._known_tally() or self._remember(Tally.of(self.ledger, self.items))
+
+    def _known_tally(self) -> Tally | None:
+        return self._tallied[1] if self._tallied and self._tallied[0] == self.revision else None
+
+    def _remember(self, tally: Tally) -> Tally:
+        self._tallied = self.revision, tally
+        return tally
 
     def _take_facts(self, facts: Mapping[str, Any]) -> None:
         try:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
-from workbench.learning.geometry import in_chunks, squared_distances
+from workbench.learning.geometry import in_chunks, squared_distances, squared_norms
 
 _DIMENSIONS = 96
 _NEIGHBOURS = 10
@@ -19,11 +19,15 @@ class GraphMap:
     """A weighted Laplacian eigenmap of the anchors. Any item is placed among its nearest anchors."""
 
     anchors: Floats  # (a, d)
+    norms: Floats  # (a,) squared
     coordinates: Floats  # (a, e)
 
     @classmethod
     def of(cls, anchors: Floats, random: np.random.Generator, progress: Progress) -> "GraphMap":
-        links = sparse.vstack([_links(anchors[at : at + 256], anchors) for at in range(0, len(anchors), 256)])
+        norms = squared_norms(anchors)
+        links = sparse.vstack(
+            [_links(anchors[at : at + 256], anchors, norms) for at in range(0, len(anchors), 256)]
+        )
         links = links + links.T
         scale = sparse.diags_array(links.sum(axis=1) ** -0.5)
         walk = (scale @ links @ scale).tocsr()
@@ -36,18 +40,20 @@ class GraphMap:
             vectors = np.linalg.qr(vectors).Q
         values, turn = np.linalg.eigh(vectors.T @ (walk @ vectors))
         coordinates = scale @ (vectors @ turn) / (1 - values + _SMOOTHING)
-        return cls(anchors, coordinates - coordinates.mean(axis=0))
+        return cls(anchors, norms, coordinates - coordinates.mean(axis=0))
 
     def __call__(self, points: Floats) -> Floats:
         """(m, e) Rows of unit length."""
-        placed = in_chunks(lambda part: _links(part, self.anchors) @ self.coordinates, points, 256)
+        placed = in_chunks(
+            lambda part: _links(part, self.anchors, self.norms) @ self.coordinates, points, 256
+        )
         return placed / (np.linalg.norm(placed, axis=1, keepdims=True) + 1e-6)
 
 
-def _links(points: Floats, anchors: Floats) -> sparse.csr_array:
+def _links(points: Floats, anchors: Floats, norms: Floats) -> sparse.csr_array:
     """(m, a) Weights on each point's nearest anchors; a row sums to 1."""
     count = min(_NEIGHBOURS + 1, len(anchors))
-    distances = squared_distances(points, anchors)
+    distances = squared_distances(points, anchors, norms)
     nearest: Ints = np.argpartition(distances, count - 1, axis=1)[:, :count]
     distances = np.take_along_axis(distances, nearest, axis=1)
     weights = np.exp(-2 * distances / (distances.max(axis=1, keepdims=True) + 1e-6))

@@ -11,7 +11,10 @@ from workbench.learning.models.gp import Posterior
 
 def gaps_of(mean: Floats) -> Floats:
     """(m,) How far the top class is above the runner-up."""
-    runner_up, top = np.partition(mean, -2, axis=1)[:, -2:].T
+    top, runner_up = np.full((2, len(mean)), -np.inf)
+    for column in mean.T:  # several times quicker than partitioning each row
+        runner_up = np.maximum(runner_up, np.minimum(top, column))
+        top = np.maximum(top, column)
     return top - runner_up
 
 
@@ -20,18 +23,19 @@ class Assessed:
     """Some items, with what the GP makes of them."""
 
     inputs: Floats
-    left: Floats  # the factors of Posterior.explained
-    right: Floats
+    whitened: Floats
+    explained: Floats
     variance: Floats
     gaps: Floats
 
     @classmethod
-    def of(cls, gp: Posterior, inputs: Floats, cross: Floats) -> "Assessed":
-        left, right = gp.explained(cross)
-        return cls(inputs, left, right, gp.variance_from(inputs, left, right), gaps_of(cross @ gp.weights))
+    def of(cls, gp: Posterior, inputs: Floats, whitened: Floats) -> "Assessed":
+        explained = gp.explained(whitened)
+        variance = gp.variance_from(inputs, whitened, explained)
+        return cls(inputs, whitened, explained, variance, gaps_of(whitened @ gp.coefficients))
 
     def __getitem__(self, which: np.ndarray) -> "Assessed":
-        parts = self.inputs, self.left, self.right, self.variance, self.gaps
+        parts = self.inputs, self.whitened, self.explained, self.variance, self.gaps
         return Assessed(*(part[which] for part in parts))
 
     @property
@@ -42,6 +46,6 @@ class Assessed:
 
 def influence(gp: Posterior, noise: float, candidates: Assessed, torn: Assessed) -> Floats:
     """(c,) A label at x⁺ moves the prediction at xⱼ with variance cov(x⁺, xⱼ)² / (var(x⁺) + σ²)."""
-    covariance = gp.kernel(candidates.inputs, torn.inputs) - candidates.left @ torn.right.T
+    covariance = gp.kernel(candidates.inputs, torn.inputs) - candidates.whitened @ torn.explained.T
     moved = covariance**2 / (candidates.variance + noise)[:, None]
     return moved @ (torn.chance_of_error / np.sqrt(torn.variance))

@@ -9,6 +9,7 @@ from workbench.core.arrays import Floats
 from workbench.core.progress import Progress
 from workbench.learning.auto.views import Views
 from workbench.learning.geometry import squared_distances
+from workbench.learning.models.factors import inverse_factor
 from workbench.learning.models.kernels import Kernel, KernelSum
 
 _MOST_LABELS = 400  # tuning takes cubic time, so it sees an even spread of this many
@@ -17,10 +18,14 @@ _FARTHEST = 4.0  # prior standard deviations
 
 
 def tuning_count(label_count: int) -> int:
-    """How many labels the tuning in force has seen. It is redone whenever they have grown by an eighth."""
+    """How many labels the tuning in force has seen.
+
+    It is redone whenever they have grown by an eighth or, once it sees only a spread of them, by a third.
+    """
     count, following = 0, 8
     while following <= label_count:
-        count, following = following, following + max(4, following // 8)
+        count = following
+        following += max(4, count // (8 if count < _MOST_LABELS else 3))
     return count
 
 
@@ -85,9 +90,10 @@ class MarginalLikelihood:
         gram = tuning.noise * np.eye(len(self._inputs)) + tuning.kernel.constant
         for piece in pieces:
             gram += piece.values
-        precision = np.linalg.inv(gram)
+        factor = inverse_factor(gram)
+        precision = factor.T @ factor
         weights = precision @ self._targets
-        log_determinant = 2 * np.log(np.linalg.cholesky(gram).diagonal()).sum()
+        log_determinant = -2 * np.log(factor.diagonal()).sum()
         loss = self._outputs * (log_determinant - len(gram) * np.log(self._scale)) / 2
         loss += np.vdot(weights, self._targets) / 2
 

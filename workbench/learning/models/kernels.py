@@ -1,11 +1,13 @@
 """Covariance functions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.learning.geometry import squared_distances
+
+Columns = Callable[[Floats], Floats]  # from some points to their kernel values with a fixed set
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,19 +19,33 @@ class Kernel:
     lengths: float | Floats  # one length scale, or one for each column
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
-        """(len(a), len(b)), in the precision of `a`."""
-        u, v = self.stretched(a), self.stretched(b).astype(a.dtype, copy=False)
-        values = u @ v.T if self.shape == "linear" else correlation(self.shape, squared_distances(u, v))
-        values *= self.amplitude
-        return values
+        """(len(a), len(b))"""
+        return self.against(b)(a)
+
+    def against(self, b: Floats) -> Columns:
+        """For repeated calls with the same `b`, which is then only read, never copied."""
+        stretch = np.broadcast_to(np.asarray(self.lengths) ** -2.0, b.shape[1])
+        if self.shape == "linear":
+            return lambda a: (a * (self.amplitude * stretch)) @ b.T
+        norms = np.square(b) @ stretch
+
+        def columns(a: Floats) -> Floats:
+            squared = (a * (-2 * stretch)) @ b.T
+            squared += (np.square(a) @ stretch)[:, None]
+            squared += norms
+            values = _correlation(self.shape, np.maximum(squared, 0, out=squared))
+            values *= self.amplitude
+            return values
+
+        return columns
 
     def diagonal(self, points: Floats) -> Floats:
         if self.shape == "linear":
             return self.amplitude * np.square(self.stretched(points)).sum(axis=1)
-        return np.full(len(points), self.amplitude, points.dtype)
+        return np.full(len(points), self.amplitude)
 
     def stretched(self, points: Floats) -> Floats:
-        return points / np.asarray(self.lengths, points.dtype)
+        return points / self.lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +56,30 @@ class KernelSum:
     constant: float
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
-        values = np.full((len(a), len(b)), self.constant, a.dtype)
-        for columns, kernel in self.parts:
-            values += kernel(a[:, columns], b[:, columns])
-        return values
+        return self.against(b)(a)
+
+    def against(self, b: Floats) -> Columns:
+        terms = [(span, kernel.against(b[:, span])) for span, kernel in self.parts]
+
+        def columns(a: Floats) -> Floats:
+            values = np.full((len(a), len(b)), self.constant)
+            for span, term in terms:
+                values += term(a[:, span])
+            return values
+
+        return columns
 
     def diagonal(self, points: Floats) -> Floats:
-        values = np.full(len(points), self.constant, points.dtype)
-        for columns, kernel in self.parts:
-            values += kernel.diagonal(points[:, columns])
+        values = np.full(len(points), self.constant)
+        for span, kernel in self.parts:
+            values += kernel.diagonal(points[:, span])
         return values
 
 
 AnyKernel = Kernel | KernelSum
 
 
-def correlation(shape: str, squared: Floats) -> Floats:
+def _correlation(shape: str, squared: Floats) -> Floats:
     """The correlation at the given squared distances, which are overwritten."""
     if shape == "rbf":
         squared *= -0.5

@@ -18,34 +18,24 @@ def reach(candidates: Floats, unlabeled: Floats) -> Floats:
     return in_chunks(lambda part: np.abs(part @ unlabeled.T).sum(axis=1), candidates, 256)
 
 
+def nearness(labeled: Floats, candidates: Floats, norms: Floats | None = None) -> Floats:
+    """(n, c) 1/distance. `norms` are the candidates', squared."""
+    return 1 / np.sqrt(np.maximum(squared_distances(labeled, candidates, norms), _NEAREST**2))
+
+
 def density_weights(
     candidates: Floats, labeled: Floats, classes: Ints, levels: Ints, class_count: int, bins: int
 ) -> Floats:
     """(c, k, m) Σ 1/distance over the labels of each class and bin. Not normalised, so that they add up."""
     outcomes, outcome_of = np.unique(classes * bins + levels, return_inverse=True)
     members = np.eye(len(outcomes))[outcome_of]
-
-    def summed(part: Floats) -> Floats:
-        return (1 / np.sqrt(np.maximum(squared_distances(part, labeled), _NEAREST**2))) @ members
-
     weights = np.zeros((len(candidates), class_count * bins))
-    weights[:, outcomes] = in_chunks(summed, candidates)
+    weights[:, outcomes] = in_chunks(lambda part: nearness(labeled, part).T @ members, candidates)
     return weights.reshape(len(candidates), class_count, bins)
 
 
 def expected_step(svm: SoftLabelSvm, candidates: Floats, density: Floats) -> Floats:
     """(c,) E[Σₗ|cₗ|] over the class and bin that each candidate might be given."""
-    projections = svm.projections(candidates)
-    class_count, bins = density.shape[1:]
-    sides = svm.sides(np.arange(bins))
-    # Laid out by class, so that the comparisons run along the long axis.
-    by_class = np.ascontiguousarray(projections.T)
-    total = np.zeros(len(candidates))
-    for label in range(class_count):
-        own = by_class[label]
-        rivals = svm.b * ((by_class > own - 1).sum(axis=0) - 1)
-        offsets = own - svm.thresholds[:, None]
-        # (m, c) Σⱼ zⱼ over the thresholds whose margin the candidate would violate.
-        ordinal = (sides > 0) @ (offsets < 1).astype(float) - (sides < 0) @ (offsets > -1).astype(float)
-        total += np.einsum("mc,cm->c", rivals + np.abs(rivals + svm.c * ordinal), density[:, label])
-    return total / np.maximum(density.sum(axis=(1, 2)), 1e-300)
+    from workbench.learning.models.svm_loops import weighted_steps
+
+    return weighted_steps(svm.projections(candidates), svm.thresholds, svm.b, svm.c, density)

@@ -13,8 +13,8 @@ from workbench.core.progress import Progress, no_progress
 from workbench.learning.geometry import shared_prefix
 
 TOLERANCE = 1e-3  # the duality gap, as a share of the objective
-_SWEEPS = 20  # between two looks at the gap
-_MAX_ROUNDS = 2000
+_SWEEPS = 16  # between two looks at the gap
+_MAX_ROUNDS = 2500
 
 
 def bin_of(probabilities: Floats, class_count: int, bins: int) -> Ints:
@@ -96,7 +96,7 @@ class SoftLabelSvm:
         if not len(points):
             return svm
 
-        from workbench.learning.models.svm_solver import descend
+        from workbench.learning.models.svm_loops import descend
 
         norms = np.einsum("ij,ij->i", points, points)
         for round_ in range(_MAX_ROUNDS):

@@ -10,6 +10,7 @@ from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.core.settings import Settings
 from workbench.learning.auto.influence import Assessed, gaps_of, influence
+from workbench.learning.auto.shortlist import Shortlist
 from workbench.learning.auto.tuning import tuned, tuning_count
 from workbench.learning.auto.views import Views
 from workbench.learning.choice import Choice, Turn
@@ -17,7 +18,7 @@ from workbench.learning.evidence import Evidence
 from workbench.learning.geometry import in_chunks, shared_prefix
 from workbench.learning.models.gp import Observations, Posterior
 from workbench.learning.pool import Pool
-from workbench.learning.ranking import Ranking
+from workbench.learning.ranking import Ranking, lowest
 from workbench.learning.strategies.base import Fitted, Strategy
 
 _CANDIDATES = 64  # scored exactly
@@ -39,39 +40,11 @@ class AutoFit(Fitted):
 
     def sampling_weights(self, points: Floats) -> Floats:
         inputs = self.views(points)
-        candidates = Assessed.of(self.gp, inputs, self.gp.kernel(inputs, self.gp.basis))
+        candidates = Assessed.of(self.gp, inputs, self.gp.whitened(inputs))
         return influence(self.gp, self.noise, candidates, self.torn)
 
     def propose(self, turn: Turn) -> Choice | None:
         return self.ranking.best(turn, Reason.INFLUENTIAL)
-
-
-class _Shortlist:
-    """A sample of the pool, and its kernel values with the GP's basis, which grow by a row a label."""
-
-    def __init__(self, pool: Pool, views: Views, turn: int) -> None:
-        self.turn = turn
-        self.rows = pool.sample(pool.shortlist_size, turn)
-        self.inputs = in_chunks(views, pool.points(self.rows))
-        self._gp: Posterior | None = None
-        self._cross = np.empty((0, len(self.rows)))
-
-    def cross(self, gp: Posterior, progress: Progress) -> Floats:
-        """(basis, shortlist), valid until the next call."""
-        previous, self._gp = self._gp, None
-        count, known = len(gp.basis), 0
-        if previous is not None and previous.kernel is gp.kernel:
-            known = shared_prefix((previous.basis, gp.basis))
-        if count > len(self._cross):
-            self._cross = np.concatenate(
-                [self._cross[:known], np.empty((count + 64 - known, len(self.rows)))]
-            )
-        for start in range(known, count, 128):
-            progress("Updating the model", start, count)
-            block = gp.basis[start : start + 128]
-            self._cross[start : start + len(block)] = gp.kernel(block, self.inputs)
-        self._gp = gp
-        return self._cross[:count]
 
 
 class Auto(Strategy):
@@ -80,7 +53,7 @@ class Auto(Strategy):
         self._views: Views | None = None
         self._described: tuple[Ints, Floats] | None = None  # the labeled rows, and their views
         self._tuned: tuple[Evidence, float, Posterior] | None = None  # the labels seen, the noise, the GP
-        self._shortlist: _Shortlist | None = None
+        self._shortlist: Shortlist | None = None
 
     def fit(self, evidence: Evidence, progress: Progress) -> Fitted:
         views = self._views = self._views or Views.of(self.pool, progress)
@@ -88,17 +61,15 @@ class Auto(Strategy):
 
         turn = tuning_count(len(evidence)) if self.pool.size > self.pool.shortlist_size else 0
         if self._shortlist is None or self._shortlist.turn != turn:
-            self._shortlist = _Shortlist(self.pool, views, turn)
+            self._shortlist = Shortlist(self.pool, views, turn)
         shortlist = self._shortlist
-        cross = shortlist.cross(gp, progress)
+        whitened, mean = shortlist.seen_by(gp, progress)
 
-        unlabeled = np.flatnonzero(~np.isin(shortlist.rows, evidence.rows))
-        gaps = gaps_of((gp.weights.T @ cross).T)[unlabeled].astype(np.float32)
-        size = int(np.clip(80_000 // max(len(evidence), 1), 192, 384))  # each costs O(n²)
-        closest = unlabeled[np.argsort(gaps, kind="stable")[:size]]
-        torn = Assessed.of(gp, shortlist.inputs[closest], cross[:, closest].T)
-        promise = (torn.chance_of_error * np.sqrt(torn.variance)).astype(np.float32)
-        best = np.argsort(-promise, kind="stable")[:_CANDIDATES]
+        unlabeled = np.flatnonzero(self.pool.lacking(shortlist.rows, evidence.rows))
+        size = int(np.clip(80_000 // max(len(evidence), 1), 192, 384))  # each costs O(n²) past the exact GP
+        closest = unlabeled[lowest(gaps_of(mean)[unlabeled], size)]
+        torn = Assessed.of(gp, shortlist.inputs[closest], whitened[closest])
+        best = lowest(-torn.chance_of_error * np.sqrt(torn.variance), _CANDIDATES)
         ranking = Ranking.of(shortlist.rows[closest[best]], influence(gp, noise, torn[best], torn))
         return AutoFit(self.pool, gp, views, noise, torn, ranking)
 

@@ -1,7 +1,7 @@
 """EAPC: Xue and Hauskrecht, "Active Learning of Multi-Class Classifiers with Auxiliary Probabilistic
 Information". The soft-label SVM predicts; a GP runs beside it for the variance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from workbench.core.reasons import Reason
 from workbench.core.settings import Settings
 from workbench.learning.choice import Choice, Turn
 from workbench.learning.evidence import Evidence
-from workbench.learning.geometry import shared_prefix
-from workbench.learning.models.projection_change import density_weights, expected_step, reach
+from workbench.learning.geometry import shared_prefix, squared_norms
+from workbench.learning.models.projection_change import density_weights, expected_step, nearness, reach
 from workbench.learning.models.svm import SoftLabelSvm, bin_of
 from workbench.learning.pool import Pool
 from workbench.learning.ranking import Ranking
@@ -24,36 +24,36 @@ _SHORTLIST_LIFE = 128  # labels, after which a large pool gets a new shortlist
 _FOLD_TOLERANCE = 1e-2
 
 
-@dataclass(frozen=True, eq=False)
 class _Shortlist:
     """The parts of the score that add up label by label, for a fixed set of candidates."""
 
-    turn: int
-    rows: Ints  # (c,)
-    points: Floats  # (c, d)
-    labels: Ints  # (n, 3) the row, class and bin of each label counted
-    reach: Floats  # (c,) over the candidates that are still unlabeled
-    density: Floats  # (c, k, m)
+    def __init__(self, pool: Pool, turn: int, bins: int) -> None:
+        self.turn, self._pool = turn, pool
+        self.rows = pool.sample(pool.shortlist_size, turn)
+        self.points = SVM_SCALE * pool.points(self.rows)
+        self._norms = squared_norms(self.points)
+        self._labels = np.empty((0, 3), np.int64)  # the row, class and bin of each label counted
+        self.reach = reach(self.points, self.points)  # over the candidates that are still unlabeled
+        self.density = np.zeros((len(self.rows), pool.class_count, bins))
 
-    @classmethod
-    def of(cls, pool: Pool, turn: int, bins: int) -> "_Shortlist":
-        rows = pool.sample(pool.shortlist_size, turn)
-        points = SVM_SCALE * pool.points(rows)
-        density = np.zeros((len(rows), pool.class_count, bins))
-        return cls(turn, rows, points, np.empty((0, 3), np.int64), reach(points, points), density)
-
-    def counting(self, labels: Ints, pool: Pool) -> "_Shortlist":
-        shared = shared_prefix((self.labels, labels))
-        reaches, density = self.reach, self.density
-        for sign, part in ((-1, self.labels[shared:]), (1, labels[shared:])):
-            if len(part):
-                rows, classes, levels = part.T
-                labeled = SVM_SCALE * pool.points(rows)
-                reaches = reaches - sign * reach(self.points, labeled[np.isin(rows, self.rows)])
-                density = density + sign * density_weights(
-                    self.points, labeled, classes, levels, *density.shape[1:]
+    def count(self, labels: Ints) -> None:
+        shared = shared_prefix((self._labels, labels))
+        for sign, part in ((-1, self._labels[shared:]), (1, labels[shared:])):
+            if not len(part):
+                continue
+            rows, classes, levels = part.T
+            labeled = SVM_SCALE * self._pool.points(rows)
+            if (listed := ~self._pool.lacking(rows, self.rows)).any():
+                self.reach -= sign * reach(self.points, labeled[listed])
+            if len(part) == 1:
+                self.density[:, classes[0], levels[0]] += (
+                    sign * nearness(labeled, self.points, self._norms)[0]
                 )
-        return replace(self, labels=labels, reach=reaches, density=density)
+            else:
+                self.density += sign * density_weights(
+                    self.points, labeled, classes, levels, *self.density.shape[1:]
+                )
+        self._labels = labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +112,11 @@ class Eapc(Strategy):
 
         turn = len(evidence) // _SHORTLIST_LIFE if pool.size > pool.shortlist_size else 0
         if self._shortlist is None or self._shortlist.turn != turn:
-            self._shortlist = _Shortlist.of(pool, turn, bins)
-        labels = np.column_stack([evidence.rows, evidence.classes, levels])
-        self._shortlist = shortlist = self._shortlist.counting(labels, pool)
+            self._shortlist = _Shortlist(pool, turn, bins)
+        shortlist = self._shortlist
+        shortlist.count(np.column_stack([evidence.rows, evidence.classes, levels]))
 
         scores = expected_step(svm, shortlist.points, shortlist.density) * shortlist.reach
-        unlabeled = ~np.isin(shortlist.rows, evidence.rows)
+        unlabeled = pool.lacking(shortlist.rows, evidence.rows)
         ranking = Ranking.of(shortlist.rows[unlabeled], np.maximum(scores[unlabeled], 0))
         return EapcFit(pool, gp, svm, ranking, shortlist.points, unlabeled, evidence.checks)

@@ -48,8 +48,9 @@ class FsalFit(Fitted):
 
     def sampling_weights(self, points: Floats) -> Floats:
         predicted = self.scores(points).argmax(axis=1)
-        chance = chance_of_error(self.gp.mean(points), self.gp.variance(points), predicted)
-        return np.maximum(chance, self.p_min)
+        whitened = self.gp.whitened(points)
+        variance = self.gp.variance_from(points, whitened, self.gp.explained(whitened))
+        return np.maximum(chance_of_error(whitened @ self.gp.coefficients, variance, predicted), self.p_min)
 
     def propose(self, turn: Turn) -> Choice:
         coins = self.pool.random(Draw.COIN, turn.step)

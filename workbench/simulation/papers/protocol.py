@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.settings import Settings
-from workbench.learning.evidence import Evidence
 from workbench.learning.learner import Learner
 from workbench.learning.pool import Pool
-from workbench.learning.schedule import Schedule
 from workbench.learning.strategies.base import Strategy
 
 AUTO = "auto"  # the product's own strategy, run as it ships beside the papers' methods
@@ -29,23 +27,4 @@ class Method:
         self, features: Floats, class_count: int, settings: Settings, seed: int, start: Ints = NO_START
     ) -> Learner:
         settings = replace(settings, **self.settings)
-        return _AsPublished(features, class_count, settings, seed, self.strategy, start)
-
-
-class _AsPublished(Learner):
-    """Asks about `start`, then leaves every query to the strategy: no diverse start, search or checks."""
-
-    def __init__(
-        self,
-        features: Floats,
-        class_count: int,
-        settings: Settings,
-        seed: int,
-        strategy: Callable[[Pool, Settings], Strategy],
-        start: Ints,
-    ) -> None:
-        super().__init__(features, class_count, settings, seed, strategy=cast("type[Strategy]", strategy))
-        self._given_start = start
-
-    def _schedule(self, evidence: Evidence) -> Schedule:
-        return Schedule(self.pool, 0.0, len(evidence), self._given_start, None)
+        return Learner(features, class_count, settings, seed, strategy=self.strategy, start=start)

@@ -1,0 +1,44 @@
+"""Where the items stand, as the arrays that every model step needs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.arrays import Ints
+from workbench.core.reasons import Reason
+from workbench.learning.evidence import Evidence
+from workbench.project.ledger import Ledger, Status
+from workbench.storage.records import ItemRecord
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Items that are no longer in the data are left out."""
+
+    evidence: Evidence
+    settled: Ints  # the rows that are labeled, skipped or unusable
+
+    @classmethod
+    def of(
+        cls, ledger: Ledger, items: Mapping[int, ItemRecord], only: Iterable[int] | None = None
+    ) -> "Tally":
+        """Of all items, or `only` of those with these numbers."""
+        standings = ledger.standings if only is None else {n: ledger.standings[n] for n in only}
+        taught = [
+            (row, standing.verdict, standing.origin)
+            for number, standing in (ledger.labeled if only is None else standings).items()
+            if (row := items[number].position) is not None and standing.verdict and standing.origin
+        ]
+        evidence = Evidence(
+            np.array([row for row, _, _ in taught], np.int64),
+            np.array([verdict.class_index for _, verdict, _ in taught], np.int64),
+            np.array([verdict.target for _, verdict, _ in taught]).reshape(-1, len(ledger.classes)),
+            np.array([origin.sampling_probability for _, _, origin in taught]),
+            np.array([origin.reason == Reason.CHECK for _, _, origin in taught], bool),
+        )
+        rows = (items[n].position for n, standing in standings.items() if standing.status is not Status.OPEN)
+        return cls(evidence, np.array([row for row in rows if row is not None], np.int64))
+
+    def __add__(self, later: "Tally") -> "Tally":
+        return Tally(self.evidence + later.evidence, np.concatenate([self.settled, later.settled]))
