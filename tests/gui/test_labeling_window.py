@@ -65,6 +65,14 @@ def test_a_held_key_answers_once(opened, project):
     assert [item.item for item in project.review(status="skipped")] == [first]
 
 
+def test_a_double_click_sets_one_item_aside(opened, project, monkeypatch):
+    monkeypatch.setattr("workbench.gui.label.answer_panel._BOUNCE_SECONDS", 60)
+    item = opened.item
+    opened.press("X", "X", "S")
+    assert [each.item for each in project.review() if each.status != "open"] == [item]
+    assert opened.room.label.recent.text() == "Recent: (unusable)"
+
+
 def test_runner_up_note_and_guideline(app, project):
     project.edit_class("tern", guideline="Forked tail.")
     app.open(project.path)

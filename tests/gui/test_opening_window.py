@@ -13,6 +13,7 @@ from workbench import Project
 from workbench.core.errors import Cancelled
 from workbench.core.paths import bundled
 from workbench.gui.dialogs.task import run_task
+from workbench.project.exports import FORMATS
 from workbench.project.samples import samples
 
 
@@ -25,6 +26,79 @@ def test_a_sample_opens_as_a_copy_with_no_download(app, sample, no_models):
     assert modeling.features.complete and modeling.key.min() >= 0
     assert app.workspace.settings.strategy == sample.strategy
     assert not app.workspace.path.is_relative_to(bundled("sample_projects"))
+
+
+def test_a_sample_with_labels_is_offered_again(app):
+    def opening(*answers):
+        app.window.close_project()
+        with app.dialogs(*answers):
+            click(app.window.welcome.sample_cards["penguins"])
+        app.settle()
+        return app.workspace.path
+
+    first = opening()
+    assert opening() == first
+    app.press("1", "T")
+    assert opening(pressing("Continue")) == first
+    assert opening(pressing("Start a new")) != first and not app.workspace.ledger.labeled
+
+
+def test_data_that_has_a_project_leads_to_it(app, project, birds):
+    with app.dialogs(pressing("Continue", "birds.wbp")):
+        app.open(birds)
+    assert app.workspace.path == project.path
+
+
+def test_a_columns_use_changes_mid_project(opened, project, species):
+    opened.label(species, 6)
+    before, width = stated(project), opened.room.desk.modeling.features.matrix.shape[1]
+
+    def using(**uses):
+        def answer(dialog):
+            for name, use in uses.items():
+                dialog.table.set_use([name], use)
+            go(dialog)
+
+        opened.menu("Columns…", answer)
+        opened.settle()
+        return list(opened.workspace.pool.shown_columns), opened.room.desk.modeling.features.matrix.shape[1]
+
+    assert using(mass="ignored", bill="id", species="category") == (["wing", "bill", "coast"], width - 2)
+    assert using(mass="number") == (["wing", "bill", "mass", "coast"], width - 1)
+    with Project.open(project.path) as reopened:
+        assert stated(reopened) == before and not reopened.data_changes
+
+
+def test_the_import_dialog_names_the_columns_that_it_found(opened, project, tmp_path):
+    row = {"ring": "0001", "site": "pier", "my call": "Tern", "confidence": "80%"}
+
+    def importing(dialog):
+        dialog.use_file(write_rows(tmp_path / "calls.csv", [row, row | {"ring": "0002"}]))
+        boxes = (dialog.id_column, dialog.class_column, dialog.probability_column, dialog.annotator_column)
+        found = ["Found: ring", "Found: my call", "Found: confidence", "None found"]
+        assert [box.currentText() for box in boxes] == found
+        go(dialog)
+
+    opened.menu("Import labels…", importing)
+    assert stated(project) == [("0001", "tern", 0.8), ("0002", "tern", 0.8)]
+
+
+def test_the_card_says_what_its_maker_typed(opened, project, species, tmp_path):
+    opened.label(species, 3)
+
+    def describing(dialog):
+        dialog.formats.setCurrentRow(list(FORMATS).index("card"))
+        dialog.about["title"].setText("<b>Seabirds</b>")
+        dialog.about["licence"].setText("CC BY 4.0")
+        go(dialog)
+
+    opened.menu("Export…", describing, choosing(tmp_path / "card.html"))
+    project.describe(source="A ringing station")
+    project.export(tmp_path / "again.html")
+    for name, source in (("card.html", "Not stated"), ("again.html", "A ringing station")):
+        page = (tmp_path / name).read_text("utf-8")
+        assert "<h1>&lt;b&gt;Seabirds&lt;/b&gt;</h1>" in page and "CC BY 4.0" in page
+        assert f"<td>Source</td><td>{source}</td>" in page
 
 
 def test_a_new_project_from_a_table(app, birds):
@@ -128,14 +202,16 @@ def test_a_colleague_labels_a_copy_and_it_is_merged(opened, project, tmp_path):
     item = opened.item
     opened.press("1", "T")
     opened.menu("Save a copy for a colleague…", choosing(tmp_path / "ben.wbp"))
-    opened.open(tmp_path / "ben.wbp")
-    assert "ana" in opened.room.notices.words("annotator")
-    opened.menu("Who is labeling…", typing("ben"))
+    with opened.dialogs(typing("ben")):
+        opened.open(tmp_path / "ben.wbp")
+    with opened.dialogs():
+        opened.open(tmp_path / "ben.wbp")
     opened.menu("Review")
     opened.settle()
     opened.room.pages["Review"].items.go_to(opened.workspace.row_of(item))
     opened.press("2", "T")
     opened.open(project.path)
+    assert "ana" in opened.room.notices.words("annotator")
     opened.menu("Merge colleagues' projects…", choosing(tmp_path / "ben.wbp"))
     assert [(answer.annotator, answer.class_name) for answer in project.answers()] == [
         ("ana", "gull"),

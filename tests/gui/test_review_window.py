@@ -3,8 +3,8 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from tests.gui.driver import click, select, stated
-from tests.made_data import answer_queries, write_images
+from tests.gui.driver import click, pressing, select, stated
+from tests.made_data import BIRDS, answer_queries, bird_rows, write_images, write_rows
 from workbench import Project
 from workbench.gui.review.raster import rasterise
 
@@ -57,6 +57,64 @@ def test_many_at_once_with_undo_and_redo(labeled, project):
     assert stated(project) == before
     labeled.press("Ctrl+Y")
     assert len(project.labels()) == len(before) + len(chosen)
+
+
+def test_replacing_many_labels_needs_a_yes(labeled, project):
+    tab(labeled, "Review")
+    before = stated(project)
+    with labeled.dialogs(pressing("Cancel", "already labeled 45 of these 90")):
+        labeled.press("Ctrl+A", "2", "W")
+    assert stated(project) == before
+    with labeled.dialogs(pressing("Replace")):
+        labeled.press("Return")
+    assert {label.class_name for label in project.labels()} == {"tern"} and len(project.labels()) == 90
+
+
+@pytest.fixture
+def large(app, tmp_path):
+    rows = bird_rows(900)
+    options = {"id_column": "ring", "answer_key": "species", "strategy": "fsal"}
+    with Project.create(tmp_path / "p.wbp", write_rows(tmp_path / "b.csv", rows), BIRDS, **options) as made:
+        for row in rows[:9]:
+            made.label(row["ring"], row["species"], 0.9)
+        app.open(made.path)
+        yield made
+
+
+def test_a_long_list_is_predicted_as_it_scrolls(app, large):
+    items = tab(app, "Review").items
+    assert items.cells(10)[3] and not items.cells(899)[3]
+    items.scrollToBottom()
+    app.until(lambda: items.cells(899)[3])
+    assert items.cells(899)[3] == BIRDS[large.predict().probabilities[899].argmax()]
+
+
+def test_hundreds_are_labeled_in_the_background_and_the_filter_stays(app, large):
+    page = tab(app, "Review")
+    select(page.predicted, 1)
+    select(page.view, "open")
+    chosen = listed(app)
+    app.press("Ctrl+A", "2", "W")
+    assert len(chosen) > 200 and stated(large)[9:] == [(item, "tern", 0.65) for item in chosen]
+    assert listed(app) == chosen
+    app.press("Ctrl+Z")
+    assert len(large.labels()) == 9
+
+
+def test_the_map_of_a_huge_pool_draws_a_sample_and_every_label(app, large, monkeypatch):
+    monkeypatch.setattr("workbench.gui.review.map_page._MOST_DRAWN", 50)
+    page = tab(app, "Map")
+    app.until(
+        lambda: page.raster is not None and np.allclose(page.raster.bounds, np.ravel(page.box.viewRange()))
+    )
+    drawn = set(np.unique(page.raster.owners).tolist()) - {-1}
+    assert set(range(9)) < drawn and 50 <= len(drawn) <= 59
+    assert page.raster.point_near(*page.points[max(drawn)]) == max(drawn)
+
+
+def test_a_doubted_label_shows_what_the_model_says_without_it(labeled):
+    cells = tab(labeled, "Review").items.cells(9)
+    assert (cells[1], cells[3]) == ("skua", "gull")
 
 
 def test_relabel_note_history_and_similar(labeled, project):

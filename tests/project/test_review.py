@@ -32,11 +32,10 @@ def test_filters_and_sorts(project, species):
     assert ids(project.review(sort="probability", limit=4)) == ["0005", "0003", "0001", "0000"]
     assert ids(project.review(sort="class", descending=True, limit=4)) == ["0005", "0001", "0003", "0000"]
     shares = project.predict().probabilities
-    assert ids(project.review(predicted="tern")) == [
-        f"{row:04d}" for row in np.flatnonzero(shares.argmax(1) == 1)
-    ]
-    confidences = [item.confidence for item in project.review(sort="confidence")]
-    assert confidences == pytest.approx(sorted(shares.max(axis=1)))
+    terns = [f"{row:04d}" for row in np.flatnonzero(shares.argmax(1) == 1) if row not in (1, 2, 3, 5)]
+    assert ids(project.review(predicted="tern", status="open")) == terns
+    confidences = [item.confidence for item in project.review(sort="confidence", status="open")]
+    assert confidences == pytest.approx(sorted(np.delete(shares, (1, 2, 3, 5), axis=0).max(axis=1)))
     for options in ({"sort": "size"}, {"status": "done"}, {"class_name": "auk"}):
         with pytest.raises(WorkbenchError):
             project.review(**options)
@@ -68,7 +67,8 @@ def test_the_confusion_matrix_counts_the_random_checks(project, species):
     project.label(checks[0], BIRDS[given - 1], 0.9)
     counts = project.confusion()
     assert counts.sum() == len(checks) and counts[given - 1, given] == 1
-    assert np.trace(counts) / len(checks) == pytest.approx(project.accuracy().estimate)
+    agreed = [doubt.predicted == doubt.class_name for doubt in project.doubts() if doubt.item in checks]
+    assert np.trace(counts) == sum(agreed) and project.accuracy().checks == len(checks)
 
 
 def test_pace_leaves_out_breaks_and_undone_labels(project):

@@ -22,11 +22,17 @@ def export(
         bool, Option("--with-table", help="Your own table, with the labels as further columns.")
     ] = False,
     predictions: Annotated[bool, Option("--predictions", help="Add the model's predictions.")] = False,
+    title: Annotated[str | None, Option(help="For the dataset card. The project remembers it.")] = None,
+    description: Annotated[str | None, Option(help="For the card: what the items are.")] = None,
+    source: Annotated[str | None, Option(help="For the card: where the data came from.")] = None,
+    licence: Annotated[str | None, Option(help="For the card.")] = None,
     download: options.Download = None,
 ) -> None:
     """Write the labels to a file."""
-    with opened(project, download) as (source, terminal):
-        rows = source.export(
+    with opened(project, download) as (labeled, terminal):
+        about = {"title": title, "description": description, "source": source, "licence": licence}
+        labeled.describe(**{name: words for name, words in about.items() if words is not None})
+        rows = labeled.export(
             out, format, whole_pool=whole_pool, with_table=with_table, predictions=predictions
         )
         terminal.say(f"Wrote {out}. Rows: {rows:,}.")

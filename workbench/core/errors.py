@@ -10,3 +10,8 @@ class Cancelled(WorkbenchError):
 
     def __init__(self, message: str = "Cancelled.") -> None:
         super().__init__(message)
+
+
+def listing(names: tuple[str, ...] | list[str], most: int = 8) -> str:
+    """A few names for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

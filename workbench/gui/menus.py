@@ -66,6 +66,7 @@ class Menus:
         menu = bar.addMenu("&Model")
         self._flow(menu, "Settings…", "setup.edit_settings", "Ctrl+,", Needs.PROJECT_OR_DEMO)
         self._flow(menu, "Features…", "features.change_features")
+        self._flow(menu, "Columns…", "features.change_columns")
         self._flow(menu, "Apply the model to other data…", "results.predict")
         menu.addSeparator()
         self._add(menu, "Start or leave the demo", window.toggle_demo, "Ctrl+D", Needs.PROJECT_OR_DEMO)

@@ -28,9 +28,14 @@ def show_message(parent: QWidget | None, title: str, text: str) -> None:
 
 
 def choose(
-    parent: QWidget | None, title: str, text: str, choices: Sequence[str], cancel: bool = True
+    parent: QWidget | None,
+    title: str,
+    text: str,
+    choices: Sequence[str],
+    cancel: bool = True,
+    wary: bool = False,
 ) -> int | None:
-    """The index of the button pressed; None for Cancel."""
+    """The index of the button pressed; None for Cancel, which is what Enter presses when `wary`."""
     box = QMessageBox(parent)
     box.setWindowTitle(title)
     box.setTextFormat(Qt.TextFormat.PlainText)
@@ -39,9 +44,8 @@ def choose(
     buttons = [
         box.addButton(choice.replace("&", "&&"), QMessageBox.ButtonRole.AcceptRole) for choice in choices
     ]
-    if cancel:
-        box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
-    box.setDefaultButton(buttons[0])
+    refusal = box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole) if cancel else None
+    box.setDefaultButton(refusal if wary and refusal else buttons[0])
     box.exec()
     pressed = next((index for index, button in enumerate(buttons) if button is box.clickedButton()), None)
     box.deleteLater()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from workbench.core.arrays import Floats
+from workbench.core.progress import Progress, no_progress
 
 
 def squared_norms(points: Floats) -> Floats:
@@ -19,7 +20,9 @@ def squared_distances(a: Floats, b: Floats, b_norms: Floats | None = None) -> Fl
     return np.maximum(distances, 0, out=distances)
 
 
-def in_chunks(function: Callable[[Floats], Floats], rows: Floats, size: int = 1024) -> Floats:
+def in_chunks(
+    function: Callable[[Floats], Floats], rows: Floats, size: int = 1024, progress: Progress = no_progress
+) -> Floats:
     """Apply a row-by-row `function` to a few rows at a time."""
     first = function(rows[:size])
     if len(rows) <= size:
@@ -27,6 +30,7 @@ def in_chunks(function: Callable[[Floats], Floats], rows: Floats, size: int = 10
     result = np.empty((len(rows), *first.shape[1:]), first.dtype)
     result[:size] = first
     for start in range(size, len(rows), size):
+        progress("Applying the model", start, len(rows))
         result[start : start + size] = function(rows[start : start + size])
     return result
 

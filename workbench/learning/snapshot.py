@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Accuracy, Advice
 from workbench.learning.accuracy import MIN_CHECKS, accuracy_from
 from workbench.learning.advice import advise
@@ -44,27 +45,29 @@ class Snapshot:
             return None
         return replace(choice, variance=float(self.variance(self._pool.features[[choice.row]])[0]))
 
-    def predicted_classes(self, features: Floats) -> Ints:
+    def predicted_classes(self, features: Floats, progress: Progress = no_progress) -> Ints:
         """(m,) The most probable class. Cheaper than `probabilities`, as it needs no calibration."""
-        return self._map(lambda points: self._fitted.scores(points).argmax(axis=1), features)
+        return self._map(lambda points: self._fitted.scores(points).argmax(axis=1), features, progress)
 
-    def probabilities(self, features: Floats) -> Floats:
+    def probabilities(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m, k) Calibrated; each row sums to 1."""
         sharpness = self._calibration()
-        return self._map(lambda points: softmax(sharpness * self._fitted.scores(points)), features)
+        return self._map(lambda points: softmax(sharpness * self._fitted.scores(points)), features, progress)
 
-    def variance(self, features: Floats) -> Floats:
+    def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) The GP's variance."""
-        return self._map(lambda points: self._fitted.gp.variance(self._fitted.gp_inputs(points)), features)
+        return self._map(
+            lambda points: self._fitted.gp.variance(self._fitted.gp_inputs(points)), features, progress
+        )
 
     def gp_mean(self, features: Floats) -> Floats:
         """(m, k) The GP's estimate of each class's probability, which may stray outside 0 to 1."""
         mean = self._map(lambda points: self._fitted.gp.mean(self._fitted.gp_inputs(points)), features)
         return mean + 1 / self._pool.class_count
 
-    def sampling_probabilities(self, features: Floats) -> Floats:
+    def sampling_probabilities(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) FSAL's pₜ or, if `sampling_is_share`, each item's share of the total score of those given."""
-        weights = self._map(self._fitted.sampling_weights, features)
+        weights = self._map(self._fitted.sampling_weights, features, progress)
         return shares_of(weights) if self.sampling_is_share else weights
 
     def accuracy(self) -> Accuracy | None:
@@ -80,16 +83,25 @@ class Snapshot:
         """(n,) The class predicted for each label when it is left out."""
         return self._held_out_scores().argmax(axis=1)
 
+    def held_out_probabilities(self) -> Floats:
+        """(n, k) Calibrated, for each label when it is left out."""
+        return softmax(self._calibration() * self._held_out_scores())
+
     def doubts(self) -> Floats:
         """(n,) For each label, the probability that the other labels give to a different class."""
-        probabilities = softmax(self._calibration() * self._held_out_scores())
-        return 1 - probabilities[np.arange(len(self.evidence)), self.evidence.classes]
+        return 1 - self.held_out_probabilities()[np.arange(len(self.evidence)), self.evidence.classes]
+
+    def is_doubted(self) -> Bools:
+        """(n,) Whether the other labels make some class at least twice as likely as the one given."""
+        return self.held_out_probabilities().max(axis=1) >= 2 * (1 - self.doubts())
 
     def advice(self) -> Advice:
         return advise(self._fitted, self.evidence, self._calibration())
 
-    def _map(self, function: Callable[[Floats], np.ndarray], features: Floats) -> np.ndarray:
-        return in_chunks(lambda part: function(self._pool.scaled(part)), features)
+    def _map(
+        self, function: Callable[[Floats], np.ndarray], features: Floats, progress: Progress = no_progress
+    ) -> np.ndarray:
+        return in_chunks(lambda part: function(self._pool.scaled(part)), features, progress=progress)
 
     def _held_out_scores(self) -> Floats:
         if self._held_out is None:

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Self
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_CLASSES
-from workbench.project.results import listing
 from workbench.storage.records import ClassRecord
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets stay distinct under colour blindness.

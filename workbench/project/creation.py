@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress
 from workbench.core.settings import Settings
 from workbench.data.dataset import open_dataset
@@ -15,7 +15,6 @@ from workbench.data.tables import Role, TableOptions
 from workbench.project.answer_key import key_classes, key_names
 from workbench.project.classes import ClassList
 from workbench.project.pool import Pool
-from workbench.project.results import listing
 from workbench.project.sources import SUBFOLDERS, DataSpec, Source
 from workbench.storage.store import Store
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.data.tables import Role
@@ -17,7 +17,6 @@ from workbench.project.label_studio_tasks import read_answers
 from workbench.project.label_tables import id_column_of, read_labels, rows_of
 from workbench.project.labels import annotators_of
 from workbench.project.ledger import Standing
-from workbench.project.results import listing
 from workbench.project.workspace import Workspace
 from workbench.storage.records import Event
 

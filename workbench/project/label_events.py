@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from workbench.core.arrays import Bools
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.data.tables import Table
 from workbench.project.asking import label_event
 from workbench.project.classes import ClassList, folded
 from workbench.project.label_studio_tasks import TaskAnswer
 from workbench.project.label_tables import PROBABILITY_NAMES, class_column_of, export_prefix, named
-from workbench.project.results import listing
 from workbench.project.spreadsheet_text import unguarded
 from workbench.storage.records import Event
 
@@ -71,7 +70,7 @@ def completed(source: LabelSource, table: Table, id_column: str | None, classes:
     return replace(
         source,
         vote_columns={},
-        class_column=source.class_column or class_column_of(table, id_column),
+        class_column=source.class_column or class_column_of(table, id_column, classes if own_file else None),
         probability_column=source.probability_column or named(table, PROBABILITY_NAMES),
         annotator_column=source.annotator_column
         or (named(table, ["annotator", "worker"]) if own_file else None),

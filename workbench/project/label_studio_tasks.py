@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.project.label_tables import ID_NAMES, PROBABILITY_NAMES, rows_of
 from workbench.project.pool import Pool
-from workbench.project.results import listing
 
 ID_KEY = "item"
 _UPLOAD_PREFIX = re.compile(r"^/data/upload/\d+/[0-9a-f]{8}-")

@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress
-from workbench.data.tables import Table, read_table
-from workbench.project.classes import folded
+from workbench.data.tables import Column, Table, read_table
+from workbench.project.classes import ClassList, folded
 from workbench.project.pool import Pool
-from workbench.project.results import listing
 from workbench.project.spreadsheet_text import unguarded
 
 ID_NAMES = ("id", "item", "task", "file", "filename", "file_name", "path", "image")
@@ -79,15 +78,23 @@ def id_column_of(table: Table, pool: Pool) -> str:
     return max(hits, key=lambda name: hits[name])
 
 
-def class_column_of(table: Table, id_column: str | None) -> str:
+def class_column_of(table: Table, id_column: str | None, classes: ClassList | None = None) -> str:
+    """By its name; failing that, the only other column, or the only one that holds these `classes`."""
     others = [column.name for column in table.columns if column.name != id_column]
-    name = named(table, _CLASS_NAMES) or (others[0] if len(others) == 1 else None)
+    fitting = others
+    if classes is not None and len(others) > 1:
+        fitting = [c.name for c in table.columns if c.name in others and _holds_classes(c, classes)]
+    name = named(table, _CLASS_NAMES) or (fitting[0] if len(fitting) == 1 else None)
     if name is None:
         raise WorkbenchError(
             f"It is not clear which column of {table.path.name} holds the class: {listing(others)}. "
             "Name the column, or call it class."
         )
     return name
+
+
+def _holds_classes(column: Column, classes: ClassList) -> bool:
+    return bool(column.levels) and all(classes.find(level) is not None for level in column.levels)
 
 
 def rows_of(cells: Sequence[str], pool: Pool) -> list[int | None]:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.errors import Cancelled, WorkbenchError, listing
 from workbench.core.progress import Progress
 from workbench.data.tables import TableOptions
 from workbench.project.matching import rematch
 from workbench.project.pool import Pool, new_columns, read_like
-from workbench.project.results import DataChanges, listing
+from workbench.project.results import DataChanges
 from workbench.project.sources import DataSpec, Source
 from workbench.project.workspace import Workspace
 from workbench.storage.store import Store

@@ -1,13 +1,11 @@
 """The learner, joined to a pool of which only some items may have features yet."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import Settings
 from workbench.learning.choice import Choice, Turn
@@ -53,25 +51,17 @@ class Fit:
         return choice and replace(choice, row=int(rows[choice.row]))
 
     def probabilities_at(self, row: int) -> Floats | None:
-        (place,), (known,) = _places(self.features.rows, np.array([row]))
-        return self.snapshot.probabilities(self.features.matrix[place : place + 1])[0] if known else None
+        return next(iter(self.predict(np.array([row]))[1]), None)
 
-    @cached_property
-    def probabilities(self) -> Floats:
-        """For each of `features.rows`."""
-        return self.snapshot.probabilities(self.features.matrix)
+    def predict(self, rows: Ints, progress: Progress = no_progress) -> tuple[Bools, Floats]:
+        """Which of the rows have features, and the class probabilities of those."""
+        places, known = _places(self.features.rows, rows)
+        return known, self.snapshot.probabilities(self.features.matrix[places[known]], progress)
 
     @property
     def taught_rows(self) -> Ints:
         """The pool row of each label that the snapshot knows."""
         return self.features.rows[self.snapshot.evidence.rows]
-
-    def over_pool(self, measure: Callable[[Floats], Floats], pool_size: int) -> Floats:
-        """One of the snapshot's measures for every row of the pool; NaN where there are no features."""
-        values = measure(self.features.matrix)
-        spread = np.full((pool_size, *values.shape[1:]), np.nan, np.float32)
-        spread[self.features.rows] = values
-        return spread
 
     def unlabeled_sample(self, most: int) -> Ints:
         """Places in the feature matrix. The same ones from fit to fit, so that curves do not jitter."""
@@ -111,6 +101,6 @@ class Model:
         return Fit(self._learner.fit(evidence, progress), self.features, lesson)
 
 
-def _places(sorted_rows: Ints, rows: Ints) -> tuple[Ints, np.ndarray]:
+def _places(sorted_rows: Ints, rows: Ints) -> tuple[Ints, Bools]:
     places = np.searchsorted(sorted_rows, rows).clip(max=len(sorted_rows) - 1)
     return places, sorted_rows[places] == rows

@@ -11,10 +11,12 @@ from workbench.project.results import Prediction
 from workbench.project.workspace import Workspace
 
 
-def predict_pool(workspace: Workspace, fit: Fit) -> Prediction:
+def predict_pool(workspace: Workspace, fit: Fit, progress: Progress) -> Prediction:
     ids = workspace.pool.ids
     items = [ids[row] for row in fit.features.rows.tolist()]
-    return Prediction(items, list(workspace.classes.names), fit.probabilities.copy())
+    return Prediction(
+        items, list(workspace.classes.names), fit.snapshot.probabilities(fit.features.matrix, progress)
+    )
 
 
 def predict_other(
@@ -32,4 +34,4 @@ def predict_other(
     else:
         ids = [str(number) for number in range(1, len(dataset) + 1)]
     items = [ids[row] for row in rows.tolist()]
-    return Prediction(items, list(workspace.classes.names), fit.snapshot.probabilities(matrix))
+    return Prediction(items, list(workspace.classes.names), fit.snapshot.probabilities(matrix, progress))

@@ -257,8 +257,8 @@ class Project:
         given, guess = (
             None if n is None else self._workspace.classes.index(n) for n in (class_name, predicted)
         )
-        rows = table.select(text, status, given, guess, probability, None, sort, descending)
-        return [table.item(row) for row in rows[:limit].tolist()]
+        rows = table.select(text, status, given, guess, probability, None, sort, descending, self._progress)
+        return table.items(rows[:limit], self._progress)
 
     # Classes
 
@@ -342,7 +342,7 @@ class Project:
     def predict(self, data: AnyPath | None = None, *, embeddings: AnyPath | None = None) -> Prediction:
         """Class probabilities for the pool, or for other data of the same kind."""
         if data is None:
-            return predicting.predict_pool(self._now, self._fit())
+            return predicting.predict_pool(self._now, self._fit(), self._progress)
         vectors = None if embeddings is None else Path(embeddings)
         return predicting.predict_other(
             self._now, self._fit(), Path(data), vectors, self._consent, self._progress
@@ -404,6 +404,10 @@ class Project:
             vote_columns=vote_columns,
         )
         return importing.import_labels(self._now, source, self._progress)
+
+    def describe(self, **fields: str) -> None:
+        """Set the dataset card's `title`, `description`, `source` or `licence`."""
+        self._workspace.set_about(replace(self._now.about, **fields))
 
     def export(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from workbench.core.arrays import Floats
+from workbench.core.errors import listing
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Label:
 class Item:
     """An item with the answer and the model's view, each None where there is none.
 
-    `confidence` is the model's probability for `predicted`; `doubt` is as in `Doubt`.
+    `confidence` is the model's probability for `predicted`. A labeled item is predicted without its own
+    label, and `doubt` is as in `Doubt`.
     """
 
     item: str
@@ -52,6 +54,16 @@ class ClassInfo:
     name: str
     colour: str
     guideline: str
+
+
+@dataclass(frozen=True)
+class About:
+    """What only the dataset's maker can say about it, for its card."""
+
+    title: str = ""
+    description: str = ""
+    source: str = ""
+    licence: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,14 +122,9 @@ class DataChanges:
             f"New or changed items: {self.added:,}.": self.added,
             f"Items no longer there as they were: {self.removed:,}.": self.removed,
             "The order changed; every label followed its item.": self.reordered,
-            f"Edited since you answered, and worth another look: {listing(self.edited)}.": self.edited,
-            f"Gone from the data, but their labels are kept: {listing(self.lost)}.": self.lost,
+            f"Items edited since you answered, and worth another look: {listing(self.edited)}.": self.edited,
+            f"Items gone from the data, whose labels are kept: {listing(self.lost)}.": self.lost,
             f"New columns, left out: {listing(self.new_columns)}.": self.new_columns,
             f"Columns that are gone: {listing(self.lost_columns)}.": self.lost_columns,
         }
         return " ".join(text for text, applies in parts.items() if applies) or "The data has not changed."
-
-
-def listing(names: tuple[str, ...] | list[str], most: int = 8) -> str:
-    """A few names for a message."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

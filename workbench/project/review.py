@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, no_progress
 from workbench.project.ledger import Status
 from workbench.project.model import Fit
 from workbench.project.results import Item
@@ -20,8 +21,9 @@ SORTS = ("order", "id", "class", "probability", "predicted", "confidence", "doub
 class ReviewTable:
     """The pool at one moment, an entry for each row; NaN or -1 where there is none.
 
-    `confidence` is the model's probability for its prediction. `doubt` is the probability that it gives,
-    trained without a label, to that label being wrong.
+    `confidence` is the model's probability for `predicted`. Labeled items are predicted without their own
+    label, and `doubt` is the probability that this gives to the label being wrong. The other items are
+    predicted only when `predict` is called, since a large pool takes long.
     """
 
     def __init__(self, workspace: Workspace, fit: Fit | None) -> None:
@@ -31,6 +33,8 @@ class ReviewTable:
         self.class_index, self.predicted = np.full((2, size), -1, np.int16)
         self.probability = np.full(size, np.nan)
         self.confidence, self.doubt = np.full((2, size), np.nan, np.float32)
+        self.is_doubted, self._awaits_model = np.zeros((2, size), bool)
+        self._fit = fit
         self._notes: dict[int, str] = {}
         self._last_search: tuple[str, Bools] | None = None
         self._take_answers(workspace)
@@ -50,6 +54,7 @@ class ReviewTable:
         only: Iterable[int] | None = None,
         sort: str = "order",
         descending: bool = False,
+        progress: Progress = no_progress,
     ) -> Ints:
         """The rows that pass every filter. Each word of `text` must be in the id, a note or a shown cell.
 
@@ -60,8 +65,6 @@ class ReviewTable:
             kept &= self.status == _code(status)
         if class_index is not None:
             kept &= self.class_index == class_index
-        if predicted is not None:
-            kept &= self.predicted == predicted
         low, high = probability_range
         if low > 0 or high < 1:
             kept &= (self.probability >= low - 1e-9) & (self.probability <= high + 1e-9)
@@ -72,12 +75,31 @@ class ReviewTable:
         else:
             rows = np.asarray(only if isinstance(only, np.ndarray) else list(only), np.intp)
             rows = rows[kept[rows]]
+        if predicted is not None or sort in ("predicted", "confidence"):
+            self.predict(rows, progress)
+        if predicted is not None:
+            rows = rows[self.predicted[rows] == predicted]
         if sort == "order":
             return rows[::-1].copy() if descending else rows
         keys = self._sort_keys(sort, rows)
         return rows[np.argsort(-keys if descending else keys, kind="stable")]
 
-    def item(self, row: int) -> Item:
+    def is_predicted(self, rows: Ints) -> bool:
+        return not self._awaits_model[rows].any()
+
+    def predict(self, rows: Ints, progress: Progress = no_progress) -> None:
+        """Each row is tried once, so a table whose work was cancelled is of no further use."""
+        rows = rows[self._awaits_model[rows]]
+        self._awaits_model[rows] = False
+        if self._fit is not None and len(rows):
+            known, probabilities = self._fit.predict(rows, progress)
+            self._put(rows[known], probabilities)
+
+    def items(self, rows: Ints, progress: Progress = no_progress) -> list[Item]:
+        self.predict(rows, progress)
+        return [self._item(row) for row in rows.tolist()]
+
+    def _item(self, row: int) -> Item:
         given, predicted = self.class_index[row], self.predicted[row]
         numbers = (self.probability[row], self.confidence[row], self.doubt[row])
         probability, confidence, doubt = (None if np.isnan(number) else float(number) for number in numbers)
@@ -104,11 +126,17 @@ class ReviewTable:
                 self._notes[row] = standing.note
 
     def _take_model(self, fit: Fit) -> None:
-        rows, probabilities = fit.features.rows, fit.probabilities
-        self.predicted[rows], self.confidence[rows] = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        snapshot, taught = fit.snapshot, fit.taught_rows
+        self._awaits_model[:] = True
+        self._awaits_model[taught] = False
+        self._put(taught, snapshot.held_out_probabilities())
         # The model may lag: its doubt about a label since corrected says nothing about the new one.
-        current = self.class_index[fit.taught_rows] == fit.snapshot.evidence.classes
-        self.doubt[fit.taught_rows[current]] = fit.snapshot.doubts()[current]
+        current = self.class_index[taught] == snapshot.evidence.classes
+        self.doubt[taught[current]] = snapshot.doubts()[current]
+        self.is_doubted[taught[current]] = snapshot.is_doubted()[current]
+
+    def _put(self, rows: Ints, probabilities: Floats) -> None:
+        self.confidence[rows], self.predicted[rows] = probabilities.max(axis=1), probabilities.argmax(axis=1)
 
     def _matches(self, text: str) -> Bools:
         last = self._last_search

@@ -4,11 +4,11 @@ import shutil
 import tempfile
 import tomllib
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import bundled, data_folder
+from workbench.project.naming import free_project_path, latest_project
 
 _ORDER = ("fashion", "penguins", "breast-cancer", "two-dimensions")
 
@@ -26,7 +26,6 @@ class Sample:
     licence: str
     id_column: str | None = None
     ignore: tuple[str, ...] = ()
-    probability_column: str | None = None
 
 
 def samples() -> list[Sample]:
@@ -44,6 +43,10 @@ def sample_named(name: str | None) -> Sample:
     raise WorkbenchError(f"There is no sample {name!r}. Use one of: {', '.join(_ORDER)}.")
 
 
+def earlier_copy(sample: Sample) -> Path | None:
+    return latest_project(data_folder() / "samples" / sample.name, sample.title)
+
+
 def copy_sample(sample: Sample) -> Path:
     """A new project for the sample, beside a copy of its data among the user's files."""
     from workbench.project.project import Project
@@ -55,8 +58,7 @@ def copy_sample(sample: Sample) -> Path:
             _unpack(sample, home, folder)
     except OSError as error:
         raise WorkbenchError(f"Could not copy the sample to {home}: {error.strerror}.") from error
-    names = (sample.title if number == 1 else f"{sample.title} {number}" for number in count(1))
-    path = next(path for name in names if not (path := folder / f"{name}.wbp").exists())
+    path = free_project_path(folder, sample.title)
     key_file = folder / sample.answer_key
     Project.create(
         path,

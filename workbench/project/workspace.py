@@ -5,7 +5,7 @@ The window and `Project` both work through this. Nothing here fits a model, so e
 
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,7 +22,7 @@ from workbench.project.ledger import Ledger, Standing, Status
 from workbench.project.matching import rematch
 from workbench.project.model import Lesson
 from workbench.project.pool import Pool
-from workbench.project.results import DataChanges
+from workbench.project.results import About, DataChanges
 from workbench.project.sources import DataSpec
 from workbench.project.tally import Tally
 from workbench.storage.records import Event, ItemRecord, Kind
@@ -172,12 +172,22 @@ class Workspace:
         if not name.strip():
             raise WorkbenchError("The annotator needs a name. Type one.")
         self._chosen_annotator = ""
-        self.set_facts({"annotator": name.strip()})
+        self.set_facts({"annotator": name.strip(), "awaits_annotator": False})
+
+    def set_about(self, about: About) -> None:
+        if about != self.about:
+            self.set_facts({"about": asdict(about)})
 
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         with self.store.transaction():
             self.store.put_facts(facts)
         self._take_facts(self.store.facts())
+
+    def save_for_colleague(self, path: Path) -> None:
+        with closing(self.store.copy_in_memory()) as copy:
+            with copy.transaction():
+                copy.put_facts({"awaits_annotator": True})
+            copy.save_as(path)
 
     def rehearsal(self) -> "Workspace":
         """A copy in memory: nothing done to it reaches the file."""
@@ -205,6 +215,8 @@ class Workspace:
             self.seed: int = facts["seed"]
             self.repeat_every: int = facts["repeat_every"]
             self.annotator: str = self._chosen_annotator or facts["annotator"]
+            self.awaits_annotator = bool(facts.get("awaits_annotator"))
+            self.about = About(**{name: str(words) for name, words in facts.get("about", {}).items()})
             counts_are_sound = all(
                 isinstance(count, int) and count >= 0 for count in (self.seed, self.repeat_every)
             )

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from workbench.core.arrays import Floats
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.settings import STRATEGIES
-from workbench.project.results import listing
 from workbench.simulation import figures
 from workbench.simulation.page import Page, csv_text, write
 from workbench.simulation.statistics import Curves, Estimate, labels_saved

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.errors import listing
 from workbench.core.progress import Progress
 from workbench.data.features.pipeline import extract
 from workbench.data.features.recipe import Recipe
@@ -14,7 +15,6 @@ from workbench.data.tables import Role, TableOptions
 from workbench.project.creation import read_new_pool
 from workbench.project.extraction import Consent, fetch_models
 from workbench.project.pool import Pool
-from workbench.project.results import listing
 from workbench.simulation.experts import Expert
 from workbench.simulation.keys import KeySpec, check_enough, key_for, looks_like_answers
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_CLASSES
 from workbench.core.progress import Progress
 from workbench.data.tables import Table, read_table
@@ -16,7 +16,6 @@ from workbench.project.answer_key import subfolder_names
 from workbench.project.classes import folded
 from workbench.project.label_tables import PROBABILITY_NAMES, class_column_of, id_column_of, rows_of
 from workbench.project.pool import Pool
-from workbench.project.results import listing
 from workbench.project.sources import SUBFOLDERS
 from workbench.simulation.experts import Expert
 

@@ -140,7 +140,7 @@ def _suspected_mark(name: str, ordered: Floats) -> tuple[str, ...]:
         nearest = rest[0] if mark < rest[0] else rest[-1]
         if mark < 0 <= nearest or abs(mark - nearest) > rest[-1] - rest[0] > 0:
             return (
-                f'Column "{name}" holds {mark:g} in {count:,} rows, far from its other values. '
+                f'Column "{name}" holds {mark:g} in several rows, far from its other values. '
                 f"If that means missing, add {mark:g} to the marks for missing.",
             )
     return ()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress, no_progress
 from workbench.data.images.references import locate_images
 from workbench.data.tables.cache import cached_contents
@@ -53,10 +53,22 @@ def read_table(path: Path, options: TableOptions = _DECIDE_ALL, progress: Progre
         columns.append(column)
     _find_short_text(columns, grid, set(chosen))
     doubts = [doubt for option, doubt in contents.doubts.items() if getattr(options, option) is None]
-    warnings = [*contents.warnings, *doubts, *(warning for column in columns for warning in column.warnings)]
+    warnings = [*contents.warnings, *doubts, *_column_warnings(columns)]
     if len(warnings) > 50:
         warnings[49:] = [f"There are {len(warnings) - 49:,} more warnings like these."]
     return Table(path, contents, columns, warnings)
+
+
+def _column_warnings(columns: list[Column]) -> list[str]:
+    """The same finding in several columns is told once."""
+    alike: dict[str, list[tuple[str, str]]] = {}
+    for column in columns:
+        for warning in column.warnings:
+            alike.setdefault(warning.replace(f'"{column.name}"', "", 1), []).append((column.name, warning))
+    return [
+        first + (f" The same goes for {listing([name for name, _ in others])}." if others else "")
+        for (_, first), *others in alike.values()
+    ]
 
 
 def _chosen_roles(

@@ -22,7 +22,9 @@ class ClassesDialog(Dialog):
         answers = (
             answer for standing in workspace.ledger.labeled.values() for answer in standing.answers.values()
         )
-        self._answers = Counter(answer.class_number for answer in answers)
+        self._answers = Counter(answer.class_number or 0 for answer in answers)
+        verdicts = (standing.verdict for standing in workspace.ledger.labeled.values())
+        self._items = Counter(self.classes.active[each.class_index].number for each in verdicts if each)
         self.list, self.name = (
             having(QListWidget(), accessibleName="Classes"),
             having(QLineEdit(), accessibleName="Name"),
@@ -72,14 +74,16 @@ class ClassesDialog(Dialog):
         self.list.clear()
         for index, record in enumerate(self.classes.active):
             self.list.addItem(
-                QListWidgetItem(swatch(record.colour), f"{record.name}  ({self._count(index):,})")
+                QListWidgetItem(
+                    swatch(record.colour), f"{record.name}  ({self._count(self._items, index):,})"
+                )
             )
         self.list.setCurrentRow(min(selected, len(self.classes) - 1))
         self.list.blockSignals(False)
         self._show_class()
 
-    def _count(self, index: int) -> int:
-        return sum(self._answers[number] for number, at in self.classes.index_of.items() if at == index)
+    def _count(self, by_number: Counter[int], index: int) -> int:
+        return sum(by_number[number] for number, at in self.classes.index_of.items() if at == index)
 
     def _show_class(self) -> None:
         record = self._current
@@ -107,15 +111,15 @@ class ClassesDialog(Dialog):
     def _merge(self) -> None:
         name, heir = self._current.name, self.heir.currentData()
         words = f"All labels of {name} will count as {heir}. Once applied, the two cannot be split again."
-        if choose(self, "Merge classes", words, ["Merge"]) == 0:
+        if choose(self, "Merge classes", words, ["Merge"], wary=True) == 0:
             self._edit(lambda: self.classes.merging(name, heir))
 
     def _remove(self) -> None:
-        name, count = self._current.name, self._count(self.list.currentRow())
+        name, count = self._current.name, self._count(self._answers, self.list.currentRow())
         words = (
             f"{name} has {counted(count, 'label')}. "
             "They are set aside, and their items are asked about again. "
             "Adding a class of this name brings them back."
         )
-        if not count or choose(self, "Remove the class", words, ["Remove"]) == 0:
+        if not count or choose(self, "Remove the class", words, ["Remove"], wary=True) == 0:
             self._edit(lambda: self.classes.removing(name))

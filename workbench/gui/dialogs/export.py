@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.progress import Progress
 from workbench.gui.dialogs.grid import TextGrid
 from workbench.gui.dialogs.prompt import Dialog
+from workbench.gui.dialogs.special_columns import form
 from workbench.gui.dialogs.task import run_task
 from workbench.gui.messages import pick_target
 from workbench.gui.modeling import Modeling
@@ -15,12 +16,19 @@ from workbench.gui.widgets import column, counted, having, row, text
 from workbench.project import exports
 from workbench.project.exports import FORMATS, ExportPlan
 from workbench.project.model import Fit
+from workbench.project.results import About
 from workbench.project.workspace import Workspace
 
 _OPTIONS = {
     "whole_pool": "Every item, not only the labeled ones",
     "predictions": "The model's predictions, in columns of their own",
     "with_table": "My own table, with these columns appended",
+}
+_ABOUT = {
+    "title": "The project's name",
+    "description": "What the items are, and what the labels mean",
+    "source": "Where the data came from, and whom to credit",
+    "licence": "Such as CC BY 4.0. The data's own licence still holds",
 }
 
 
@@ -38,9 +46,17 @@ class ExportDialog(Dialog):
         self.formats.setCurrentRow(0)
         self.options = {name: QCheckBox(title) for name, title in _OPTIONS.items()}
         self._meaning, self._size = text(wrap=True), text(role="heading")
-        details = column(self._meaning, *self.options.values(), self._size, (self.preview, 1))
+        self.about = {
+            name: having(QLineEdit(getattr(workspace.about, name)), accessibleName=name, placeholderText=hint)
+            for name, hint in _ABOUT.items()
+        }
+        self._about_form = QWidget()
+        self._about_form.setLayout(form({name.capitalize(): line for name, line in self.about.items()}))
+        details = column(
+            self._meaning, *self.options.values(), self._about_form, self._size, (self.preview, 1)
+        )
         self.arrange((row(self.formats, (details, 1), spacing=16), 1))
-        self.resize(1040, 500)
+        self.resize(1040, 560)
         self.formats.currentRowChanged.connect(self._refresh)
         for box in self.options.values():
             box.clicked.connect(self._refresh)
@@ -68,11 +84,13 @@ class ExportDialog(Dialog):
 
     def _write(self, plan: ExportPlan, out: Path) -> None:
         final_fit = self._modeling.final_fit() if self._modeling else self._no_model
+        self._workspace.set_about(About(**{name: line.text().strip() for name, line in self.about.items()}))
 
         def work(progress: Progress) -> int:
             return exports.export(self._workspace, plan, out, lambda: final_fit(progress), progress)
 
-        self.outcome = f"Exported {counted(run_task(self, 'Exporting', work), 'row')} to {out}."
+        rows = counted(run_task(self, "Exporting", work), "row")
+        self.outcome = f"Exported {'the card' if plan.format == 'card' else rows} to {out}."
 
     def _no_model(self, progress: Progress) -> Fit:
         raise WorkbenchError("This needs the model, and the model needs the data. Find the data first.")
@@ -84,6 +102,7 @@ class ExportDialog(Dialog):
         whole, predictions = self.options["whole_pool"], self.options["predictions"]
         predictions.setEnabled(not whole.isChecked())
         predictions.setChecked(predictions.isChecked() or whole.isChecked())
+        self._about_form.setVisible(self.plan().format in ("card", "huggingface"))
         self._meaning.setText(entry.description)
         self.problem.clear()
         plan, modeling, labeled = self.plan(), self._modeling, len(workspace.ledger.labeled)

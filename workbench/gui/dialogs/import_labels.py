@@ -1,10 +1,11 @@
 """Saying where existing labels are."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.data.tables import Table, read_table
 from workbench.gui.dialogs.grid import TextGrid
 from workbench.gui.dialogs.prompt import Dialog
@@ -13,16 +14,18 @@ from workbench.gui.dialogs.task import run_task
 from workbench.gui.messages import TABLE_PATTERNS, pick_file
 from workbench.gui.widgets import Line, button, choices, refill, row, text
 from workbench.project.importing import LabelSource
-from workbench.project.pool import Pool
+from workbench.project.label_events import completed
+from workbench.project.label_tables import id_column_of
+from workbench.project.workspace import Workspace
 
 _VOTES = "\0votes"
 
 
 class ImportDialog(Dialog):
-    def __init__(self, parent: QWidget, pool: Pool) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent, "Import labels", "Import")
         self._path: Path | None = None
-        self._key_column = pool.spec.answer_key
+        self._workspace, pool = workspace, workspace.pool
         self._table: Table | None = None
         self._where, self._rows = Line(role="heading"), TextGrid("First rows")
         self.id_column, self.class_column = choices("Id column"), choices("Class column")
@@ -98,11 +101,25 @@ class ImportDialog(Dialog):
         self._form.setRowVisible(self.id_column, self._path is not None)
         names = [column.name for column in table.columns] if table else []
         rows = [table.row(index) for index in range(min(table.row_count, 20))] if table else []
-        key = None if self._path else self._key_column
+        key = None if self._path else self._workspace.spec.answer_key
         self._rows.fill(
             names,
             [["(hidden)" if n == key else c for n, c in zip(names, cells, strict=True)] for cells in rows],
         )
-        for box in (self.id_column, self.class_column, self.probability_column, self.annotator_column):
+        boxes = (self.id_column, self.class_column, self.probability_column, self.annotator_column)
+        for box, found in zip(boxes, self._found(table), strict=True):
             votes = [("Vote counts, in the selected columns", _VOTES)] * (box is self.class_column)
-            refill(box, [("Find it by its name", None), *votes, *((name, name) for name in names)])
+            automatic = f"Found: {found}" if found else "None found"
+            refill(box, [(automatic, None), *votes, *((name, name) for name in names)])
+
+    def _found(self, table: Table | None) -> tuple[str | None, ...]:
+        """The columns that are used unless the person picks others."""
+        workspace, found = self._workspace, LabelSource(path=self._path)
+        ids = None if self._path else workspace.spec.id_column
+        if table is not None:
+            with suppress(WorkbenchError):
+                ids = id_column_of(table, workspace.pool) if self._path else ids
+            with suppress(WorkbenchError):
+                found = completed(found, table, ids, workspace.classes)
+        classes = listing(found.label_columns, 3) if found.vote_columns else found.class_column
+        return ids, classes, found.probability_column, found.annotator_column

@@ -1,7 +1,6 @@
 """From data to a new project."""
 
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
@@ -24,6 +23,7 @@ from workbench.gui.preferences import Preferences
 from workbench.gui.widgets import Line, button, choices, column, counted, having, row, text
 from workbench.project import creation, importing, linking
 from workbench.project.classes import ClassList
+from workbench.project.naming import free_project_path, stem_for
 from workbench.project.pool import Pool
 from workbench.project.workspace import Workspace
 
@@ -52,7 +52,8 @@ class NewProjectDialog(Dialog):
         self.annotator = having(
             QLineEdit(Preferences().annotator or creation.login_name()), accessibleName="Your name"
         )
-        self.path = having(QLineEdit(str(_free_path(self._data))), accessibleName="Project file")
+        suggestion = free_project_path(self._data.parent, stem_for(self._data))
+        self.path = having(QLineEdit(str(suggestion)), accessibleName="Project file")
         rest = form(
             {
                 "Features": self.features,
@@ -190,9 +191,3 @@ class NewProjectDialog(Dialog):
                 self, "The labels were not imported", f"{error}\n\nFile > Import labels tries again."
             )
         return workspace
-
-
-def _free_path(data: Path) -> Path:
-    stem = data.name if data.is_dir() else data.stem
-    names = (f"{stem}.wbp" if number == 1 else f"{stem} {number}.wbp" for number in count(1))
-    return next(path for name in names if not (path := data.parent / name).exists())

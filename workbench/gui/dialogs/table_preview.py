@@ -44,8 +44,9 @@ _READING: dict[str, tuple[str, list[tuple[str, Any]]]] = {
 class TablePreview(QWidget):
     changed = Signal()  # read the table again, with `options()`
 
-    def __init__(self) -> None:
+    def __init__(self, uses_only: bool = False) -> None:
         super().__init__()
+        self._offered = {use: title for use, title in USES.items() if not (uses_only and use == EMBEDDING)}
         self.uses: dict[str, str] = {}  # the person's overrides
         self._table: Table | None = None
         self._duties: dict[str, str] = {}
@@ -79,7 +80,8 @@ class TablePreview(QWidget):
             page.setLayout(content)
             self.tabs.addTab(page, title)
         self.sheet.hide()
-        self.setLayout(column(self.sheet, self.tabs))
+        self.setLayout(column(self.columns, hint) if uses_only else column(self.sheet, self.tabs))
+        self._uses_only = uses_only
         self.sheet.activated.connect(self._layout_changed)
         typing = having(QTimer(self), singleShot=True, interval=700)
         typing.timeout.connect(self._marks_changed)
@@ -96,7 +98,7 @@ class TablePreview(QWidget):
     def show_table(self, table: Table) -> None:
         self._table = table
         refill(self.sheet, [(f"Sheet: {name}", name) for name in table.sheets], table.decided.sheet)
-        self.sheet.setVisible(len(table.sheets) > 1)
+        self.sheet.setVisible(len(table.sheets) > 1 and not self._uses_only)
         for name, box in self.reading.items():
             decided = getattr(table.decided, name)
             titles = {value: title for title, value in _READING[name][1]}
@@ -146,7 +148,7 @@ class TablePreview(QWidget):
         lines = {line, *(index.row() for index in self.columns.selectionModel().selectedRows())}
         names = [self._table.columns[each].name for each in sorted(lines)]
         menu = QMenu(self)
-        uses = {menu.addAction(title): use for use, title in USES.items()}
+        uses = {menu.addAction(title): use for use, title in self._offered.items()}
         corner = self.columns.visualRect(self.columns.model().index(line, 1)).bottomLeft()
         chosen = menu.exec(self.columns.viewport().mapToGlobal(corner))
         menu.deleteLater()

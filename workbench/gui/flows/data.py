@@ -1,16 +1,15 @@
 """Changing a project's data, and taking in labels."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError
-from workbench.core.progress import Progress
 from workbench.gui.dialogs.export import ExportDialog
 from workbench.gui.dialogs.import_labels import ImportDialog
 from workbench.gui.dialogs.task import run_task
+from workbench.gui.flows.lending import with_workspace
 from workbench.gui.messages import TABLES, choose, pick_file, pick_folder
 from workbench.project import importing, linking
 from workbench.project.results import DataChanges
@@ -18,20 +17,6 @@ from workbench.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from workbench.gui.workroom import Workroom
-
-T = TypeVar("T")
-
-
-def with_workspace(room: "Workroom", title: str, work: Callable[[Workspace, Progress], T]) -> T:
-    """Hand the workspace to a long task that changes it, and carry on from whatever it leaves."""
-    desk, workspace = room.desk, room.desk.workspace
-    pool, features = workspace.linked_pool, desk.modeling.features
-    workspace.changes = DataChanges()
-    desk.lend()
-    try:
-        return run_task(room, title, lambda progress: work(workspace, progress))
-    finally:
-        desk.start(features if features and features.complete and workspace.linked_pool is pool else None)
 
 
 def pick_data(parent: QWidget, workspace: Workspace, title: str) -> Path | None:
@@ -41,24 +26,30 @@ def pick_data(parent: QWidget, workspace: Workspace, title: str) -> Path | None:
 
 def add_data(room: "Workroom") -> None:
     if path := pick_data(room, room.desk.workspace, "Add more data"):
-        _report(room, with_workspace(room, f"Adding {path.name}", lambda w, p: linking.add_data(w, path, p)))
+        _report(
+            room,
+            with_workspace(room, room.desk, f"Adding {path.name}", lambda w, p: linking.add_data(w, path, p)),
+        )
 
 
 def read_again(room: "Workroom") -> None:
-    _report(room, with_workspace(room, "Reading the data", linking.refresh))
+    _report(room, with_workspace(room, room.desk, "Reading the data", linking.refresh))
 
 
 def find_data(room: "Workroom") -> None:
     if path := pick_data(room, room.desk.workspace, "Where is the data now?"):
-        _report(room, with_workspace(room, f"Reading {path.name}", lambda w, p: linking.relink(w, path, p)))
+        _report(
+            room,
+            with_workspace(room, room.desk, f"Reading {path.name}", lambda w, p: linking.relink(w, path, p)),
+        )
 
 
 def import_labels(room: "Workroom") -> None:
-    dialog = ImportDialog(room, room.desk.workspace.pool)
+    dialog = ImportDialog(room, room.desk.workspace)
     while dialog.exec():
         source = dialog.source()
         try:
-            report = with_workspace(room, "Importing", lambda w, p: importing.import_labels(w, source, p))  # noqa: B023
+            report = _import(room, source)
         except WorkbenchError as error:
             dialog.problem.setText(str(error))
         else:
@@ -88,6 +79,10 @@ def settle_missing_data(parent: QWidget, workspace: Workspace) -> bool:
         except WorkbenchError as error:
             problem = str(error)
     return True
+
+
+def _import(room: "Workroom", source: importing.LabelSource) -> importing.ImportReport:
+    return with_workspace(room, room.desk, "Importing", lambda w, p: importing.import_labels(w, source, p))
 
 
 def _report(room: "Workroom", changes: DataChanges) -> None:

@@ -11,9 +11,10 @@ from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.data.dataset import Dataset
 from workbench.data.features.pipeline import Download, check_model_folder, download, pending_downloads
 from workbench.data.features.recipe import Recipe
+from workbench.gui.dialogs.columns import ColumnsDialog
 from workbench.gui.dialogs.features import FeaturesDialog
 from workbench.gui.dialogs.task import run_task
-from workbench.gui.flows.data import with_workspace
+from workbench.gui.flows.lending import with_workspace
 from workbench.gui.messages import choose, pick_folder
 from workbench.project import linking
 from workbench.project.extraction import notice, offline
@@ -63,5 +64,16 @@ def change_features(room: "Workroom") -> None:
     if accepted:
         spec = replace(workspace.spec, recipe=with_models(room, workspace.pool.datasets, recipe))
         with_workspace(
-            room, "Changing the features", lambda w, progress: linking.respecify(w, spec, progress)
+            room, room.desk, "Changing the features", lambda w, progress: linking.respecify(w, spec, progress)
         )
+
+
+def change_columns(room: "Workroom") -> None:
+    workspace = room.desk.workspace
+    if workspace.pool.table is None:
+        raise WorkbenchError("This project is a folder of images, which has no columns.")
+    dialog = ColumnsDialog(room, workspace.pool.table, workspace.spec)
+    accepted, spec = dialog.exec(), dialog.spec()
+    dialog.deleteLater()
+    if accepted and spec != workspace.spec:
+        with_workspace(room, room.desk, "Reading the data", lambda w, p: linking.respecify(w, spec, p))

@@ -3,14 +3,17 @@
 The slow imports are made here, inside the tasks, so that the welcome page shows without them.
 """
 
+from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.progress import Progress
 from workbench.gui.dialogs.task import run_task
 from workbench.gui.messages import PROJECTS, TABLE_PATTERNS, TABLES, choose, pick_file, pick_folder
-from workbench.project.samples import Sample, copy_sample
+from workbench.project.naming import latest_project, stem_for
+from workbench.project.samples import Sample, copy_sample, earlier_copy
 
 if TYPE_CHECKING:
     from workbench.data.dataset import Dataset
@@ -36,13 +39,31 @@ class Opening:
         self._window.attempt(lambda: opener(path))
 
     def open_sample(self, sample: Sample) -> None:
-        self._window.attempt(
-            lambda: self._open_project(
-                run_task(self._window, "Copying the sample", lambda _: copy_sample(sample))
-            )
-        )
+        self._window.attempt(lambda: self._open_sample(sample))
+
+    def _open_sample(self, sample: Sample) -> None:
+        window, earlier = self._window, earlier_copy(sample)
+        if earlier and (
+            run_task(window, "Opening", lambda _: _is_untouched(earlier)) or self._resumes(earlier)
+        ):
+            self._open_project(earlier)
+        else:
+            self._open_project(run_task(window, "Copying the sample", lambda _: copy_sample(sample)))
+
+    def _resumes(self, project: Path) -> bool:
+        changed = datetime.fromtimestamp(project.stat().st_mtime)
+        words = f"There is already a project for this: {project.name}, last changed on {changed:%d %B %Y}."
+        choice = choose(self._window, "Continue?", words, ["Continue it", "Start a new project"])
+        if choice is None:
+            raise Cancelled
+        return choice == 0
 
     def _new_project(self, data: Path) -> None:
+        data = data.resolve()
+        if (earlier := latest_project(data.parent, stem_for(data))) and self._resumes(earlier):
+            self._open_project(earlier)
+            return
+
         def read(progress: Progress) -> "Dataset":
             from workbench.data.dataset import open_dataset
 
@@ -103,3 +124,15 @@ class Opening:
         # Loading a compiled library holds the interpreter's lock, which must not happen while someone types.
         run_task(self._window, "Loading the model", load)
         self._window.show_project(workspace)
+        if workspace.awaits_annotator:
+            self._window.menus.run("Who is labeling…")
+
+
+def _is_untouched(project: Path) -> bool:
+    from workbench.storage.store import Store
+
+    try:
+        with closing(Store(project)) as store:
+            return not store.contents().events
+    except WorkbenchError:
+        return False

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from workbench.gui.dialogs.prompt import ask_text
 from workbench.gui.dialogs.task import run_task
-from workbench.gui.flows.data import with_workspace
+from workbench.gui.flows.lending import with_workspace
 from workbench.gui.messages import PROJECTS, pick_files, pick_target
 from workbench.gui.preferences import Preferences
 from workbench.project import merging
-from workbench.project.creation import check_free
+from workbench.project.creation import check_free, login_name
 
 if TYPE_CHECKING:
     from workbench.gui.workroom import Workroom
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def name_annotator(room: "Workroom") -> None:
     workspace = room.desk.workspace
     words = "Your name. Answers from now on are recorded under it, and earlier ones keep theirs."
-    name = ask_text(room, "Who is labeling?", words, Preferences().annotator or workspace.annotator)
+    usual = login_name() if workspace.awaits_annotator else workspace.annotator
+    name = ask_text(room, "Who is labeling?", words, Preferences().annotator or usual)
     if name is not None and room.desk.edit(lambda: workspace.set_annotator(name)):
         Preferences().annotator = workspace.annotator
         room.notices.withdraw("annotator")
@@ -28,7 +29,7 @@ def save_copy(room: "Workroom") -> None:
     suggestion = workspace.path.with_name(f"{workspace.path.stem} copy.wbp")
     if path := pick_target(room, "Save a copy for a colleague", suggestion, PROJECTS):
         check_free(path)
-        run_task(room, "Saving a copy", lambda _: workspace.store.save_as(path))
+        run_task(room, "Saving a copy", lambda _: workspace.save_for_colleague(path))
         room.notices.post(
             "result",
             f"Send {path.name} with the data. Your colleague labels under their own name and sends it back; "
@@ -38,5 +39,7 @@ def save_copy(room: "Workroom") -> None:
 
 def merge(room: "Workroom") -> None:
     if paths := pick_files(room, "Merge these projects into this one", PROJECTS, several=True):
-        report = with_workspace(room, "Merging", lambda w, progress: merging.merge_into(w, paths, progress))
+        report = with_workspace(
+            room, room.desk, "Merging", lambda w, progress: merging.merge_into(w, paths, progress)
+        )
         room.notices.post("result", str(report), {"See the agreement": room.command("Insight")})

@@ -1,5 +1,7 @@
 """Giving an answer: a class, how sure, and perhaps a runner-up."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -28,6 +30,7 @@ from workbench.storage.records import ClassRecord, Event, Kind
 PRESETS = {"Q": 50, "W": 65, "E": 80, "R": 90, "T": 100}
 _LINE_LENGTH = 90  # letters of a guideline
 _RUNNER_UP_SHARE = 0.75  # of what is left, until the person says otherwise
+_BOUNCE_SECONDS = 0.25  # a second press this soon is a double click, not a look at the next item
 
 
 class AnswerPanel(QWidget):
@@ -38,7 +41,7 @@ class AnswerPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._classes, self._wants_runner_up = ClassList([]), False
+        self._classes, self._wants_runner_up, self._set_aside_at = ClassList([]), False, -math.inf
         self.picker, self.slider, self.guidance = (
             ClassPicker(),
             SurenessSlider(),
@@ -166,7 +169,9 @@ class AnswerPanel(QWidget):
         self.submit()
 
     def _set_aside(self, kind: Kind) -> None:
-        self.answered.emit(Event(kind=kind))
+        if time.monotonic() - self._set_aside_at > _BOUNCE_SECONDS:
+            self.answered.emit(Event(kind=kind))
+        self._set_aside_at = time.monotonic()
 
     def _class_picked(self) -> None:
         if self.picker.index is not None or self.picker.finder.hasFocus():

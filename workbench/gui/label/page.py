@@ -14,6 +14,7 @@ from workbench.gui.plots.dashboard import Dashboard
 from workbench.gui.preferences import Preferences
 from workbench.gui.threads import Lane
 from workbench.gui.widgets import STRETCH, Line, abridged, button, column, counted, framed, row, text
+from workbench.project.classes import ClassList
 from workbench.project.ledger import Status
 from workbench.storage.records import Event, Kind
 
@@ -132,14 +133,13 @@ class LabelPage(QWidget):
 
     def _show_recent(self) -> None:
         workspace = self._desk.workspace
-        ledger, classes = workspace.ledger, workspace.classes
+        ledger = workspace.ledger
         own = (
-            f"{abridged(classes.names[index], 18)} {event.probability:.0%}"
+            _in_brief(event, workspace.classes)
             for event in islice(reversed(ledger.events), 200)
             if event.annotator == workspace.annotator and event.batch not in ledger.undone
-            if (index := classes.index_of.get(event.class_number or 0)) is not None
         )
-        recent = " · ".join(islice(own, 5))
+        recent = " · ".join(islice(filter(None, own), 5))
         self.recent.setText(f"Recent: {recent}" if recent else "")
         self.undo.setEnabled(ledger.next_undo(workspace.annotator) is not None)
 
@@ -158,3 +158,9 @@ class LabelPage(QWidget):
             name = self._desk.workspace.classes.names[probabilities.argmax()]
             self._guess = f"{abridged(name, 24)} {probabilities.max():.0%}"
             self.show_guess(self._shows_guess)
+
+
+def _in_brief(event: Event, classes: ClassList) -> str:
+    if (index := classes.index_of.get(event.class_number or 0)) is not None:
+        return f"{abridged(classes.names[index], 18)} {event.probability:.0%}"
+    return {Kind.SKIP: "(skipped)", Kind.UNUSABLE: "(unusable)"}.get(event.kind, "")

@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from workbench.core.errors import listing
 from workbench.gui.desk import Desk
 from workbench.gui.plots.accuracy import AccuracyPlot
 from workbench.gui.plots.class_counts import ClassCounts
 from workbench.gui.plots.sampling import SamplingPlot
 from workbench.gui.plots.variance import VariancePlot
 from workbench.gui.widgets import Line, column, framed, row, text
-from workbench.project.results import listing
 from workbench.project.trace import TracePoint
 from workbench.storage.records import Event
 

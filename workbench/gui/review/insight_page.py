@@ -94,7 +94,7 @@ class InsightPage(SidePage):
             taught = fit if fit is not None and len(fit.snapshot.evidence) else None
             return _Findings(
                 insight.confusion(workspace, taught) if taught else None,
-                int((taught.snapshot.doubts() >= 0.5).sum()) if taught else 0,
+                int(taught.snapshot.is_doubted().sum()) if taught else 0,
                 insight.pace(workspace),
                 insight.slider_use(workspace),
                 insight.consistency(workspace),
@@ -109,9 +109,8 @@ class InsightPage(SidePage):
     def _show(self, found: _Findings) -> None:
         self._show_confusion(found.confusion)
         self.doubts.setText(
-            f"Going by your other labels, the model finds {counted(found.doubted, 'label')} more "
-            "likely wrong than right. "
-            "It may be the model that is mistaken."
+            "Going by your other labels, another class is at least twice as likely as yours for "
+            f"{counted(found.doubted, 'item')}. It may be the model that is mistaken."
         )
         if found.confusion is None and self.desk.workspace.ledger.labeled:
             self._checks.setText(_WAITING)

@@ -3,20 +3,27 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit
 
 from workbench.core.arrays import Ints
+from workbench.core.errors import WorkbenchError
 from workbench.gui.desk import Desk
+from workbench.gui.flows.lending import with_workspace
 from workbench.gui.label.answer_panel import AnswerPanel
 from workbench.gui.label.item_view import ItemView
+from workbench.gui.messages import choose
 from workbench.gui.widgets import Line, button, column, framed, having, shortened
+from workbench.project.editing import record_for
 from workbench.project.labels import history
 from workbench.project.ledger import Status
 from workbench.project.results import HistoryEntry
 from workbench.storage.records import Event, Kind
 
 _ACTIONS = {"skip": "skipped", "unusable": "marked unusable", "clear": "cleared"}
+_QUICK_TO_SAVE = 200  # items; more are saved in the background
+_REPLACED_UNASKED = 10
 
 
 class Inspector(QFrame):
@@ -95,9 +102,30 @@ class Inspector(QFrame):
         self.similar_wanted.emit(self.shown)
 
     def _apply(self, event: Event) -> None:
-        if self._desk.apply([int(row) for row in self.rows], event):
+        rows: list[int] = np.asarray(self.rows).tolist()
+        save = self._desk.apply if len(rows) <= _QUICK_TO_SAVE else self._save_many
+        if self._may_replace(rows, event) and save(rows, event):
             self.answer.reset()
             self.saved.emit()
+
+    def _may_replace(self, rows: list[int], event: Event) -> bool:
+        workspace = self._desk.workspace
+        own = (
+            n for n, standing in workspace.ledger.labeled.items() if workspace.annotator in standing.answers
+        )
+        count = len({workspace.items[n].position for n in own}.intersection(rows)) if len(rows) > 1 else 0
+        if count <= _REPLACED_UNASKED or event.kind is Kind.SKIP:
+            return True
+        words = f"You have already labeled {count:,} of these {len(rows):,} items. Replace those labels?"
+        return choose(self, "Replace labels", words, ["Replace"], wary=True) == 0
+
+    def _save_many(self, rows: list[int], event: Event) -> bool:
+        try:
+            with_workspace(self, self._desk, "Saving", lambda w, _: record_for(w, rows, event))
+        except WorkbenchError as error:
+            self._desk.refused.emit(str(error))
+            return False
+        return True
 
     def _save_note(self) -> None:
         if self.note.isModified() and self.shown is not None and not self._desk.is_lent:

@@ -60,6 +60,7 @@ class _Shape(QAbstractTableModel):
 
 class ItemList(QTableView):
     picked = Signal()
+    predictions_wanted = Signal()  # for the rows in sight
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -113,6 +114,10 @@ class ItemList(QTableView):
     def go_to(self, place: int) -> None:
         self.setCurrentIndex(self._index_of(place))
 
+    def rows_in_sight(self, margin: int = 0) -> Ints:
+        places = self._places_in_sight()
+        return self.rows[max(places.start - margin, 0) : places.stop + margin]
+
     def selected_rows(self) -> Ints:
         chosen = np.zeros((self._shape.lines, self._shape.across if self.is_grid else 1), bool)
         selection = self.selectionModel().selection()
@@ -157,13 +162,18 @@ class ItemList(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._desk.is_lent or not len(self.rows):
             return
-        first, last = max(self.rowAt(0), 0), self.rowAt(self.viewport().height() - 1)
-        end, each = (self._shape.lines if last < 0 else last + 1), self._shape.across if self.is_grid else 1
+        if self.table is not None and not self.table.is_predicted(self.rows_in_sight()):
+            self.predictions_wanted.emit()
         with QPainter(self.viewport()) as painter:
-            for place in range(first * each, min(end * each, len(self.rows))):
+            for place in self._places_in_sight():
                 index = self._index_of(place)
                 paint = self._paint_tile if self.is_grid else self._paint_line
                 paint(painter, self.visualRect(index), place, self.selectionModel().isSelected(index))
+
+    def _places_in_sight(self) -> range:
+        first, last = max(self.rowAt(0), 0), self.rowAt(self.viewport().height() - 1)
+        end, each = (self._shape.lines if last < 0 else last + 1), self._shape.across if self.is_grid else 1
+        return range(first * each, min(end * each, len(self.rows)))
 
     def _index_of(self, place: int) -> QModelIndex:
         return self._shape.index(*(divmod(place, self._shape.across) if self.is_grid else (place, 0)))

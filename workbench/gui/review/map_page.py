@@ -1,6 +1,6 @@
 """The Map tab: the pool in two dimensions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.progress import Progress
 from workbench.data.features.pipeline import Features
 from workbench.gui.desk import Desk
 from workbench.gui.dialogs.task import ProgressView
@@ -24,12 +25,14 @@ from workbench.project.model import Fit
 
 _COLOURINGS = {"Predicted class": "class", "GP variance": "variance", "Sampling probability": "sampling"}
 _HINT = "Near means alike. Point to preview, click to label, scroll to zoom, drag to move."
+_MOST_DRAWN = 100_000  # unlabeled items; more would only hide each other
 
 
 @dataclass(frozen=True, eq=False)
 class _Colouring:
+    drawn: Ints  # places in the feature matrix, the labeled ones last
     fills: np.ndarray
-    labeled: Ints
+    labeled: Ints  # places in `drawn`
     span: tuple[float, float] | None = None
     is_share: bool = False
 
@@ -104,7 +107,10 @@ class MapPage(SidePage):
             measure, ramp = self.colour_by.currentData(), self._ramp
             classes = np.array([channels(record.colour) for record in workspace.classes.active], np.uint8)
             self.lane.submit(
-                lambda _: _coloured(fit, measure, classes, ramp), self._take_colouring, self.report
+                lambda job: _coloured(fit, measure, classes, ramp, job.progress),
+                self._take_colouring,
+                self.report,
+                self.progress.report,
             )
 
     def shut_down(self) -> None:
@@ -147,7 +153,10 @@ class MapPage(SidePage):
             entries = [
                 ("●", shade, words) for shade, words in zip(shades, (low, "…", high + suffix), strict=True)
             ]
-        self.key.show_entries([*entries, ("◉", palette.text, "labeled"), ("◇", palette.danger, "asked now")])
+        entries += [("◉", palette.text, "labeled"), ("◇", palette.danger, "asked now")]
+        if self.points is not None and len(colouring.drawn) < len(self.points):
+            entries.append(("", palette.muted, f"a random {_MOST_DRAWN:,} drawn"))
+        self.key.show_entries(entries)
         self._draw()
         self._mark()
 
@@ -160,9 +169,9 @@ class MapPage(SidePage):
         ring = np.array(channels(colours().text), np.uint8)
 
         def work(job: Job) -> Raster:
-            return rasterise(
-                points, colouring.fills, colouring.labeled, ring, (left, right, bottom, top), size, scale
-            )
+            bounds, drawn = (left, right, bottom, top), colouring.drawn
+            raster = rasterise(points[drawn], colouring.fills, colouring.labeled, ring, bounds, size, scale)
+            return replace(raster, owners=np.r_[drawn, -1][raster.owners])
 
         self._raster_lane.submit(work, self._take_raster, self.report)
 
@@ -218,23 +227,25 @@ class MapPage(SidePage):
         self._mark()
 
 
-def _coloured(fit: Fit, measure: str, classes: np.ndarray, ramp: np.ndarray) -> _Colouring:
-    snapshot, matrix, evidence = fit.snapshot, fit.features.matrix, fit.snapshot.evidence
+def _coloured(
+    fit: Fit, measure: str, classes: np.ndarray, ramp: np.ndarray, progress: Progress
+) -> _Colouring:
+    snapshot, evidence = fit.snapshot, fit.snapshot.evidence
+    drawn = np.r_[fit.unlabeled_sample(_MOST_DRAWN), evidence.rows]
+    matrix, labeled = fit.features.matrix[drawn], np.arange(len(drawn) - len(evidence), len(drawn))
     if measure == "class":
         fills = (
-            classes[snapshot.predicted_classes(matrix)]
+            classes[snapshot.predicted_classes(matrix, progress)]
             if len(evidence)
             else np.full((len(matrix), 4), 150, np.uint8)
         )
         fills[:, 3] = 170
-        fills[evidence.rows] = classes[evidence.classes]
-        return _Colouring(fills, evidence.rows)
-    values = snapshot.variance(matrix) if measure == "variance" else snapshot.sampling_probabilities(matrix)
+        fills[labeled] = classes[evidence.classes]
+        return _Colouring(drawn, fills, labeled)
+    values = (snapshot.variance if measure == "variance" else snapshot.sampling_probabilities)(
+        matrix, progress
+    )
     low, high = np.percentile(values, [0.5, 99.5]).tolist()
     shades = ((values - low) / (high - low or 1)).clip(0, 1)
-    return _Colouring(
-        ramp[(255 * shades).astype(int)],
-        evidence.rows,
-        (low, high),
-        measure == "sampling" and snapshot.sampling_is_share,
-    )
+    is_share = measure == "sampling" and snapshot.sampling_is_share
+    return _Colouring(drawn, ramp[(255 * shades).astype(int)], labeled, (low, high), is_share)

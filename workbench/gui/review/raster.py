@@ -65,7 +65,7 @@ def rasterise(
     stamp(
         owners,
         everyone,
-        3.6 if count < 1500 else 2.3 if count < 12_000 else 1.2 if count < 200_000 else 0.5,
+        3.6 if count < 1500 else 2.3 if count < 12_000 else 1.2,
         everyone,
     )
     outer = 6.2 if len(marked) < 600 else 3.6

@@ -12,10 +12,12 @@ from workbench.gui.desk import Desk
 from workbench.gui.review.inspector import Inspector
 from workbench.gui.review.item_list import COLUMNS, ItemList
 from workbench.gui.review.page import SidePage
-from workbench.gui.threads import Job
+from workbench.gui.threads import Job, Lane
 from workbench.gui.widgets import Line, abridged, button, choices, column, counted, having, refill, row, text
 from workbench.project.agreement import disagreements
+from workbench.project.classes import ClassList
 from workbench.project.ledger import Status
+from workbench.project.pool import Pool
 from workbench.project.review import ReviewTable
 from workbench.project.similarity import most_similar
 
@@ -29,12 +31,15 @@ _VIEWS = {
     "Where people disagree": "disputed",
 }
 _SIMILAR = 200
+_AHEAD = 200  # rows predicted beyond those in sight
 
 
 class ReviewPage(SidePage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._like, self._needs_listing = -1, True
+        self._like, self._needs_listing, self._scroll_lane = -1, True, Lane("scrolling")
+        self._pool: Pool | None = None
+        self._classes: ClassList | None = None
         self.search = having(
             QLineEdit(),
             accessibleName="Search",
@@ -88,6 +93,7 @@ class ReviewPage(SidePage):
             signal.connect(self._relist)
         self.items.horizontalHeader().sectionClicked.connect(self._sort_by_column)
         self.items.picked.connect(self._take_selection)
+        self.items.predictions_wanted.connect(self._predict_in_sight)
         self.inspector.saved.connect(self._move_on)
         self.inspector.similar_wanted.connect(lambda like: self.show_view("similar", like))
         desk.classes_changed.connect(self._take_classes)
@@ -112,6 +118,7 @@ class ReviewPage(SidePage):
         """The list keeps its order while labels change, so that nothing moves under the pointer."""
         workspace, fit, features = self.desk.workspace, self.desk.modeling.fit, self.desk.modeling.features
         view, like, relist = self.view.currentData(), self._like, self._needs_listing
+        in_sight = self.items.rows_in_sight(_AHEAD)
         wanted: dict[str, Any] = {
             "text": self.search.text(),
             "status": view if view in list(Status) else None,
@@ -125,23 +132,27 @@ class ReviewPage(SidePage):
         def work(job: Job) -> tuple[ReviewTable, Ints | None]:
             table = ReviewTable(workspace, fit)
             only: Any = None
+            table.predict(in_sight)
             if not relist:
                 return table, None
             if view == "doubted":
                 ranked = table.select(status=Status.LABELED, sort="doubt", descending=True)
-                only = ranked[table.doubt[ranked] >= 0.5]
+                only = ranked[table.is_doubted[ranked]]
             elif view == "disputed":
                 only = disagreements(workspace)
             elif view == "similar" and features is not None:
                 only = np.r_[like, most_similar(features, like, _SIMILAR)]
-            return table, table.select(only=only, **wanted)
+            rows = table.select(only=only, progress=job.progress, **wanted)
+            table.predict(rows[:_AHEAD])
+            return table, rows
 
         if relist:
             self.lane.cancel()
-        self.lane.submit(work, self._show_table, self.report)
+        self.lane.submit(work, self._show_table, self.report, self._show_progress)
 
     def shut_down(self) -> None:
         super().shut_down()
+        self._scroll_lane.close()
         self.items.thumbnails.close()
         self.inspector.item.pictures.close()
 
@@ -154,6 +165,14 @@ class ReviewPage(SidePage):
         self._needs_listing = True
         self.lane.cancel()
         self.outdate()
+
+    def _predict_in_sight(self) -> None:
+        if (table := self.items.table) is not None:
+            rows, repaint = self.items.rows_in_sight(_AHEAD), self.items.viewport().update
+            self._scroll_lane.submit(lambda _: table.predict(rows), lambda _: repaint(), self.report)
+
+    def _show_progress(self, task: str, done: int, total: int) -> None:
+        self.summary.setText(f"{task} to every item: {done / total:.0%}")
 
     def _show_table(self, result: tuple[ReviewTable, Ints | None]) -> None:
         self.items.table, rows = result
@@ -195,7 +214,10 @@ class ReviewPage(SidePage):
         self.items.set_grid(self.as_grid.isChecked())
 
     def _take_classes(self) -> None:
-        names = list(enumerate(abridged(name, 16) for name in self.desk.workspace.classes.names))
+        before, self._classes = self._classes, self.desk.workspace.classes
+        if self._classes is before:
+            return
+        names = list(enumerate(abridged(name, 16) for name in self._classes.names))
         refill(self.given, [("Any label", None), *((name, index) for index, name in names)])
         refill(
             self.predicted, [("Any prediction", None), *((f"Model: {name}", index) for index, name in names)]
@@ -204,8 +226,13 @@ class ReviewPage(SidePage):
         self._relist()
 
     def _take_data(self) -> None:
-        has_images = self.desk.workspace.pool.datasets[0].has_images
+        before, self._pool = self._pool, self.desk.workspace.pool
+        has_images = self._pool.datasets[0].has_images
         self.items.table = None
+        if self._pool is before:
+            self.items.clearSelection()
+            self.outdate()
+            return
         self.items.thumbnails.forget()
         self.items.show_rows(np.zeros(0, np.int64))
         self.as_grid.setVisible(has_images)

@@ -32,7 +32,7 @@ class _Shortlist:
         self.rows = pool.sample(pool.shortlist_size, turn)
         self.points = SVM_SCALE * pool.points(self.rows)
         self._norms = squared_norms(self.points)
-        self._labels = np.empty((0, 3), np.int64)  # the row, class and bin of each label counted
+        self._labels: Ints = np.empty((0, 3), np.int64)  # the row, class and bin of each label counted
         self.reach = reach(self.points, self.points)  # over the candidates that are still unlabeled
         self.density = np.zeros((len(self.rows), pool.class_count, bins))
 

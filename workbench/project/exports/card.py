@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 from workbench.project.exports.card_plots import plots
-from workbench.project.exports.card_text import Section, counts, sections
+from workbench.project.exports.card_text import Section, counts, sections, title
 from workbench.project.exports.plan import Job
 from workbench.project.exports.sheet import Sheet
 
@@ -28,6 +28,13 @@ _MEANINGS = {
     "fractional_score": "Their probability of the second class.",
     "sampling_probability": "FSAL's chance of asking about the item; 1 wherever no coin was flipped.",
     "reason": "Why the item was labeled; check means drawn uniformly at random.",
+    "strategy": "The strategy in use when the item was first labeled.",
+    "annotator": "Who answered.",
+    "answers": "How many people answered.",
+    "time": "When the latest answer was given, in UTC.",
+    "seconds": "How long the answers took.",
+    "prediction_visible": "Whether anyone could see the model's guess when answering.",
+    "note": "Remarks on the item.",
     "status": "labeled, open, skipped, unusable, or duplicate (of the labeled item in duplicate_of).",
     "predicted_class": "The model's class, as are all columns that start with predicted. No person gave it.",
 }
@@ -40,7 +47,7 @@ def summary_sheet(job: Job) -> Sheet:
 
 
 def write_page(job: Job, path: Path) -> None:
-    title = escape(job.workspace.path.stem)
+    heading = escape(title(job))
     figures = "".join(
         f'<figure><img alt="{escape(plot.caption)}" '
         f'src="data:image/svg+xml;base64,{b64encode(plot.svg).decode()}">'
@@ -52,8 +59,8 @@ def write_page(job: Job, path: Path) -> None:
     path.write_text(
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{title}: dataset card</title>\n<style>{_STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n"
-        f"{''.join(results)}{gallery}{methods}{settings}</body>\n</html>\n",
+        f"<title>{heading}: dataset card</title>\n<style>{_STYLE}</style>\n</head>\n<body>\n"
+        f"<h1>{heading}</h1>\n{''.join(results)}{gallery}{methods}{settings}</body>\n</html>\n",
         "utf-8",
         "replace",
     )
@@ -62,9 +69,8 @@ def write_page(job: Job, path: Path) -> None:
 def write_readme(job: Job, folder: Path, sheet: Sheet, has_images: bool) -> None:
     meanings = ([name, meaning] for name, meaning in _MEANINGS.items() if name in sheet.columns)
     columns = Section("Columns", table=(["Column", "Meaning"], *meanings))
-    licence = Section("Licence and source", "Not stated yet: add them before you publish.")
-    parts = [_front_matter(sheet, has_images), f"# {_plain(job.workspace.path.stem)}"]
-    parts += map(_as_markdown, [*sections(job), columns, licence])
+    parts = [_front_matter(sheet, has_images), f"# {_plain(title(job))}"]
+    parts += map(_as_markdown, [*sections(job), columns])
     for number, plot in enumerate(plots(job)):
         (folder / "plots").mkdir(exist_ok=True)
         (folder / "plots" / f"{plot.name}.svg").write_bytes(plot.svg)

@@ -1,7 +1,7 @@
 """What a dataset card says, apart from how it is laid out."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -25,6 +25,21 @@ _METHODS = {
     "auto": "a strategy that asks about the item expected to move a Gaussian process's doubtful predictions "
     "the most",
 }
+_SETTINGS = {
+    "fsal": {
+        "sigma": "FSAL's noise (σ)",
+        "p_min": "FSAL's least sampling probability (p_min)",
+        "kernel": "FSAL's kernel",
+        "length_scale": "FSAL's length scale, in median distances",
+        "amplitude": "FSAL's kernel amplitude",
+    },
+    "eapc": {
+        "b": "EAPC's weight of classes (B)",
+        "c": "EAPC's weight of sureness (C)",
+        "bins": "EAPC's bins",
+    },
+}
+_UNSTATED = "Not stated"
 _ORIGINS = {
     Reason.START: "as a diverse start",
     Reason.EXPLORE: "in search of a class with no example",
@@ -40,17 +55,21 @@ class Section:
     table: tuple[list[str], ...] = ()  # the header, then the rows
 
 
+def title(job: Job) -> str:
+    return job.workspace.about.title or job.workspace.path.stem
+
+
 def sections(job: Job) -> list[Section]:
-    workspace = job.workspace
-    settings = ([name, str(value)] for name, value in asdict(workspace.settings).items())
+    workspace, about = job.workspace, job.workspace.about
     team = agreement(workspace)
+    terms = (["Source", about.source or _UNSTATED], ["Licence", about.licence or _UNSTATED])
     return [
-        Section("Counts", table=(["What", "Value"], *counts(job))),
+        Section("About", about.description, (["What", "Value"], *terms, *counts(job))),
         Section("Classes", table=_classes(workspace)),
         _accuracy(job),
         *([Section("Agreement between people", team.text)] if team else []),
         Section("Methods", _methods(job)),
-        Section("Settings", table=(["Setting", "Value"], *settings, ["seed", str(workspace.seed)])),
+        Section("Settings", table=_settings(workspace)),
     ]
 
 
@@ -67,11 +86,25 @@ def counts(job: Job) -> list[list[str]]:
         "Annotators": len({answer.annotator for answer in answers}),
         "Answers": len(answers),
     }
+    if gone := sum(workspace.items[number].position is None for number in workspace.ledger.labeled):
+        numbers["Labeled, but gone from the data"] = gone
     return [
         ["Data", ", ".join(source.path.name for source in workspace.spec.sources)],
         *([name, f"{number:,}"] for name, number in numbers.items()),
         ["Exported", f"{datetime.now(UTC):%Y-%m-%d}"],
     ]
+
+
+def _settings(workspace: Workspace) -> tuple[list[str], ...]:
+    """Those that bear on the strategies that were used."""
+    origins = (standing.origin for standing in workspace.ledger.labeled.values())
+    used = {workspace.settings.strategy, *(origin.strategy for origin in origins if origin)}
+    titles = {"check_share": "Share of random checks"}
+    for strategy, own in _SETTINGS.items():
+        titles |= own if strategy in used else {}
+    values = ([words, str(getattr(workspace.settings, name))] for name, words in titles.items())
+    strategy = STRATEGIES[workspace.settings.strategy]
+    return ["Setting", "Value"], ["Strategy", strategy], *values, ["Seed", str(workspace.seed)]
 
 
 def _classes(workspace: Workspace) -> tuple[list[str], ...]:
@@ -94,9 +127,10 @@ def _accuracy(job: Job) -> Section:
     if (accuracy := job.fit.snapshot.accuracy()) is None:
         return Section(title, "Too few labels were drawn at random to estimate the accuracy.")
     text = (
-        f"The model agrees with the labels on {accuracy.estimate:.0%} of {accuracy.checks:,} items drawn at "
-        f"random (90% interval: {accuracy.low:.0%} to {accuracy.high:.0%}), each predicted without its own "
-        "label. This is agreement with the people labeling, not with an outside truth."
+        f"The model is estimated to agree with the labels on {accuracy.estimate:.0%} of the items (90% "
+        f"interval: {accuracy.low:.0%} to {accuracy.high:.0%}). The estimate rests on {accuracy.checks:,} "
+        "items drawn at random, each predicted without its own label, and on the model's confidence "
+        "elsewhere. This is agreement with the people labeling, not with an outside truth."
     )
     if len(names) > 12:
         return Section(title, text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -55,14 +55,11 @@ def _pool_entries(job: Job, labeled: list[Entry]) -> Iterator[Entry]:
 def _with_predictions(job: Job, found: Iterator[Entry]) -> Iterator[Entry]:
     while block := list(islice(found, _BLOCK)):
         if job.fit is not None:
-            features = job.fit.features
-            rows = np.array([-1 if entry.row is None else entry.row for entry in block])
-            places = np.searchsorted(features.rows, rows).clip(max=len(features.rows) - 1)
-            known = np.flatnonzero(features.rows[places] == rows)
-            if len(known):
-                shares = job.fit.snapshot.probabilities(features.matrix[places[known]])
-                for index, predicted in zip(known.tolist(), model_shares(shares), strict=True):
-                    block[index].predicted = predicted
+            known, shares = job.fit.predict(
+                np.array([-1 if each.row is None else each.row for each in block])
+            )
+            for entry, predicted in zip(compress(block, known), model_shares(shares), strict=True):
+                entry.predicted = predicted
         yield from block
 
 

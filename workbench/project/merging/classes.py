@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.project.classes import ClassList, folded
-from workbench.project.results import listing
 from workbench.storage.records import ClassRecord
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
+from workbench.core.errors import listing
 from workbench.core.reasons import Reason
 from workbench.project.agreement import agreement
 from workbench.project.merging.classes import check_same_classes, join_classes
 from workbench.project.merging.items import find_items
 from workbench.project.merging.report import MergeReport
-from workbench.project.results import listing
 from workbench.project.workspace import Workspace
 from workbench.storage.records import Event, ItemRecord, Kind
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from workbench.core.errors import listing
 from workbench.project.agreement import Agreement
-from workbench.project.results import listing
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,13 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from workbench.core.arrays import Floats
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress
 from workbench.data.features.pipeline import extract
 from workbench.data.features.recipe import Recipe
 from workbench.data.tables import Role, Table, TableOptions, read_table
 from workbench.project.creation import read_new_pool
 from workbench.project.extraction import Consent, fetch_models
-from workbench.project.results import listing
 
 REVIEWS, FACES = "imdb_reviews_5000", "face_sentiment"
 REGRESSION_SETS = ("breastcancer_wpbc", "housing", "wine_red", "wine_white")
