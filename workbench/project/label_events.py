@@ -1,25 +1,26 @@
 """From the cells of a table of labels, or a Label Studio answer, to entries of the log."""
 
-import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from workbench.core.arrays import Bools
 from workbench.core.errors import WorkbenchError, listing
 from workbench.data.tables import Table
+from workbench.project.answer_cells import (
+    RATING_SCALE_TOP,
+    blanks,
+    class_counted_by,
+    probabilities_in,
+    votes_in,
+)
 from workbench.project.asking import label_event
 from workbench.project.classes import ClassList, folded
 from workbench.project.label_studio_tasks import TaskAnswer
 from workbench.project.label_tables import PROBABILITY_NAMES, class_column_of, export_prefix, named
 from workbench.project.spreadsheet_text import unguarded
 from workbench.storage.records import Event
-
-_RATING_SCALE_TOP = 10
-_ERROR = re.compile(r"#.+[!?]|.?inf(inity)?|.?∞", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +57,16 @@ def completed(source: LabelSource, table: Table, id_column: str | None, classes:
         )
     if not votes and not source.class_column and not named(table, ["class", "label"]):
         votes = [
-            c.name for c in table.columns if folded(c.name).startswith("votes") and _voted(c.name, classes)
+            c.name
+            for c in table.columns
+            if folded(c.name).startswith("votes") and class_counted_by(c.name, classes.names)
         ]
     if not isinstance(votes, Mapping):
-        if unclear := [column for column in votes if not _voted(column, classes)]:
+        if unclear := [column for column in votes if not class_counted_by(column, classes.names)]:
             raise WorkbenchError(
                 f"{listing(unclear)} names no class. Call vote columns like votes_{classes.names[0]}."
             )
-        votes = {_voted(column, classes): column for column in votes}
+        votes = {class_counted_by(column, classes.names): column for column in votes}
     if votes:
         return replace(source, vote_columns=votes, class_column=None, probability_column=None)
     own_file = source.path is not None
@@ -74,16 +77,6 @@ def completed(source: LabelSource, table: Table, id_column: str | None, classes:
         probability_column=source.probability_column or named(table, PROBABILITY_NAMES),
         annotator_column=source.annotator_column
         or (named(table, ["annotator", "worker"]) if own_file else None),
-    )
-
-
-def _voted(column: str, classes: ClassList) -> str:
-    """The class that a column such as votes_gull or "gull votes" counts, or ""."""
-    words = f" {folded(column.replace('_', ' '))} "
-    return max(
-        (name for name in classes.names if f" {folded(name.replace('_', ' '))} " in words),
-        key=len,
-        default="",
     )
 
 
@@ -128,7 +121,7 @@ def task_event(answer: TaskAnswer, classes: ClassList, path: Path) -> Event:
             f"{listing(classes.names, 20)}. Correct it, or add that class. Nothing was imported."
         )
     stated = 1.0 if answer.probability is None else answer.probability
-    if not isinstance(stated, int | float) or not (0 <= stated <= 1 or _RATING_SCALE_TOP < stated <= 100):
+    if not isinstance(stated, int | float) or not (0 <= stated <= 1 or RATING_SCALE_TOP < stated <= 100):
         raise WorkbenchError(f"{place}: {stated!r} is not a probability such as 0.8. Nothing was imported.")
     name, probability = classes.record(chosen[0]).name, stated / 100 if stated > 1 else stated
     return _label(classes, name, probability, answer.distribution, answer.annotator)
@@ -157,11 +150,7 @@ def _within(shares: dict[str, float], room: float) -> dict[str, float]:
 def _vote_events(table: Table, columns: Mapping[str, str], classes: ClassList) -> Iterator[tuple[int, Event]]:
     counts = np.zeros((table.row_count, len(classes)))
     for name, column in columns.items():
-        numbers = table.numbers(column)
-        faulty = np.flatnonzero(~(_blanks(table, column) | (np.isfinite(numbers) & (numbers >= 0))))
-        if len(faulty):
-            raise WorkbenchError(_fault(table, column, int(faulty[0]), "is not a count of votes"))
-        counts[:, classes.index(name)] += np.nan_to_num(numbers)
+        counts[:, classes.index(name)] += votes_in(table, column)
     for index in np.flatnonzero(counts.sum(axis=1)).tolist():
         shares = dict(zip(classes.names, (counts[index] / counts[index].sum()).tolist(), strict=True))
         best = classes.names[counts[index].argmax()]
@@ -169,43 +158,14 @@ def _vote_events(table: Table, columns: Mapping[str, str], classes: ClassList) -
 
 
 def _probabilities(table: Table, column: str | None) -> list[float]:
-    """0.8, 80 and 80% are the same. No probability means sure."""
+    """No probability means sure."""
     if column is None:
         return [1.0] * table.row_count
-    values, bare = [], {}
-    for index, (cell, missing) in enumerate(zip(table.cells(column), _blanks(table, column), strict=True)):
-        try:
-            number = 1.0 if missing else float(cell.removesuffix("%").replace(",", "."))
-        except ValueError:
-            number = math.nan
-        if not 0 <= number <= 100:
-            raise WorkbenchError(_fault(table, column, index, "is not a probability such as 0.8, 80 or 80%"))
-        if number > 1 and not cell.endswith("%"):
-            bare[index] = number
-        values.append(number / 100 if number > 1 or cell.endswith("%") else number)
-    if bare and max(bare.values()) <= _RATING_SCALE_TOP:
-        fault = "could be a percentage or a point on a scale; write it like 0.8 or 80%"
-        raise WorkbenchError(_fault(table, column, next(iter(bare)), fault))
-    return values
+    return np.nan_to_num(probabilities_in(table, column), nan=1.0).tolist()
 
 
 def unstated_count(table: Table, source: LabelSource) -> int:
     """How many labels have a blank where others have a probability."""
     if not source.class_column or not source.probability_column:
         return 0
-    return int((_blanks(table, source.probability_column) & ~table.missing(source.class_column)).sum())
-
-
-def _blanks(table: Table, column: str) -> Bools:
-    """Empty, or a mark such as NA. A stray word or a spreadsheet's error is a fault, not a blank."""
-    cells, spelling = table.cells(column), table.column(column).spelling
-    blank = {cell: spelling.is_missing(cell) and not _ERROR.fullmatch(cell) for cell in set(cells)}
-    return np.array([blank[cell] for cell in cells])
-
-
-def _fault(table: Table, column: str, index: int, fault: str) -> str:
-    cell = table.cells(column)[index]
-    return (
-        f"Line {table.line_of(index)} of {table.path.name}: {cell!r} in {column} {fault}. "
-        "Nothing was imported."
-    )
+    return int((blanks(table, source.probability_column) & ~table.missing(source.class_column)).sum())

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_CLASSES
 from workbench.core.progress import Progress
 from workbench.data.tables import Table, read_table
+from workbench.project.answer_cells import class_counted_by, probabilities_in, spaced, votes_in
 from workbench.project.answer_key import subfolder_names
 from workbench.project.classes import folded
 from workbench.project.label_tables import PROBABILITY_NAMES, class_column_of, id_column_of, rows_of
@@ -90,7 +91,7 @@ def _from_table(table: Table, column: str, spec: KeySpec, notes: list[str]) -> K
     columns = _vote_columns(table, spec.votes, classes)
     counts = np.zeros((len(truth), len(classes)))
     for name, index in columns.items():
-        counts[:, index] += np.nan_to_num(_checked(table, name, np.inf, "a count of votes"))
+        counts[:, index] += votes_in(table, name)
     # Ties are broken at random, or they would all go to the first class.
     tie_breaks = np.random.default_rng(0).random(counts.shape)
     majority = np.argmax((counts == counts.max(axis=1, keepdims=True)) * tie_breaks, axis=1)
@@ -102,14 +103,9 @@ def _from_table(table: Table, column: str, spec: KeySpec, notes: list[str]) -> K
 def _from_probabilities(
     table: Table, column: str, truth: Ints, classes: list[str], notes: list[str]
 ) -> Expert:
-    values = _checked(table, column, 100, "a probability such as 0.8, 80 or 80%")
+    values = probabilities_in(table, column)
     if np.isnan(values).all():
         raise WorkbenchError(f"{column} is empty. Choose a column of probabilities.")
-    if 1 < np.nanmax(values) <= 10:
-        raise WorkbenchError(
-            f"{column} could be percentages or points on a scale. Write them like 0.8 or 80%."
-        )
-    values = np.where(values > 1, values / 100, values)
     given = ~np.isnan(values)
     if blanks := int((~given & (truth >= 0)).sum()):
         notes.append(f"Rows without a probability, for which the expert says 100%: {blanks:,}.")
@@ -124,18 +120,6 @@ def _from_probabilities(
     return Expert.from_probabilities(len(classes), truth, np.where(given, values, 1.0))
 
 
-def _checked(table: Table, column: str, most: float, kind: str) -> Floats:
-    values = table.numbers(column)
-    faulty = ~(table.missing(column) | (np.isfinite(values) & (values >= 0) & (values <= most)))
-    if faulty.any():
-        row = int(faulty.argmax())
-        raise WorkbenchError(
-            f"Line {table.line_of(row)} of {table.path.name}: {table.cells(column)[row]!r} in {column} "
-            f"is not {kind}. Correct it, or choose another column."
-        )
-    return values
-
-
 def _vote_columns(table: Table, votes: Votes, classes: list[str]) -> dict[str, int]:
     """The class that each column counts. A name may hold a *."""
     pairs = [(str(name), column) for name, column in votes.items()] if isinstance(votes, Mapping) else []
@@ -144,34 +128,25 @@ def _vote_columns(table: Table, votes: Votes, classes: list[str]) -> dict[str, i
         pairs += [(name, name) for name in (fitting if "*" in pattern and fitting else [pattern])]
     columns = {}
     for name, column in pairs:
-        column, index = table.column(column).name, _class_in(name, classes)
-        if index is None:
+        column, counted = table.column(column).name, class_counted_by(name, classes)
+        if not counted:
             raise WorkbenchError(
                 f"{name} names none of the classes ({listing(classes)}). "
                 f"Call vote columns like votes_{classes[0]}."
             )
-        columns[column] = index
+        columns[column] = classes.index(counted)
     if absent := [name for index, name in enumerate(classes) if index not in columns.values()]:
         raise WorkbenchError(f"No vote column was given for {listing(absent)}. Give one for each class.")
     return columns
-
-
-def _words(name: str) -> str:
-    return f" {folded(name.replace('_', ' '))} "
-
-
-def _class_in(column: str, classes: list[str]) -> int | None:
-    found = [index for index, name in enumerate(classes) if _words(name) in _words(column)]
-    return max(found, key=lambda index: len(classes[index]), default=None)
 
 
 def looks_like_answers(column: str, classes: list[str]) -> bool:
     """Such as confidence, votes_gull or p_gull: the names that labels are imported from."""
     marks = (*PROBABILITY_NAMES, "votes", "p")
     return folded(column) in PROBABILITY_NAMES or any(
-        _words(column) in (_words(f"{mark} {name}"), _words(f"{name} {mark}"))
+        spaced(column) in (spaced(f"{mark} {name}"), spaced(f"{name} {mark}"))
         for mark in marks
-        if f" {mark} " in _words(column)
+        if f" {mark} " in spaced(column)
         for name in classes
     )
 
