@@ -99,6 +99,8 @@ def test_hundreds_are_labeled_in_the_background_and_the_filter_stays(app, large)
     assert listed(app) == chosen
     app.press("Ctrl+Z")
     assert len(large.labels()) == 9
+    app.press("Ctrl+Y")
+    assert stated(large)[9:] == [(item, "tern", 0.65) for item in chosen]
 
 
 def test_the_map_of_a_huge_pool_draws_a_sample_and_every_label(app, large, monkeypatch):

@@ -51,8 +51,8 @@ class Menus:
         self._add(menu, "Quit", window.close, "Ctrl+Q")
 
         menu = bar.addMenu("&Edit")
-        self._in_room(menu, "Undo", lambda room: room.desk.undo(), "Ctrl+Z")
-        redo = self._in_room(menu, "Redo", lambda room: room.desk.redo())
+        self._in_room(menu, "Undo", lambda room: room.undo(), "Ctrl+Z")
+        redo = self._in_room(menu, "Redo", lambda room: room.redo())
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
         self._flow(menu, "Add a note to this item…", "setup.add_note", "Ctrl+N")

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from workbench.gui.desk import Desk
+from workbench.gui.flows import bulk
 from workbench.gui.label.page import LabelPage
 from workbench.gui.menus import TABS
 from workbench.gui.notices import Notices
@@ -62,6 +63,12 @@ class Workroom(QWidget):
 
     def command(self, title: str) -> Callable[[], None]:
         return lambda: self.main.menus.run(title)
+
+    def undo(self) -> None:
+        bulk.undo(self, self.desk)
+
+    def redo(self) -> None:
+        bulk.redo(self, self.desk)
 
     def show_tab(self, title: str) -> None:
         if title not in self.pages:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from workbench.core.arrays import Floats
 from workbench.gui.desk import Desk
+from workbench.gui.flows import bulk
 from workbench.gui.label.answer_panel import AnswerPanel
 from workbench.gui.label.item_view import ItemView
 from workbench.gui.messages import explain
@@ -28,7 +29,9 @@ class LabelPage(QWidget):
         self.item, self.answer, self.dashboard = ItemView(), AnswerPanel(), Dashboard(desk)
         self.title, self.reason, self.recent = Line(role="title"), Line(role="muted"), Line(role="small")
         self.guess, self.last_guess = text(role="muted"), text(role="small")
-        self.undo = button("Undo", desk.undo, "compact", "Take back the last answer (Ctrl+Z)")
+        self.undo = button(
+            "Undo", lambda: bulk.undo(self, desk), "compact", "Take back the last answer (Ctrl+Z)"
+        )
         self.undo.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.answer.extras.insertWidget(0, self.undo)
 

@@ -8,21 +8,18 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit
 
 from workbench.core.arrays import Ints
-from workbench.core.errors import WorkbenchError
 from workbench.gui.desk import Desk
-from workbench.gui.flows.lending import with_workspace
+from workbench.gui.flows import bulk
 from workbench.gui.label.answer_panel import AnswerPanel
 from workbench.gui.label.item_view import ItemView
 from workbench.gui.messages import choose
 from workbench.gui.widgets import Line, button, column, framed, having, shortened
-from workbench.project.editing import record_for
 from workbench.project.labels import history
 from workbench.project.ledger import Status
 from workbench.project.results import HistoryEntry
 from workbench.storage.records import Event, Kind
 
 _ACTIONS = {"skip": "skipped", "unusable": "marked unusable", "clear": "cleared"}
-_QUICK_TO_SAVE = 200  # items; more are saved in the background
 _REPLACED_UNASKED = 10
 
 
@@ -103,8 +100,7 @@ class Inspector(QFrame):
 
     def _apply(self, event: Event) -> None:
         rows: list[int] = np.asarray(self.rows).tolist()
-        save = self._desk.apply if len(rows) <= _QUICK_TO_SAVE else self._save_many
-        if self._may_replace(rows, event) and save(rows, event):
+        if self._may_replace(rows, event) and bulk.apply(self, self._desk, rows, event):
             self.answer.reset()
             self.saved.emit()
 
@@ -118,14 +114,6 @@ class Inspector(QFrame):
             return True
         words = f"You have already labeled {count:,} of these {len(rows):,} items. Replace those labels?"
         return choose(self, "Replace labels", words, ["Replace"], wary=True) == 0
-
-    def _save_many(self, rows: list[int], event: Event) -> bool:
-        try:
-            with_workspace(self, self._desk, "Saving", lambda w, _: record_for(w, rows, event))
-        except WorkbenchError as error:
-            self._desk.refused.emit(str(error))
-            return False
-        return True
 
     def _save_note(self) -> None:
         if self.note.isModified() and self.shown is not None and not self._desk.is_lent:
