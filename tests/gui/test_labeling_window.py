@@ -36,6 +36,7 @@ def test_label_undo_reopen_and_export(app, project, species, strategy, tmp_path)
     assert "40 of 90 labeled · saved · model up to date" in app.room.status.words.text()
     assert [point.labels for point in plots.accuracy.points] == list(range(41))
     assert plots.accuracy.points[-1].accuracy == project.accuracy()
+    assert [list(axis) for axis in plots.accuracy.band.tip.getData()] == [[40], [project.accuracy().estimate]]
     assert plots.accuracy.points[-1].true_accuracy == project.true_accuracy()
     assert plots.variance.spread[40][1] < plots.variance.spread[0][1] / 2
     assert plots.sampling.asked and all(0 < value <= 1 for value in plots.sampling.asked.values())
@@ -191,6 +192,20 @@ def test_strategy_and_settings_change_mid_project(opened, project, species):
         opened.item == item
         and opened.room.label.dashboard.sampling.title.text() == "Share of the total score"
     )
+
+
+def test_variances_under_a_former_strategy_leave_the_plot(app, project, species):
+    def asked():
+        app.settle()
+        return [row[-1] for row in app.room.label.dashboard.variance.table()[1] if row[-1] is not None]
+
+    project.strategy = "auto"
+    app.open(project.path)
+    app.settle()
+    app.label(species, 1)
+    assert len(asked()) == 1
+    select(app.room.status.strategy, "fsal")
+    assert asked() == []
 
 
 def test_images_show_and_a_vanished_one_cannot_be_labeled(app, tmp_path):

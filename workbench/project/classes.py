@@ -12,7 +12,7 @@ from workbench.core.limits import MAX_CLASSES
 from workbench.storage.records import ClassRecord
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets stay distinct under colour blindness.
-_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#d4c21f", "#8866cc", "#999933")
+_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#d4c21f", "#8866cc", "#999933")
 
 
 def folded(name: str) -> str:

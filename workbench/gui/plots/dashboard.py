@@ -90,10 +90,11 @@ class Dashboard(QWidget):
         self.sampling.show_steps(self._steps(), workspace.settings, len(workspace.pool))
 
     def _draw_variance(self) -> None:
+        strategy = self._desk.workspace.settings.strategy  # another's variances may be on another scale
         asked = {
             number - 1: event.variance
             for number, event in self._steps().items()
-            if event.variance is not None
+            if event.variance is not None and event.strategy == strategy
         }
         self.variance.show_points(self._points(), asked)
 

@@ -170,17 +170,20 @@ class Band:
     def __init__(self, plot: pg.PlotItem) -> None:
         self.curve = pg.PlotCurveItem()
         self._shade = pg.PlotCurveItem(fillLevel="enclosed", pen=None)
-        plot.addItem(self._shade)
-        plot.addItem(self.curve)
+        self.tip = pg.ScatterPlotItem(size=7, pen=None)  # a curve of one point would not show
+        for item in (self._shade, self.curve, self.tip):
+            plot.addItem(item)
 
     def set_colour(self, colour: str) -> None:
         self.curve.setPen(colour, width=2)
+        self.tip.setBrush(colour)
         self._shade.setBrush(translucent(colour, 0.17))
 
     def set_data(self, points: Sequence[Sequence[float]]) -> None:
         """Rows of x, low, middle, high."""
         x, low, middle, high = np.array(points, float).reshape(-1, 4).T
         self.curve.setData(x, middle)
+        self.tip.setData(x[-1:], middle[-1:])
         self._shade.setData(np.r_[x, x[::-1]], np.r_[low, high[::-1]])
 
 
