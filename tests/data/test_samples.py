@@ -14,6 +14,7 @@ from workbench.data.features.pipeline import extract, pending_downloads
 from workbench.data.features.recipe import Recipe
 from workbench.data.images import load_rgb
 from workbench.data.tables import Role, TableOptions
+from workbench.project.samples import sample_named, samples
 
 SAMPLES = bundled("sample_projects")
 
@@ -70,3 +71,7 @@ def test_the_shipped_vectors_are_what_the_model_gives(dinov2, tmp_path):
 
 def test_the_samples_stay_small():
     assert sum(file.stat().st_size for file in SAMPLES.rglob("*") if file.is_file()) < 3_000_000
+
+
+def test_a_sample_is_found_by_the_title_that_the_window_shows():
+    assert all(sample_named(sample.title) == sample for sample in samples())

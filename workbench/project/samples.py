@@ -38,7 +38,7 @@ def samples() -> list[Sample]:
 def sample_named(name: str | None) -> Sample:
     wanted = (name or _ORDER[0]).lower().replace("_", "-")
     for sample in samples():
-        if sample.name == wanted:
+        if wanted in (sample.name, sample.title.lower()):
             return sample
     raise WorkbenchError(f"There is no sample {name!r}. Use one of: {', '.join(_ORDER)}.")
 
