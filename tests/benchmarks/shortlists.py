@@ -13,10 +13,10 @@ from tests.benchmarks.labeling.runs import parser_for, print_header, print_row, 
 from tests.benchmarks.labeling.tasks import load, taught
 
 TEST_ITEMS = 2000
-WHOLE_POOL = "workbench.learning.pool.SHORTLIST"
+WHOLE_POOL = "workbench.learning.pool.SHORTLIST", 10**9
 LIFTED = {
     ("auto", "the whole pool"): WHOLE_POOL,
-    ("auto", "all items near a boundary as candidates"): "workbench.learning.strategies.auto._CANDIDATES",
+    ("auto", "1,024 items near a boundary"): ("workbench.learning.strategies.auto._TORN", (1024, 1024)),
     ("eapc", "the whole pool"): WHOLE_POOL,
 }
 
@@ -32,7 +32,7 @@ def clothes(folder, count=22_000):
 
 def accuracies(strategy, task, seeds, lifted=None):
     means = []
-    with patch(lifted, 10**9) if lifted else nullcontext():
+    with patch(*lifted) if lifted else nullcontext():
         for seed in range(seeds):
             order = np.random.default_rng(seed).permutation(len(task.truth))
             test, pool = map(task.rows, np.split(order, [TEST_ITEMS]))

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -74,6 +75,12 @@ def assert_alike(strategy, snapshot, other, features):
         snapshot.probabilities(features), other.probabilities(features), atol=tolerance
     )
     np.testing.assert_allclose(snapshot.variance(features), other.variance(features), atol=1e-6)
+
+
+def test_a_choice_carries_the_variance_at_its_item(strategy):
+    features, expert = blobs()
+    for before, step in pairwise(run(strategy, features, expert, 20)):
+        assert step.choice.variance == pytest.approx(before.snapshot.variance(features[[step.choice.row]])[0])
 
 
 @pytest.mark.parametrize("class_count", [2, 4])

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.learning.geometry import squared_distances
 
-SHORTLIST = 4096
+SHORTLIST = 2048
 _SHORTLIST_CELLS = 4_000_000
 _SCALE_SAMPLE = 512
 

@@ -41,8 +41,8 @@ class Snapshot:
     def choose(self, turn: Turn) -> Choice | None:
         """What to ask next; None only when nothing is available."""
         choice = self._schedule.choose(turn, self._fitted)
-        if choice is None:
-            return None
+        if choice is None or choice.variance is not None:
+            return choice
         return replace(choice, variance=float(self.variance(self._pool.features[[choice.row]])[0]))
 
     def predicted_classes(self, features: Floats, progress: Progress = no_progress) -> Ints:

@@ -34,10 +34,6 @@ class Assessed:
         variance = gp.variance_from(inputs, whitened, explained)
         return cls(inputs, whitened, explained, variance, gaps_of(whitened @ gp.coefficients))
 
-    def __getitem__(self, which: np.ndarray) -> "Assessed":
-        parts = self.inputs, self.whitened, self.explained, self.variance, self.gaps
-        return Assessed(*(part[which] for part in parts))
-
     @property
     def chance_of_error(self) -> Floats:
         """FSAL's λ."""

@@ -1,7 +1,7 @@
 """Auto: EAPC's expected projection change, computed exactly under a self-tuning form of FSAL's GP and
 weighted by FSAL's chance of being wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from workbench.learning.pool import Pool
 from workbench.learning.ranking import Ranking, lowest
 from workbench.learning.strategies.base import Fitted, Strategy
 
-_CANDIDATES = 64  # scored exactly
+_TORN = 192, 384  # the fewest and the most items near a boundary that are scored
 _HARDENING = 0.1  # naming a class says something, however low the probability given
 
 
@@ -33,6 +33,7 @@ class AutoFit(Fitted):
     views: Views
     noise: float
     torn: Assessed  # the unlabeled items whose predictions the score is about
+    torn_rows: Ints
     ranking: Ranking
 
     def gp_inputs(self, points: Floats) -> Floats:
@@ -44,7 +45,8 @@ class AutoFit(Fitted):
         return influence(self.gp, self.noise, candidates, self.torn)
 
     def propose(self, turn: Turn) -> Choice | None:
-        return self.ranking.best(turn, Reason.INFLUENTIAL)
+        choice = self.ranking.best(turn, Reason.INFLUENTIAL)
+        return choice and replace(choice, variance=self.torn.variance[self.torn_rows == choice.row].item())
 
 
 class Auto(Strategy):
@@ -66,12 +68,12 @@ class Auto(Strategy):
         whitened, mean = shortlist.seen_by(gp, progress)
 
         unlabeled = np.flatnonzero(self.pool.lacking(shortlist.rows, evidence.rows))
-        size = int(np.clip(80_000 // max(len(evidence), 1), 192, 384))  # each costs O(n²) past the exact GP
+        size = int(np.clip(80_000 // max(len(evidence), 1), *_TORN))  # each costs O(n²) past the exact GP
         closest = unlabeled[lowest(gaps_of(mean)[unlabeled], size)]
         torn = Assessed.of(gp, shortlist.inputs[closest], whitened[closest])
-        best = lowest(-torn.chance_of_error * np.sqrt(torn.variance), _CANDIDATES)
-        ranking = Ranking.of(shortlist.rows[closest[best]], influence(gp, noise, torn[best], torn))
-        return AutoFit(self.pool, gp, views, noise, torn, ranking)
+        rows = shortlist.rows[closest]
+        ranking = Ranking.of(rows, influence(gp, noise, torn, torn))
+        return AutoFit(self.pool, gp, views, noise, torn, rows, ranking)
 
     def _regress(self, views: Views, evidence: Evidence, progress: Progress) -> tuple[Posterior, float]:
         inputs, targets = self._describe(views, evidence.rows), _targets(evidence)
