@@ -18,6 +18,7 @@ from workbench.project.workspace import Workspace
 from workbench.storage.records import Event, Kind
 
 _PATIENCE_MS = 700  # for a first model; after that a random check is asked instead
+_QUICK_POOL = 100_000  # items; a larger pool's first model never comes in that time
 _DEMO_PATIENCE_MS = 5000
 _ANSWERS = (Kind.LABEL, Kind.SKIP, Kind.UNUSABLE, Kind.REPEAT)
 
@@ -52,7 +53,7 @@ class Desk(QObject):
         self._classes, self._settings = workspace.classes, workspace.settings
         self._show(None)
         self.modeling.start(workspace.pool, workspace.lesson(), workspace.classes, features)
-        self._patience.start(_PATIENCE_MS)
+        self._patience.start(_PATIENCE_MS if len(workspace.pool) <= _QUICK_POOL else 0)
         for signal in (self.data_changed, self.classes_changed, self.settings_changed, self.changed):
             signal.emit()
 

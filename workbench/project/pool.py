@@ -122,7 +122,7 @@ class Pool:
 
     def _read_ids(self) -> list[str]:
         if not self.has_own_ids:
-            return [str(number) for number in range(1, len(self) + 1)]
+            return list(map(str, range(1, len(self) + 1)))
         if self.spec.id_column is None:
             pairs = zip(self.spec.sources, self.datasets, strict=True)
             self.ids = [source.prefix + name for source, dataset in pairs for name in dataset.names or ()]

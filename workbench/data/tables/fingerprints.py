@@ -14,6 +14,7 @@ from workbench.data.tables.spelling import GAP_WORDS, Spelling
 
 Hashes = NDArray[np.uint64]
 NO_VALUE = np.uint64(0x7FF8_0000_0000_0000)
+_BLOCK = 32_768  # rows that stay in the processor's cache
 
 
 def row_hashes(row_count: int, names: Sequence[str], columns: Iterable[Hashes]) -> Hashes:
@@ -22,7 +23,9 @@ def row_hashes(row_count: int, names: Sequence[str], columns: Iterable[Hashes]) 
     total = np.zeros(row_count, np.uint64)
     for name, cells in zip(names, columns, strict=True):
         label = tidy(name) if twins[fold(name)] > 1 else fold(name)
-        total += _mix(_mix(cells) ^ np.uint64(xxh3_64_intdigest(label.encode())))
+        salt = np.uint64(xxh3_64_intdigest(label.encode()))
+        for at in range(0, row_count, _BLOCK):
+            total[at : at + _BLOCK] += _mix(_mix(cells[at : at + _BLOCK]) ^ salt)
     return _mix(total)
 
 

@@ -5,6 +5,7 @@ The slow imports are made here, inside the tasks, so that the welcome page shows
 
 from contextlib import closing
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,6 +94,7 @@ class Opening:
         def read(progress: Progress) -> "Workspace":
             from workbench.project.linking import open_workspace
 
+            import_module("workbench.learning.learner")  # or the imports below would freeze the window
             return open_workspace(path, None, progress)
 
         try:
