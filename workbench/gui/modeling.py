@@ -23,7 +23,7 @@ from workbench.project.model import Fit, Lesson, Model
 from workbench.project.pool import Pool
 from workbench.project.trace import TracePoint, checkpoints, shared_labels, trace_point
 
-_WORTH_WAITING = 0.02  # seconds: nobody notices, and the next item then reflects the last answer
+_WORTH_WAITING = 0.012  # seconds: nobody notices, and the next item then reflects the last answer
 _MOST_POINTS = 400
 
 
@@ -57,9 +57,9 @@ class Modeling(QObject):
         self.trace: dict[int, TracePoint] = {}
         self.key: Ints | None = None
         self.broken = False
-        self._lanes = self._feature_lane, self._model_lane, self._reading_lane, self._history_lane = tuple(
-            Lane(name) for name in ("features", "model", "readings", "history")
-        )
+        self._feature_lane, self._model_lane = Lane("features"), Lane("model")
+        self._reading_lane, self._history_lane = Lane("readings", urgent=False), Lane("history", urgent=False)
+        self._lanes = self._feature_lane, self._model_lane, self._reading_lane, self._history_lane
         self._model: Model | None = None
         self._historian: Model | None = None
         self._lesson: Lesson | None = None

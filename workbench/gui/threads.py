@@ -1,9 +1,12 @@
 """Background work. This is the only file of the window that starts a thread."""
 
+import os
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -40,8 +43,10 @@ class Lane(QObject):
 
     posted = Signal()
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, urgent: bool = True) -> None:
+        """Work that is not `urgent` gives way when there are too few cores."""
         super().__init__()
+        self._urgent = urgent
         self.mail: deque[tuple[Job, Callable[..., object], tuple[Any, ...]]] = deque()
         self._name, self._lock = name, threading.Lock()
         self._thread: threading.Thread | None = None
@@ -93,6 +98,9 @@ class Lane(QObject):
         self.finish()
 
     def _run(self) -> None:
+        if not self._urgent and sys.platform == "linux":  # elsewhere this would slow the whole process
+            with suppress(OSError):
+                os.nice(10)
         while True:
             with self._lock:
                 job = self._running = self._waiting

@@ -40,7 +40,7 @@ class _Colouring:
 class MapPage(SidePage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._layout_lane, self._raster_lane = Lane("map"), Lane("raster")
+        self._layout_lane, self._raster_lane = Lane("map", urgent=False), Lane("raster")
         self._mapped: Features | None = None
         self.points: Floats | None = None
         self.raster: Raster | None = None
