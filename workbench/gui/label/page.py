@@ -23,7 +23,7 @@ from workbench.storage.records import Event, Kind
 class LabelPage(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, self._guess_lane = desk, Lane("guess")
+        self._desk, self._guess_lane = desk, Lane("guess", urgent=False)
         self._guess, self._guess_was_visible = "", False
         self._shows_guess = Preferences().show_guess
         self.item, self.answer, self.dashboard = ItemView(), AnswerPanel(), Dashboard(desk)

@@ -100,7 +100,7 @@ class Dashboard(QWidget):
 
     def _draw_summary(self) -> None:
         workspace, advice = self._desk.workspace, self._desk.modeling.advice
-        tally = Counter(s.verdict.class_index for s in workspace.ledger.labeled.values() if s.verdict)
+        tally = Counter(workspace.lesson().evidence.classes.tolist())
         self.counts.show_counts(
             [(record, tally[index]) for index, record in enumerate(workspace.classes.active)]
         )

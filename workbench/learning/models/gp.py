@@ -143,7 +143,9 @@ class _Sparse(Posterior):
                 whitened = self.whitened(block.points)
                 noise = sign * (block.noise + self._unexpressed(block.points, whitened))
                 gain = whitened @ spread
-                spread = spread - np.dot(gain.T, np.linalg.solve(np.diag(noise) + gain @ whitened.T, gain))
+                # Not numpy.dot, which holds the GIL while it clears its large result.
+                change = gain.T @ np.linalg.solve(np.diag(noise) + gain @ whitened.T, gain)
+                spread = np.subtract(spread, change, out=change)
                 pull = pull + whitened.T @ (block.targets / noise[:, None])
         return _Sparse(self.kernel, seen, self.factor, spread @ pull, spread, pull)
 
