@@ -17,7 +17,7 @@ from workbench.gui.messages import explain
 from workbench.gui.threads import Job, Lane
 from workbench.learning.evidence import Evidence
 from workbench.learning.learner import Learner
-from workbench.project.answer_key import key_classes, key_names
+from workbench.project.answer_key import CodedKey, coded_key, key_classes
 from workbench.project.classes import ClassList
 from workbench.project.model import Fit, Lesson, Model
 from workbench.project.pool import Pool
@@ -63,7 +63,7 @@ class Modeling(QObject):
         self._model: Model | None = None
         self._historian: Model | None = None
         self._lesson: Lesson | None = None
-        self._key_names: list[str] | None = None
+        self._coded_key: CodedKey | None = None
         self._fit_seconds = 1.0
 
     @property
@@ -80,7 +80,7 @@ class Modeling(QObject):
 
     def start(self, pool: Pool, lesson: Lesson, classes: ClassList, features: Features | None = None) -> None:
         """Begin with this pool. Features are computed unless they are given."""
-        self.features = self._model = self._historian = self._key_names = None
+        self.features = self._model = self._historian = self._coded_key = None
         self._pool, self._classes = pool, classes
         self.teach(lesson, classes, afresh=True)
         self.resume(features)
@@ -90,7 +90,7 @@ class Modeling(QObject):
 
         def work(job: Job) -> None:
             try:
-                job.post(self._take_key, key_names(pool))
+                job.post(self._take_key, coded_key(pool))
             except Exception as error:
                 job.post(self.failed.emit, "key", f"The answer key cannot be read. {explain(error)}")
             if known is not None:
@@ -124,7 +124,7 @@ class Modeling(QObject):
         self._lesson = lesson
         if classes is not self._classes:
             self._classes = classes
-            self._take_key(self._key_names)
+            self._take_key(self._coded_key)
         self._refit()
 
     def final_fit(self) -> Callable[[Progress], Fit]:
@@ -157,8 +157,9 @@ class Modeling(QObject):
         for lane in self._lanes:
             lane.close()
 
-    def _take_key(self, names: list[str] | None) -> None:
-        self._key_names, self.key = names, None if names is None else key_classes(names, self._classes)
+    def _take_key(self, coded: CodedKey | None) -> None:
+        self._coded_key = coded
+        self.key = None if coded is None else key_classes(coded.names, self._classes)[coded.codes]
 
     def _take_features(self, features: Features) -> None:
         self.features, self._model, self._historian = features, Model(features), Model(features)

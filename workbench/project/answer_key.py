@@ -1,5 +1,7 @@
 """The known classes of a project's items, used for the true accuracy and for simulated experts only."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from workbench.core.arrays import Ints
@@ -31,6 +33,22 @@ def key_names(pool: Pool) -> list[str] | None:
         known = table.has_column(spec.answer_key)
         names += table.cells(spec.answer_key) if known else [""] * table.row_count
     return names
+
+
+@dataclass(frozen=True, eq=False)
+class CodedKey:
+    """A key that is quick to match with new classes, however large the pool."""
+
+    names: list[str]  # each spelling once
+    codes: Ints  # for each item, its place among them
+
+
+def coded_key(pool: Pool) -> CodedKey | None:
+    if (names := key_names(pool)) is None:
+        return None
+    places: dict[str, int] = {}
+    codes = np.fromiter((places.setdefault(name, len(places)) for name in names), np.int32, len(names))
+    return CodedKey(list(places), codes)
 
 
 def subfolder_names(pool: Pool) -> list[str]:
