@@ -174,7 +174,8 @@ def main():
             began = time.perf_counter()
             with Project.create(path, data, CLASSES, strategy=strategy, **options) as project:
                 print(f"{strategy}: created in {time.perf_counter() - began:.1f} s")
-                project.import_labels(write_labels(folder, project.items, truth, arguments.labels))
+                if arguments.labels:
+                    project.import_labels(write_labels(folder, project.items, truth, arguments.labels))
             del project
             began = time.perf_counter()
             window.opening.open_path(path)
