@@ -2,6 +2,7 @@
 Information". The soft-label SVM predicts; a GP runs beside it for the variance."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from workbench.learning.strategies.base import Fitted, FixedGp, Strategy
 SVM_SCALE = 4.0
 _SHORTLIST_LIFE = 128  # labels, after which a large pool gets a new shortlist
 _FOLD_TOLERANCE = 1e-2
+_PREDICTION_TOLERANCE = 1e-5
 
 
 class _Shortlist:
@@ -67,8 +69,16 @@ class EapcFit(Fitted):
     unlabeled: Bools  # (c,)
     checks: Bools  # (n,)
 
+    @cached_property
+    def _converged(self) -> SoftLabelSvm:
+        """Queries make do with a quick solution, which depends a little on where the solver started.
+
+        Predictions must not, or they would change when the project is reopened.
+        """
+        return self.svm.keeping(np.ones(len(self.checks), bool), _PREDICTION_TOLERANCE)
+
     def scores(self, points: Floats) -> Floats:
-        return self.svm.projections(SVM_SCALE * points)
+        return self._converged.projections(SVM_SCALE * points)
 
     def held_out_scores(self) -> Floats:
         """By folds, over which the checks are spread evenly."""
@@ -78,11 +88,12 @@ class EapcFit(Fitted):
         scores = np.empty((count, self.pool.class_count))
         for fold in range(min(fold_count, count)):
             held = folds == fold
-            scores[held] = self.svm.keeping(~held, _FOLD_TOLERANCE).projections(self.svm.points[held, :-1])
+            others = self._converged.keeping(~held, _FOLD_TOLERANCE)
+            scores[held] = others.projections(self.svm.points[held, :-1])
         return scores
 
     def earlier_scores(self, points: Floats, count: int) -> Floats:
-        earlier = self.svm.keeping(np.arange(len(self.checks)) < count, _FOLD_TOLERANCE)
+        earlier = self._converged.keeping(np.arange(len(self.checks)) < count, _FOLD_TOLERANCE)
         return earlier.projections(SVM_SCALE * points)
 
     def sampling_weights(self, points: Floats) -> Floats:
