@@ -70,7 +70,7 @@ def assert_sound(snapshot, features):
 
 
 def assert_alike(strategy, snapshot, other, features):
-    tolerance = 0.06 if strategy == "eapc" else 1e-5  # the SVM is solved to a tolerance
+    tolerance = 0.002 if strategy == "eapc" else 1e-5  # the SVM is solved to a tolerance
     np.testing.assert_allclose(
         snapshot.probabilities(features), other.probabilities(features), atol=tolerance
     )
