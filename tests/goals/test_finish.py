@@ -86,7 +86,8 @@ def test_the_export_holds_the_audited_classes_whatever_the_model_says_later(pool
     project.set_goal("model")
     after = exported(project, tmp_path)
     assert [row["predicted_probability"] for row in after] != [row["predicted_probability"] for row in before]
-    assert [list(row.values())[-3:] for row in after] == [list(row.values())[-3:] for row in before]
+    for name in ("final_class", "final_source"):
+        assert [row[name] for row in after] == [row[name] for row in before]
 
 
 def test_an_audit_that_was_given_up_leaves_the_classes_to_the_model(pool, tmp_path):

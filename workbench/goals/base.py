@@ -14,6 +14,7 @@ from workbench.core.progress import Progress
 from workbench.core.results import GoalStatus, Obstacle
 from workbench.goals.pending import MEMORY
 from workbench.learning.choice import Choice
+from workbench.learning.models.calibration import led_by
 from workbench.log.classes import ClassList
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS
@@ -80,21 +81,56 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
+class FinalRows:
+    """Some rows as they are exported. Without a class, the numbers are NaN."""
+
+    classes: Ints
+    sources: Ints
+    distributions: Floats  # (m, k) a person's own, or the prediction of it
+    chances_right: Floats  # that the class is the one which the person would give; of the model's rows alone
+
+    @property
+    def probabilities(self) -> Floats:
+        """(m,) Of each row's own class."""
+        return self.distributions[np.arange(len(self.classes)), self.classes.clip(0)]
+
+
 class FinalClasses:
-    """One class for each item: the set that a statement is about."""
+    """One class for each item: the set that a statement is about. Distributions are made a part at a time."""
 
-    classes: Ints  # UNUSABLE, or NO_CLASS where there is neither a label nor a prediction
-    probabilities: Floats  # NaN without a class
-    sources: Ints  # places in `SOURCES`
+    def __init__(self, size: int, class_count: int) -> None:
+        self.classes = np.full(size, NO_CLASS)  # or UNUSABLE; NO_CLASS without a label or a prediction
+        self.sources = np.full(size, Basis.SUGGESTED)  # places in `SOURCES`
+        self.chances_right = np.full(size, np.nan)  # those that were frozen with the class
+        self._class_count = class_count
+        self._makers: list[Callable[[Ints], Floats]] = []
+        self._maker_of = np.full(size, -1, np.int8)
 
-    def of_rows(self, rows: Ints) -> "FinalClasses":
-        return FinalClasses(self.classes[rows], self.probabilities[rows], self.sources[rows])
+    def fix(self, rows: Ints | Bools, distributions: Callable[[Ints], Floats]) -> None:
+        """These rows are not to get today's prediction, but what the function makes for any part of them."""
+        self._maker_of[rows] = len(self._makers)
+        self._makers.append(distributions)
 
-    def fill(self, places: Ints, predicted: Floats) -> None:
-        """Take the model's probabilities at those of the `places` that have no class yet."""
-        is_open: Bools = self.classes[places] == NO_CLASS
-        self.classes[places[is_open]] = predicted[is_open].argmax(axis=1)
-        self.probabilities[places[is_open]] = predicted[is_open].max(axis=1)
+    def of_rows(self, rows: Ints, predicted: tuple[Bools, Floats, Floats] | None = None) -> FinalRows:
+        """What is missing comes from `predicted`, which is `PoolModel.predict_answers` of these rows.
+
+        A class that was set leads its distribution, unless a person's own answer says otherwise.
+        """
+        classes, sources, chances = self.classes[rows], self.sources[rows], self.chances_right[rows]
+        shares, likely = np.full((2, len(rows), self._class_count), np.nan)
+        if predicted:
+            shares[predicted[0]], likely[predicted[0]] = predicted[1:]
+        for index, make in enumerate(self._makers):
+            if (fixed := self._maker_of[rows] == index).any():
+                shares[fixed] = make(rows[fixed])
+        has_shares = ~np.isnan(shares[:, 0])
+        classes = np.where((classes == NO_CLASS) & has_shares, shares.argmax(axis=1), classes)
+        guessed = np.flatnonzero((sources == Basis.SUGGESTED) & (classes >= 0))
+        shares[guessed] = led_by(shares[guessed], classes[guessed])
+        unfrozen = guessed[np.isnan(chances[guessed])]
+        chances[unfrozen] = likely[unfrozen, classes[unfrozen]]
+        shares[classes < 0] = np.nan
+        return FinalRows(classes, sources, shares, chances)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,7 +188,7 @@ class Goal(ABC):
         return None
 
     def amend_final(self, state: ProjectState, final: FinalClasses, is_current: bool) -> None:
-        """Change the labels' classes where the statement needs it. A former goal is asked too."""
+        """Set classes, or `fix` distributions, where the statement needs it. A former goal is asked too."""
         return
 
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:

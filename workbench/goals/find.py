@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Ints, looked_up
+from workbench.core.arrays import Bools, Floats, Ints, looked_up
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
@@ -31,6 +31,7 @@ from workbench.goals.ranking import FindPlan, rank
 from workbench.inference import forecast
 from workbench.inference.recall import allowed_misses, recall_bets, stake_for
 from workbench.learning.choice import Choice
+from workbench.learning.models.calibration import led_by
 from workbench.log.classes import ClassList
 from workbench.log.evidence import Basis, basis_of
 from workbench.log.tally import NO_CLASS, UNUSABLE
@@ -304,9 +305,14 @@ class Find(Goal):
     def amend_final(self, state: ProjectState, final: FinalClasses, is_current: bool) -> None:
         """A disputed item is not excluded until it is ruled on."""
         if is_current and (search := self.search(state)):
-            for row in search.disputed.tolist():
-                label = state.state_at(row).soft_label
-                final.probabilities[row] = label.distribution[search.sought] if label else np.nan
+            even = np.full(len(state.classes), 1 / len(state.classes))
+
+            def leaning(rows: Ints) -> Floats:
+                labels = (state.state_at(row).soft_label for row in rows.tolist())
+                shares = np.array([label.distribution if label else even for label in labels])
+                return led_by(shares, np.full(len(rows), search.sought))
+
+            final.fix(search.disputed, leaning)
             final.classes[search.disputed] = search.sought
             final.sources[search.disputed] = SOURCES.index("disputed")
 

@@ -235,10 +235,8 @@ class Finish(Goal):
         if audit := audits.proved or (audits.under_way if is_current else None):
             sure = audit.round.planes["sure"]
             rows = (sure > 0) & (final.classes == NO_CLASS)
-            final.classes[rows], final.probabilities[rows] = (
-                audit.classes[rows],
-                np.round(sure[rows] / 255, 3),
-            )
+            final.classes[rows] = audit.classes[rows]
+            final.chances_right[rows] = np.round(sure[rows] / 255, 3)
 
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:
         audits, labels, count = self.audits(state), state.labels(), len(state.classes)

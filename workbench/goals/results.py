@@ -58,10 +58,12 @@ def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
 
 def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     """For each row of the pool: its label, or else what a goal has frozen for it, or else the `model`'s."""
-    size, labels = len(state.pool), state.labels()
-    final = FinalClasses(np.full(size, NO_CLASS), np.full(size, np.nan), np.full(size, Basis.SUGGESTED))
+    final, labels = FinalClasses(len(state.pool), len(state.classes)), state.labels()
     labels = labels[labels.classes != NO_CLASS]
-    final.classes[labels.rows], final.probabilities[labels.rows] = labels.classes, labels.probabilities
+    final.classes[labels.rows] = labels.classes
+    given = np.empty(len(state.pool), object)
+    given[labels.rows] = labels.soft_labels
+    final.fix(labels.rows[labels.classes >= 0], lambda rows: np.array([s.distribution for s in given[rows]]))
     final.sources[labels.rows] = np.where(labels.are_duplicates, SOURCES.index("duplicate"), labels.bases)
     goal_of(state).amend_final(state, final, is_current=True)
     for name, options in state.former_goals.items():
@@ -69,7 +71,7 @@ def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
             goal_named(name, options).amend_final(state, final, is_current=False)
     if model is not None and len(rows := np.flatnonzero(final.classes == NO_CLASS)):
         known, predicted = model.predict(rows)
-        final.fill(rows[known], predicted)
+        final.classes[rows[known]] = predicted.argmax(axis=1)
     return final
 
 

@@ -13,7 +13,7 @@ from workbench.learning.advice import advise
 from workbench.learning.choice import Choice, Turn, Workings, shares_of
 from workbench.learning.classifier import Classifier
 from workbench.learning.geometry import in_chunks
-from workbench.learning.models.calibration import fitted_sharpness, softmax
+from workbench.learning.models.calibration import fitted_sharpness, led_by, softmax
 from workbench.learning.schedule import Schedule
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
@@ -76,6 +76,24 @@ class Model:
         if not at_hand.all():
             probabilities[~at_hand] = self.probabilities(self._pool.features[rows[~at_hand]], progress)
         return probabilities
+
+    def distributions(self, features: Floats, progress: Progress = no_progress) -> Floats:
+        """(m, k) The answer that the person is predicted to give. It is led by the predicted class."""
+        return self.predictions(features, progress)[0]
+
+    def predictions(self, features: Floats, progress: Progress = no_progress) -> tuple[Floats, Floats]:
+        """`distributions` and `probabilities`, in one pass."""
+        chances = self.probabilities(features, progress)
+        return _as_answers(self.gp_mean(features), chances), chances
+
+    def pool_distributions(self, rows: Ints, progress: Progress = no_progress) -> Floats:
+        """(m, k) `distributions` of the pool's own rows."""
+        return self.distributions(self._pool.features[rows], progress)
+
+    def held_out_distributions(self) -> Floats:
+        """(n, k) `distributions` for each label when it is left out."""
+        mean = self._strategy_model.gp.held_out()[0] + 1 / self._pool.class_count
+        return _as_answers(mean, self._held_out_scores())
 
     def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) The GP's variance."""
@@ -151,3 +169,8 @@ class Model:
             )
             self._sharpness = model.caution * sharpness
         return self._sharpness
+
+
+def _as_answers(mean: Floats, scores: Floats) -> Floats:
+    shares = mean.clip(1e-9)
+    return led_by(shares / shares.sum(axis=1, keepdims=True), scores.argmax(axis=1))

@@ -56,6 +56,7 @@ class Labels(_RowTable):
     probabilities: Floats
     bases: Ints  # values of `Basis`; a mark of unusable is evidence
     are_contested: Bools  # the answers name several classes, whatever they rest on, and no ruling settles it
+    soft_labels: NDArray[np.object_]  # None without a class
 
     @property
     def are_evidence(self) -> Bools:
@@ -214,17 +215,17 @@ def _label(log: LabelLog, number: int, row: int, edited_at: str | None, about: i
         item.answers, item.ruling, log.lasting_history(number), log.classes, edited_at, about
     )
     if item.set_aside is Status.UNUSABLE and basis > Basis.GUESS_SEEN and not item.ruling:
-        return row, row, UNUSABLE, np.nan, Basis.BLIND, False
+        return row, row, UNUSABLE, np.nan, Basis.BLIND, False, None
     label = item.soft_label if answers == item.deciding else log.consensus(answers)
     if label is None:
-        return row, row, NO_CLASS, np.nan, Basis.SUGGESTED, False
+        return row, row, NO_CLASS, np.nan, Basis.SUGGESTED, False, None
     # People who all name one class have given that class, however unsure of it they were.
     named = log.classes_named(answers)
     index = named.pop() if len(named) == 1 else label.class_index
     is_contested = basis is Basis.DISPUTED or (
         not item.ruling and len(log.classes_named(item.answers.values())) > 1
     )
-    return row, row, index, label.distribution[index], basis, is_contested
+    return row, row, index, label.distribution[index], basis, is_contested, label
 
 
 def _taught(log: LabelLog, number: int, row: int, *_: object) -> _Entry:

@@ -44,6 +44,11 @@ class PoolModel(Model):
         places, known = _places(self.features.rows, rows)
         return known, self.probabilities(self.features.matrix[places[known]], progress)
 
+    def predict_answers(self, rows: Ints, progress: Progress = no_progress) -> tuple[Bools, Floats, Floats]:
+        """Which of the rows have features, and the `distributions` and `probabilities` of those."""
+        places, known = _places(self.features.rows, rows)
+        return known, *self.predictions(self.features.matrix[places[known]], progress)
+
     @property
     def taught_rows(self) -> Ints:
         """The pool row of each label that the model knows."""

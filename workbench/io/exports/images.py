@@ -99,11 +99,11 @@ def withheld_in_words(job: Export) -> str | None:
 def _records(job: Export) -> list[dict]:
     state, items, names = job.state, ExportedItems(job), job.state.classes.names
     rows, numbers = items.rows[: job.limit], items.numbers[: job.limit]
-    final = final_classes(state, None).of_rows(rows)
+    final_of, predicted = final_classes(state, None), None
     if job.model is not None and job.plan.whole_pool:
-        places = np.flatnonzero((final.classes == NO_CLASS) & (rows != GONE))
-        known, predicted = job.model.predict(rows[places], job.progress)
-        final.fill(places[known], predicted)
+        predicted = job.model.predict_answers(rows, job.progress)
+    final = final_of.of_rows(rows, predicted)
+    probabilities = final.probabilities
     present, records = are_present(job, rows), []
     by_class: dict[int, list[dict]] = defaultdict(list)
     for place, (row, number, given) in enumerate(np.c_[rows, numbers, final.classes].tolist()):
@@ -118,7 +118,7 @@ def _records(job: Export) -> list[dict]:
         elif not present[place] or (given == NO_CLASS and job.model is not None):
             record["not_copied"] = "cannot be read"
         elif given != NO_CLASS:
-            source, probability = SOURCES[final.sources[place]], rounded(float(final.probabilities[place]))
+            source, probability = SOURCES[final.sources[place]], rounded(float(probabilities[place]))
             record |= {"final_class": names[given], "final_probability": probability}
             record |= {"final_source": source, "image": state.pool.image(row)}
             if source != "model":

@@ -15,7 +15,7 @@ from workbench.core.reasons import BY_COIN, Reason
 from workbench.core.results import Prediction
 from workbench.data.tables import Role, Table
 from workbench.data.tables.spelling import LIMIT
-from workbench.goals.base import SOURCES, FinalClasses
+from workbench.goals.base import SOURCES, FinalClasses, FinalRows
 from workbench.goals.results import final_classes, shares, shares_by
 from workbench.io.exports import legend
 from workbench.io.exports.metadata.scans import has_burned_in_text
@@ -162,18 +162,18 @@ class ExportedItems:
 
     def _predicted(self, rows: Ints) -> Columns:
         names, model = self._job.state.classes.names, self._job.model
-        known, shares = np.zeros(len(rows), bool), np.zeros((len(rows), len(names)))
+        known, shares, predicted = np.zeros(len(rows), bool), np.zeros((len(rows), len(names))), None
         if model is not None and len(rows):
-            known, probabilities = model.predict(rows)
+            known, _, probabilities = predicted = model.predict_answers(rows)
             shares[known] = probabilities
         columns = {f"predicted_{name}": each for name, each in _model_columns(names, shares, ~known).items()}
-        return columns | (self._final(rows, known, shares) if self._job.plan.wants_every_item else {})
+        if self._job.plan.wants_every_item:
+            columns |= self._final(self._before_the_model.of_rows(rows, predicted), rows == GONE)
+        return columns
 
-    def _final(self, rows: Ints, known: Bools, shares: Floats) -> Columns:
-        final = self._before_the_model.of_rows(rows)
-        final.fill(np.flatnonzero(known), shares[known].round(9))
-        none = (final.classes < 0) | (rows == GONE)
-        names = pa.array(self._job.state.classes.names, TEXT).take(pa.array(final.classes, mask=none))
+    def _final(self, final: FinalRows, gone: Bools) -> Columns:
+        none, classes = (final.classes < 0) | gone, self._job.state.classes.names
+        names = pa.array(classes, TEXT).take(pa.array(final.classes, mask=none))
         sources = pa.array(SOURCES, TEXT).take(pa.array(final.sources, mask=none))
         probabilities = pa.array(final.probabilities.round(12), NUMBER, mask=none)
         return dict(zip(FINAL_COLUMNS, (names, probabilities, sources), strict=True))
