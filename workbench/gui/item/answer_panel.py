@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QShortcut, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QLayout, QPushButton, QSizePolicy, QSlider, QSpinBox, QStyle, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QCheckBox, QLayout, QPushButton, QSizePolicy, QSpinBox, QWidget
 
 from workbench.gui.common.layout import STRETCH, column, holding, row, scrolling
 from workbench.gui.common.preferences import Preferences
@@ -16,7 +16,6 @@ from workbench.gui.common.widgets import (
     ANY_SIZE,
     ANY_WIDTH,
     NO_FOCUS,
-    RIGHT,
     choices,
     having,
     narrowable,
@@ -26,73 +25,12 @@ from workbench.gui.common.widgets import (
     text,
     tool_button,
 )
-from workbench.gui.common.wording import shortened, tip
+from workbench.gui.common.wording import abridged, shortened, tip
 from workbench.gui.item.class_picker import KEYS, ClassPicker
-from workbench.gui.session.controller import Controller
+from workbench.gui.item.slider import ProbabilitySlider
 from workbench.log.classes import ClassList
 from workbench.log.events import label_event
 from workbench.storage.records import ClassRecord, Event, Kind
-
-STEP = 5
-_HANDLE = 16
-
-
-class ProbabilitySlider(QSlider):
-    """It starts unset, because any starting value would anchor the answer."""
-
-    moved = Signal()
-
-    def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal)
-        having(self, maximum=100, singleStep=STEP, pageStep=2 * STEP, minimumHeight=24)
-        self.setAccessibleName("How sure you are, in percent")
-        self.percent: int | None = None
-        self._least = 0.5
-        self.valueChanged.connect(self.put)
-        self.put(None)
-
-    @property
-    def probability(self) -> float | None:
-        """The left end stands for exactly 1/k."""
-        if self.percent is None:
-            return None
-        return self._least if self.percent == self.minimum() else self.percent / 100
-
-    def set_class_count(self, count: int) -> None:
-        self._least = 1 / count
-        self.setMinimum(round(100 / count))
-        self.put(None)
-
-    def put(self, percent: int | None) -> None:
-        self.percent = None if percent is None else min(max(percent, self.minimum()), 100)
-        with QSignalBlocker(self):
-            self.setValue(self._middle() if self.percent is None else self.percent)
-        restyle(self, "unset", percent is None)
-        self.moved.emit()
-
-    def nudge(self, direction: int) -> None:
-        """To the next multiple of five; from unset, away from the middle."""
-        start = (self._middle() if self.percent is None else self.percent) / STEP
-        self.put(STEP * (math.floor(start) + 1 if direction > 0 else math.ceil(start) - 1))
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        x, span = round(event.position().x()) - _HANDLE // 2, self.width() - _HANDLE
-        self.put(QStyle.sliderValueFromPosition(self.minimum(), 100, x, span))
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons():
-            self.mousePressEvent(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Its keys are the answer panel's. Up, Down and the page keys go on to scroll the item."""
-        event.ignore()
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-    def _middle(self) -> int:
-        return STEP * round((self.minimum() + 100) / 2 / STEP)
-
 
 _PERCENTS = (65, 80, 90, 95, 100)
 
@@ -107,12 +45,12 @@ class OneKey(QWidget):
         preferences = Preferences()
         self.switch = having(QCheckBox("Save at once as"), checked=preferences.one_key, focusPolicy=NO_FOCUS)
         percents = [(f"{each}%", each) for each in _PERCENTS]
-        self.standing = choices("The standing probability", percents, preferences.standing_percent)
+        self.standing = choices("The probability of every answer", percents, preferences.standing_percent)
         self.standing.setFocusPolicy(NO_FOCUS)
         self.setToolTip(
-            tip("Picking a class saves it at once. Exports say that the probability was a standing one.")
+            tip("Picking a class saves it at once. Exports say that you did not judge its probability.")
         )
-        self.setLayout(row(self.switch, self.standing, STRETCH, spacing=5))
+        self.setLayout(row(self.switch, self.standing, spacing=4))
         self.switch.toggled.connect(self._remember)
         self.standing.currentIndexChanged.connect(self._remember)
 
@@ -137,12 +75,12 @@ _HABIT_SECONDS = 0.6  # a probability this soon after a one-key answer was meant
 
 
 class AnswerPanel(QWidget):
-    """Its keys work whenever it is in sight and no text is being typed."""
+    """It is given classes and emits an answer. Its keys work while it is in sight and nothing is typed."""
 
     answered = Signal(object)  # an Event; the owner calls `reset` once it is saved
     touched = Signal()  # by a person
 
-    def __init__(self, controller: Controller, upright: bool = False, one_key: OneKey | None = None) -> None:
+    def __init__(self, classes: ClassList, upright: bool = False, one_key: OneKey | None = None) -> None:
         """Upright, it is a column beside the item, and the owner places `extras`."""
         super().__init__()
         self._upright, self.one_key, self._one_key_at = upright, one_key, -math.inf
@@ -150,8 +88,6 @@ class AnswerPanel(QWidget):
         self.picker = ClassPicker(upright)
         self.slider = ProbabilitySlider()
         self.guidance = text(role="muted", wrap=True, sizePolicy=ANY_WIDTH)
-        self._least, self._percent = text(role="small"), text(role="title", alignment=RIGHT)
-        self._percent.setFixedWidth(62)
         self.runner_up = narrowable(
             choices("Runner-up class", minimumContentsLength=11, focusPolicy=NO_FOCUS)
         )
@@ -159,12 +95,16 @@ class AnswerPanel(QWidget):
         self.runner_share = having(QSpinBox(), suffix="%", accessibleName="The runner-up's probability")
         self.runner_share.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.presets = [
-            self._command(f"{percent}%", key, partial(self._preset, percent), f"Save as {percent}% sure")
+            self._command(
+                f"{percent}%\n{key}", key, partial(self._preset, percent), f"Save as {percent}% sure"
+            )
             for key, percent in PRESETS.items()
         ]
-        self.skip = self._command("Skip", "S", partial(self._set_aside, Kind.SKIP), "Leave it for later")
+        for preset in self.presets:
+            having(preset, "preset", sizePolicy=ANY_WIDTH)
+        self.skip = self._command("Skip (S)", "S", partial(self._set_aside, Kind.SKIP), "Leave it for later")
         self.unusable = self._command(
-            "Unusable", "X", partial(self._set_aside, Kind.UNUSABLE), "It cannot be labeled at all"
+            "Unusable (X)", "X", partial(self._set_aside, Kind.UNUSABLE), "It cannot be labeled at all"
         )
         self.save = self._command("Save", "Enter", self.submit, "Save the answer (Enter)")
         self.save.setProperty("role", "primary")
@@ -180,36 +120,31 @@ class AnswerPanel(QWidget):
         self._bind("Escape", self.reset)
         self._bind("Left", partial(self.slider.nudge, -1), repeats=True)
         self._bind("Right", partial(self.slider.nudge, 1), repeats=True)
-        self._bind("Home", partial(self.slider.put, 0))
-        self._bind("End", partial(self.slider.put, 100))
+        self._bind("Home", partial(self.slider.move_to_end, is_upper=False))
+        self._bind("End", partial(self.slider.move_to_end, is_upper=True))
+        self._bind("P", self.slider.start_typing)
         self.picker.chosen.connect(self.touched)
         self.picker.chosen.connect(self._class_chosen)
         self.picker.picked.connect(self._class_picked)
         self.slider.moved.connect(self._refresh)
+        self.slider.class_named.connect(self.picker.pick)
+        for gesture in (self.slider.track.placed, *(number.textEdited for number in self.slider.numbers)):
+            gesture.connect(self.touched)
         if one_key:
             one_key.changed.connect(self.reset)
         self.runner_up.currentIndexChanged.connect(self._refresh)
-        self._controller = controller
-        controller.classes_changed.connect(self._take_classes)
-        self._take_classes()
+        self.set_classes(classes)
 
     def _as_bar(self) -> QLayout:
-        for preset in self.presets:
-            preset.setProperty("role", "slim")
-        scale = (self._least, (self.slider, 1), text("100%", "small"), self._percent)
         hints = row((self.guidance, 1), self.runner_up, self.runner_share)
-        commands = row(self.extras, STRETCH, *self.presets, spacing=3)
-        return column(
-            self.picker, hints, row(text("How sure?", "heading"), *scale, self.save), commands, spacing=4
-        )
+        presets = row(*((preset, 1) for preset in self.presets), spacing=4)
+        commands = column(presets, row(self.extras, self.save, spacing=6), spacing=6)
+        return column(self.picker, hints, row((self.slider, 1), commands, spacing=16), spacing=4)
 
     def _as_column(self) -> QLayout:
         """What changes with the class picked comes last, so that no button moves."""
         self._add_runner_up = tool_button("Runner-up (A)", self._start_runner_up, "link", _ABOUT_RUNNER_UP)
         self._add_runner_up.pressed.connect(self.touched)
-        for preset, (key, percent) in zip(self.presets, PRESETS.items(), strict=True):
-            having(preset, "preset", text=f"{percent}%\n{key}", sizePolicy=ANY_WIDTH)
-        self.save.setText("Save")
         self.runner_up.setMinimumContentsLength(4)
         self.guidance.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.guidance.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -219,17 +154,16 @@ class AnswerPanel(QWidget):
         return column(
             row(text("Class", "heading"), STRETCH, self._add_runner_up, spacing=0),
             (self.picker, 100),
-            row(text("How sure?", "heading"), STRETCH, self._percent),
-            row(*((preset, 1) for preset in self.presets), spacing=3),
-            row((self.slider, 1), self.save, spacing=6),
-            *filter(None, [self.one_key]),
+            column(self.slider, margin=(0, 6, 0, 2)),
+            row(*((preset, 1) for preset in self.presets), spacing=4),
+            row(*filter(None, [self.one_key]), (self.save, 1), margin=(0, 2, 0, 2)),
             row((self.runner_up, 1), self.runner_share, spacing=4),
             (beneath, 1),
             spacing=4,
         )
 
-    def _take_classes(self) -> None:
-        self._classes = classes = self._controller.state.classes
+    def set_classes(self, classes: ClassList) -> None:
+        self._classes = classes
         self.picker.set_classes(classes)
         refill(self.runner_up, [("No runner-up", None), *((name, i) for i, name in enumerate(classes.names))])
         if self._upright:
@@ -240,8 +174,7 @@ class AnswerPanel(QWidget):
             longest = max(len(_guideline(record)) for record in classes.active)
             lines = min(1 + longest // _LINE_LENGTH, 2)
             self.guidance.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 4)
-        self.slider.set_class_count(len(classes))
-        self._least.setText(f"{self.slider.minimum()}%")
+        self.slider.set_classes(classes.active)
 
     def only_labels(self) -> None:
         """Take away Skip and Unusable, with their keys."""
@@ -264,6 +197,8 @@ class AnswerPanel(QWidget):
 
     def submit(self) -> None:
         index, probability = self.picker.index, self.slider.probability
+        if self.slider.problem:
+            return
         if is_standing := probability is None and self._standing is not None:
             probability = (self._standing or 0) / 100
         if index is None or probability is None:
@@ -284,7 +219,7 @@ class AnswerPanel(QWidget):
         return self.one_key.percent if self.one_key else None
 
     def _command(self, title: str, key: str, act: Callable[[], object], hint: str) -> QPushButton:
-        made = tool_button(f"{title} ({key})", act, "compact", hint, accessibleName=hint)
+        made = tool_button(title, act, "compact", hint, accessibleName=hint)
         made.pressed.connect(self.touched)
         self._bind(key, act)
         return made
@@ -325,7 +260,8 @@ class AnswerPanel(QWidget):
         self._set_aside_at = time.monotonic()
 
     def _class_picked(self) -> None:
-        if self.picker.index is not None or self.picker.finder.hasFocus():
+        self.slider.set_class(self.picker.index)
+        if (self.picker.index is not None and not self.slider.is_typing) or self.picker.finder.hasFocus():
             self.slider.setFocus()
         self._refresh()
 
@@ -335,7 +271,6 @@ class AnswerPanel(QWidget):
 
     def _refresh(self) -> None:
         index, percent = self.picker.index, self.slider.percent or self._standing
-        self._percent.setText("–" if percent is None else f"{percent}%")
         self.save.setEnabled(index is not None and percent is not None)
         if self._upright:
             self.runner_up.setVisible(self.runner_up.currentIndex() > 0)
@@ -345,17 +280,24 @@ class AnswerPanel(QWidget):
             self.runner_share.setValue(round(_RUNNER_UP_SHARE * (100 - percent)))
         if not self.picker.isEnabled():
             words = ""
+        elif self.slider.problem:
+            self.prompt(self.slider.problem)
+            return
         elif self._wants_runner_up:
             words = "Now pick the runner-up. Esc starts the answer again."
-        elif index is None and self._standing is not None and self.slider.percent is not None:
-            words = "Now pick the class."
+        elif index is None and self.slider.percent is not None:
+            words = f"Now pick the class that you are {self.slider.percent}% sure of."
         elif index is None and self._standing is not None:
-            words = "A class saves at once. For an exception, first say how sure."
+            words = "Picking a class saves it at once. To give another probability, set that first."
+        elif index is None and self.slider.is_between_two:
+            words = "Move the slider towards a class, or press the class's number."
         elif index is None:
-            words = "Click a class, or press its digit."
+            words = "Click a class, or press its number."
         else:
             record = self._classes.active[index]
-            usual = "Now say how sure: Q, W, E, R or T, or ← → and Enter."
+            usual = "Now say how sure you are, with the slider or one of the keys Q to T."
+            if self.slider.percent is not None:
+                usual = f"{abridged(record.name, 40)}, {percent}% sure. Press Enter to save."
             words = shortened(_guideline(record), 2000 if self._upright else 2 * _LINE_LENGTH - 20) or usual
         self.guidance.setText(words)
         restyle(self.guidance, "role", "muted")

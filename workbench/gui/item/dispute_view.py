@@ -54,7 +54,8 @@ class DisputeView(QWidget):
         self._strip.setFrameShape(QFrame.Shape.NoFrame)
         self._strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._strip.setWidget(holding(self._cards))
-        self.answer = AnswerPanel(controller, upright=True)
+        self.answer = AnswerPanel(controller.state.classes, upright=True)
+        controller.classes_changed.connect(self._take_classes)
         self.answer.only_labels() if is_ruling else self.answer.skip.hide()
         hint = "Let the consensus be its label again"
         self.withdraw = tool_button("Withdraw", self._withdraw, "compact", hint, visible=False)
@@ -104,6 +105,9 @@ class DisputeView(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.item.scroll_by_key(event.key()):
             super().keyPressEvent(event)
+
+    def _take_classes(self) -> None:
+        self.answer.set_classes(self._controller.state.classes)
 
     def _decide(self, event: Event) -> None:
         controller, row = self._controller, self.row

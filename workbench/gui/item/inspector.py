@@ -56,7 +56,8 @@ class Inspector(QFrame):
         self.similar = button("Find similar items", lambda: self.similar_wanted.emit(self.shown))
         above, below = (self._title, self.state, self.team), (self.history, self.note, self.similar)
         self.setLayout(column(*above, (self.item, 1), *below, spacing=6, margin=12))
-        self.answer = AnswerPanel(controller)
+        self.answer = AnswerPanel(controller.state.classes)
+        controller.classes_changed.connect(self._take_classes)
         self.clear_answer = button(
             "Clear", lambda: self._apply(Event(kind=Kind.CLEAR)), "compact", "Withdraw your answer"
         )
@@ -90,6 +91,9 @@ class Inspector(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._describe()
+
+    def _take_classes(self) -> None:
+        self.answer.set_classes(self._controller.state.classes)
 
     def _forget(self) -> None:
         self.note.setModified(False)

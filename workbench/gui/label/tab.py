@@ -41,8 +41,8 @@ _COST_OF_GUESS = (
     "An answer that you give with the guess showing teaches the model, but does not count towards your goal. "
     "You may be asked about the same items again, blind, so the goal will take more answers."
 )
-_ANSWER_SHARE, _ANSWER_WIDTHS = 0.21, (220, 340)  # of the tab's width, and its limits in pixels
-_PLOTS_SHARE, _PLOTS_WIDTHS = 0.27, (250, 460)
+_ANSWER_SHARE, _ANSWER_WIDTHS = 0.225, (264, 380)  # of the tab's width, and its limits in pixels
+_PLOTS_SHARE, _PLOTS_WIDTHS = 0.26, (250, 460)
 
 
 class LabelTab(QWidget):
@@ -54,7 +54,9 @@ class LabelTab(QWidget):
         self._insisted_under: StoredGoal | None = None
         self._events_before = 0  # how long the log was when the query was asked
         self.item = ItemView(controller)
-        self.answer = AnswerPanel(controller, upright=True, one_key=None if controller.is_demo else OneKey())
+        one_key = None if controller.is_demo else OneKey()
+        self.answer = AnswerPanel(controller.state.classes, upright=True, one_key=one_key)
+        controller.classes_changed.connect(self._take_classes)
         self.help = JudgingHelp(controller, self.item, self.answer)
         self.dashboard, self.previous = Dashboard(controller), PreviousAnswer(controller)
         self.brief_goal, self.undo = GoalPanel(controller, is_brief=True), self.previous.undo
@@ -114,6 +116,9 @@ class LabelTab(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.item.scroll_by_key(event.key()):
             super().keyPressEvent(event)
+
+    def _take_classes(self) -> None:
+        self.answer.set_classes(self._controller.state.classes)
 
     def _keep_widths(self) -> None:
         self._is_dragged = True

@@ -28,9 +28,10 @@ from workbench.gui.common.widgets import (
     tool_button,
 )
 from workbench.gui.common.wording import abridged, counted, shown_keys
-from workbench.gui.item.answer_panel import PRESETS, ProbabilitySlider
+from workbench.gui.item.answer_panel import PRESETS
 from workbench.gui.item.class_picker import KEYS, ClassPicker
 from workbench.gui.item.item_view import ItemView
+from workbench.gui.item.slider import ProbabilitySlider
 from workbench.gui.pages import wording
 from workbench.gui.pages.page_view import PageView
 from workbench.gui.pages.supply import LEFT_OPEN, UNUSABLE, Marks, PageSupply
@@ -111,10 +112,9 @@ class PagesTab(QWidget):
     def _answering(self) -> QLayout:
         self.item_title, self.item = Line(role="heading"), ItemView(self._controller, compact=True)
         self.item.setSizePolicy(ANY_SIZE)
-        self.picker, self.slider = (
-            ClassPicker(upright=True),
-            having(ProbabilitySlider(), focusPolicy=NO_FOCUS),
-        )
+        self.picker, self.slider = ClassPicker(upright=True), ProbabilitySlider(names_class=False)
+        self.slider.track.setFocusPolicy(NO_FOCUS)
+        self.slider.setFocusProxy(self.page_view)
         self.hint = text(role="muted", wrap=True, alignment=TOP)
         self.hint.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 4)
         self.summary = Line(role="heading")
@@ -136,8 +136,9 @@ class PagesTab(QWidget):
             self.hint,
             (self.picker, 3),
             self.summary,
-            row(*self.presets, spacing=3),
-            row((self.slider, 1), self.save, spacing=6),
+            self.slider,
+            row(*self.presets, spacing=4),
+            having(self.save, "primary"),
             row(self.undo, self.skip, self.unusable, spacing=3),
             spacing=6,
             margin=10,
@@ -154,7 +155,7 @@ class PagesTab(QWidget):
     def _take_classes(self) -> None:
         self.page_view.show_page([], Marks())
         self.picker.set_classes(self._controller.state.classes)
-        self.slider.set_class_count(len(self._controller.state.classes))
+        self.slider.set_classes(self._controller.state.classes.active)
 
     def _measure(self) -> None:
         room = self.page_view.viewport().size()
@@ -197,6 +198,8 @@ class PagesTab(QWidget):
         self.save.setEnabled(percent is not None)
         self.undo.setEnabled(state.log.next_undo(state.annotator) is not None)
         self._tell(wording.next_step(marks) if rows else "", "muted")
+        if self.slider.problem:
+            self._tell(self.slider.problem)
         self.page_view.viewport().update()
 
     def _tell(self, words: str, role: str = "problem") -> None:

@@ -202,6 +202,7 @@ _KEYS = {
         "/": "Find a class by typing part of its name",
         "Q W E R T": "Save as 50, 65, 80, 90 or 100% sure",
         "← →, Home, End": "Move the slider by 5 points, or to its ends",
+        "P": "Type the probability",
         "Enter, Esc": "Save, or start the answer again",
         "A, then a digit": "Name a runner-up class",
         "S": "Skip: leave the item for later",
