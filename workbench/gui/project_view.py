@@ -13,6 +13,7 @@ from workbench.gui.common.application import TABS
 from workbench.gui.common.layout import column, row, stacked
 from workbench.gui.common.messages import NAME, show_message
 from workbench.gui.common.preferences import Preferences
+from workbench.gui.common.theme import with_icon
 from workbench.gui.common.widgets import (
     RIGHT,
     Line,
@@ -57,14 +58,17 @@ class ProjectView(QWidget):
         self.offer, self.offer_words = Offer(self, controller), Line(role="offer", alignment=RIGHT)
         self.offer.changed.connect(self._show_offer)
         hint = shown_keys("A simulated expert labels a copy (Ctrl+D)")
-        self._demo = command_button("Watch a demo", "Start or leave the demo", hint=hint)
+        self._demo = command_button("Watch a demo", "Start or leave the demo", "flat", hint)
         self._demo.hide()
-        export = command_button("Export…", "Export…", hint=shown_keys("Write the labels to a file (Ctrl+E)"))
+        export = command_button(
+            "Export…", "Export…", "flat", shown_keys("Write the labels to a file (Ctrl+E)")
+        )
         hide_if(controller.is_demo, export, self.tab_buttons["Pages"], self.tab_buttons["Team"])
-        self.header = row(*self.tab_buttons.values(), (self.offer_words, 1), self._demo, export, spacing=4)
+        self.header = row(*self.tab_buttons.values(), (self.offer_words, 1), spacing=4)
+        self.header.addLayout(row(with_icon(self._demo, "play"), with_icon(export, "export"), spacing=2))
         self.hiding = HidingLine(controller)
         parts = self.header, self.notices, self.hiding, (self._stack, 1), self.status
-        self.content = column(*parts, spacing=4, margin=(6, 2, 6, 1))
+        self.content = column(*parts, spacing=5, margin=(8, 0, 8, 1))
         self.setLayout(self.content)
         self.show_tab("Label")
 
@@ -129,7 +133,7 @@ class ProjectView(QWidget):
             show_message(self.window(), "The project's file changed", "\n\n".join(news))
 
     def _tab_button(self, title: str) -> QPushButton:
-        return tool_button(title, partial(self.show_tab, title), "tab", checkable=True)
+        return with_icon(tool_button(title, partial(self.show_tab, title), "tab", checkable=True), title)
 
     def _build_tab(self, title: str) -> QWidget:
         if title == "Pages":

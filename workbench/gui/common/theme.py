@@ -1,12 +1,15 @@
-"""Light and dark colours."""
+"""The look of the window: light and dark colours, type and icons."""
 
+import tomllib
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
+from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from workbench.core.paths import bundled
 
@@ -30,17 +33,25 @@ class Colours:
 
 
 LIGHT = Colours(
-    window="#f1f3f6", surface="#ffffff", raised="#f7f8fa", border="#d3d8e0", grid="#e2e6ec",
-    text="#1b2230", muted="#5a6475", faint="#98a1b0",
-    accent="#2563c9", accent_soft="#e4edfc", on_accent="#ffffff", second="#c96a00",
+    window="#f2f3f5", surface="#ffffff", raised="#f8f9fa", border="#d0d4db", grid="#e4e6eb",
+    text="#1a1f29", muted="#565e6c", faint="#858d9a",
+    accent="#2563c9", accent_soft="#e4edfc", on_accent="#ffffff", second="#b35c00",
     danger="#b3261e", danger_soft="#fdecea",
 )  # fmt: skip
 DARK = Colours(
-    window="#15181e", surface="#1e222b", raised="#272c37", border="#39404e", grid="#313745",
-    text="#e7eaf0", muted="#a2abba", faint="#6b7484",
-    accent="#6ea4ff", accent_soft="#22324f", on_accent="#0d1626", second="#f2b134",
+    window="#16171a", surface="#202226", raised="#2a2d32", border="#41454d", grid="#32353b",
+    text="#e8eaed", muted="#a8adb7", faint="#787e89",
+    accent="#78aaff", accent_soft="#24334d", on_accent="#0d1626", second="#f2b134",
     danger="#ff8f85", danger_soft="#402526",
 )  # fmt: skip
+_BODY_PIXELS = 13  # or the system's size, where that is larger
+_TYPE_SCALE = {"small": 0.88, "prose": 1.1, "title": 1.25, "reading": 1.35, "display": 2.1}
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} 16"><path d="{}" fill="none" stroke="{}" '
+    'stroke-width="1.4" stroke-linecap="round" stroke-linejoin="round"/></svg>'
+)
+_ICON_WIDTH = 20  # with the gap before the button's words
+Button = TypeVar("Button", bound=QAbstractButton)
 
 
 class Theme(QObject):
@@ -62,12 +73,19 @@ class Theme(QObject):
             return
         if not self._applied:
             application.setStyle("Fusion")
+            application.setFont(_body_font())
         self.colours, self._applied = colours, True
         application.setPalette(_palette(colours))
         style = Template((bundled("resources") / "style.qss").read_text("utf-8"))
+        sizes = {
+            name: f"{scale * application.font().pointSizeF():.2f}pt" for name, scale in _TYPE_SCALE.items()
+        }
         application.setStyleSheet(
-            style.substitute(asdict(colours), resources=bundled("resources").as_posix())
+            style.substitute(asdict(colours) | sizes, resources=bundled("resources").as_posix())
         )
+        for widget in application.allWidgets():
+            if isinstance(widget, QAbstractButton) and widget.property("symbol"):
+                with_icon(widget, widget.property("symbol"))
         self.changed.emit()
 
 
@@ -78,6 +96,38 @@ def theme() -> Theme:
 
 def colours() -> Colours:
     return theme().colours
+
+
+def with_icon(button: Button, name: str) -> Button:
+    """One from resources/icons.toml, which follows the theme."""
+    icon, palette = QIcon(), colours()
+    usual = palette.on_accent if button.property("role") == "primary" else palette.muted
+    for colour, state in ((usual, QIcon.State.Off), (palette.accent, QIcon.State.On)):
+        pixmap = QPixmap(4 * _ICON_WIDTH, 4 * 16)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            QSvgRenderer(_ICON.format(_ICON_WIDTH, _icon_paths()[name], colour).encode()).render(painter)
+        icon.addPixmap(pixmap, state=state)
+    button.setProperty("symbol", name)
+    button.setIcon(icon)
+    button.setIconSize(QSize(_ICON_WIDTH, 16))
+    return button
+
+
+@cache
+def _icon_paths() -> dict[str, str]:
+    return tomllib.loads((bundled("resources") / "icons.toml").read_text("utf-8"))
+
+
+def _body_font() -> QFont:
+    """The same type on every system, so that what fits on one fits on all. Other scripts use the system's."""
+    for file in (bundled("resources") / "fonts").glob("*.otf"):
+        QFontDatabase.addApplicationFont(str(file))
+    font, per_inch = QApplication.font(), QApplication.primaryScreen().logicalDotsPerInch()
+    font.setFamilies(["Inter", *font.families()])
+    font.setPointSizeF(max(font.pointSizeF(), _BODY_PIXELS * 72 / per_inch))
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return font
 
 
 def channels(colour: str) -> list[int]:

@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QPoint, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QColor, QIcon, QKeySequence, QPainter, QPaintEvent, QPixmap, QShortcut
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QIcon,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QShortcut,
+)
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
@@ -20,6 +30,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.gui.common.painting import ink_on
 from workbench.gui.common.wording import abridged, caption, shortened, tip
 
 Action = Callable[[], object]
@@ -168,15 +179,22 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.update()
 
 
-def swatch(colour: str) -> QIcon:
-    pixmap = QPixmap(48, 48)
+def swatch(colour: str, key: str = "") -> QIcon:
+    """A dot of a class's colour, or a key cap in it."""
+    pixmap = QPixmap(80, 80)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for inset, fill in ((2, "#ffffff"), (6, colour)):
-            painter.setBrush(QColor(fill))
-            painter.drawEllipse(inset, inset, 48 - 2 * inset, 48 - 2 * inset)
+        painter.setPen(QPen(QColor(128, 128, 128, 110), 3))
+        painter.setBrush(QColor(colour))
+        inset, radius = (2, 20) if key else (9, 31)
+        painter.drawRoundedRect(pixmap.rect().adjusted(inset, inset, -inset, -inset), radius, radius)
+        font = painter.font()
+        font.setPixelSize(50)
+        font.setBold(True)
+        painter.setFont(font)
+        painter.setPen(ink_on(QColor(colour)))
+        painter.drawText(pixmap.rect(), CENTRED, key)
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QPushButton, QSizePolicy, QSpi
 
 from workbench.gui.common.layout import STRETCH, column, holding, row, scrolling
 from workbench.gui.common.preferences import Preferences
+from workbench.gui.common.theme import with_icon
 from workbench.gui.common.widgets import (
     ANY_SIZE,
     ANY_WIDTH,
@@ -145,6 +146,8 @@ class AnswerPanel(QWidget):
         """What changes with the class picked comes last, so that no button moves."""
         self._add_runner_up = tool_button("Runner-up (A)", self._start_runner_up, "link", _ABOUT_RUNNER_UP)
         self._add_runner_up.pressed.connect(self.touched)
+        with_icon(having(self.skip, "flat"), "skip")
+        with_icon(having(self.unusable, "flat"), "unusable")
         self.runner_up.setMinimumContentsLength(4)
         self.guidance.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.guidance.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -152,7 +155,7 @@ class AnswerPanel(QWidget):
         beneath = scrolling(holding(self.help), "bare")
         having(beneath, minimumHeight=2 * self.fontMetrics().lineSpacing(), sizePolicy=ANY_SIZE)
         return column(
-            row(text("Class", "heading"), STRETCH, self._add_runner_up, spacing=0),
+            row(text("Which class?", "heading"), STRETCH, self._add_runner_up, spacing=0),
             (self.picker, 100),
             column(self.slider, margin=(0, 6, 0, 2)),
             row(*((preset, 1) for preset in self.presets), spacing=4),

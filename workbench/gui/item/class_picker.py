@@ -12,7 +12,7 @@ from workbench.gui.common.wording import caption, tip
 from workbench.log.classes import ClassList, name_key
 
 KEYS = "1234567890"
-_TRIM = 50  # pixels of a button that its swatch and digit take
+_TRIM = 44  # pixels of a button that its key cap and padding take
 _MOST_LINES = 3  # unless it is upright
 _MOST_LISTED = 120  # the others are found by typing
 
@@ -109,9 +109,9 @@ class ClassPicker(QWidget):
         matches.sort(key=lambda index: (names[index] != typed, not names[index].startswith(typed)))
         self._offered = matches[: self._most]
         restyle(self.finder, "role", "" if matches else "problem")
-        for each, index in zip(self.buttons, self._offered, strict=False):
+        for place, (each, index) in enumerate(zip(self.buttons, self._offered, strict=False)):
             record = self._classes.active[index]
-            each.setIcon(swatch(record.colour))
+            each.setIcon(swatch(record.colour, KEYS[place : place + 1]))
             each.setAccessibleName(record.name)
             each.setToolTip(tip(f"{record.name}\n{record.guideline}".strip()))
         self._show_finder()
@@ -144,9 +144,9 @@ class ClassPicker(QWidget):
             each.setSizePolicy(policy)
             each.setVisible(place < len(self._offered))
             if place < len(self._offered):
-                name, key = self._classes.names[self._offered[place]], KEYS[place : place + 1] or "\u2007"
+                name = self._classes.names[self._offered[place]]
                 name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width // across - _TRIM)
-                each.setText(f" {key}  {caption(name)}")
+                each.setText(f" {caption(name)}")
         self._across = across
 
     def _mark(self) -> None:

@@ -14,6 +14,7 @@ from workbench.gui.common.layout import STRETCH, column, framed, holding, row, s
 from workbench.gui.common.messages import choose, explain
 from workbench.gui.common.pictures import Thumbnails
 from workbench.gui.common.preferences import Preferences
+from workbench.gui.common.theme import with_icon
 from workbench.gui.common.widgets import (
     CENTRED,
     Line,
@@ -63,7 +64,7 @@ class LabelTab(QWidget):
         self.title, self.reason, self.guess = Line(role="title"), Line(role="small"), Line(role="heading")
         self.note = Line(role="note")
         hint = shown_keys("Add a note to this item (Ctrl+N)")
-        self.add_note = command_button("Note…", ADD_NOTE, "compact", hint)
+        self.add_note = with_icon(command_button("Note…", ADD_NOTE, "flat", hint), "note")
         hide_if(controller.is_demo, self.add_note)
         self.unfold = command_button(SHOW_PLOTS, SHOW_PLOTS, "link")
         self.brief_goal.content.addLayout(row(STRETCH, self.unfold))
@@ -76,13 +77,14 @@ class LabelTab(QWidget):
         self._stage = stacked(self.item, interlude)
         heading = row((self.title, 1), self.add_note, self.answer.extras, spacing=6)
         below = self.note, self.guess, self.reason
-        self._item_side = framed(column(heading, (self._stage, 1), *below, spacing=3, margin=(6, 6, 6, 4)))
-        answer, previous = framed(column(self.answer, margin=7)), framed(column(self.previous, margin=4))
-        self._answer_side = holding(column(self.brief_goal, (answer, 1), previous, spacing=5))
+        self._item_side = framed(column(heading, (self._stage, 1), *below, spacing=3, margin=(10, 6, 10, 6)))
+        answer = framed(column(self.answer, margin=(10, 8, 10, 6)))
+        previous = framed(column(self.previous, margin=(10, 4, 6, 5)))
+        self._answer_side = holding(column(self.brief_goal, (answer, 1), previous, spacing=6))
         self._plots_side = stacked(scrolling(self.dashboard), self.help)
         self._answer_side.setMinimumWidth(_ANSWER_WIDTHS[0])
         self._plots_side.setMinimumWidth(_PLOTS_WIDTHS[0])
-        self._sides, self._is_dragged = QSplitter(handleWidth=5, childrenCollapsible=False), False
+        self._sides, self._is_dragged = QSplitter(handleWidth=6, childrenCollapsible=False), False
         for side in (self._item_side, self._answer_side, self._plots_side):
             self._sides.addWidget(side)
         self._sides.setStretchFactor(0, 1)
@@ -146,7 +148,7 @@ class LabelTab(QWidget):
     def _share_width(self) -> None:
         answer = int(np.clip(_ANSWER_SHARE * self.width(), *_ANSWER_WIDTHS)) + 50 * (not self.shows_plots)
         plots = int(np.clip(_PLOTS_SHARE * self.width(), *_PLOTS_WIDTHS))
-        item = self.width() - answer - 5 - (plots + 5) * (self.shows_plots or self.help.topic is not None)
+        item = self.width() - answer - 6 - (plots + 6) * (self.shows_plots or self.help.topic is not None)
         self._sides.setSizes([item, answer, plots])
 
     @property

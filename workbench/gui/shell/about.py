@@ -54,6 +54,7 @@ def all_credits() -> dict[str, list[Credit]]:
     return {
         "Pretrained models": list(_models()),
         "Samples": list(_samples()),
+        "Type": [Credit("Inter", "OFL-1.1", "By the Inter Project Authors.", _texts(["OFL-1.1"]))],
         "Libraries": [_python(), *_libraries(), *_system_libraries()],
     }
 
