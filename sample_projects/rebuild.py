@@ -18,11 +18,11 @@ from unittest import mock
 import numpy as np
 import pictures
 from PIL import Image
-from workbench.project.operations.starting.samples import copy_sample, sample_named
 
 from workbench import Project
 from workbench.data.features.registry import extractor_named
 from workbench.data.features.vector_cache import VECTOR, VectorCache
+from workbench.session.samples import copy_sample, sample_named
 
 HERE = Path(__file__).parent
 FASHION_CLASSES = {0: "T-shirt", 2: "Pullover", 3: "Dress", 4: "Coat", 6: "Shirt"}

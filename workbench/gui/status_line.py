@@ -26,7 +26,7 @@ class StrategyBox(QComboBox):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        having(self, accessibleName="Strategy", focusPolicy=NO_FOCUS)
+        having(self, "flat", accessibleName="Strategy", focusPolicy=NO_FOCUS)
         refill(self, [(title, name) for name, title in STRATEGIES.items()])
         self._controller = controller
         self.currentIndexChanged.connect(self._change)
@@ -57,7 +57,7 @@ class StatusLine(QWidget):
         hide_if(controller.is_demo, self.annotator)
         parts = (self.strategy, (self.words, 1), self.extraction, self.pause, self.annotator)
         self.setLayout(row(text("Strategy", "muted"), *parts))
-        self.setFixedHeight(self.annotator.sizeHint().height() + 4)
+        self.setFixedHeight(self.annotator.sizeHint().height() + 2)
         self._report_extraction(False)
 
         controller.changed.connect(self._saved)

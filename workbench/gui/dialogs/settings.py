@@ -61,6 +61,7 @@ class SettingsDialog(Dialog):
         self._strategy_help = text(role="muted", wrap=True)
         grid = QGridLayout()
         grid.setHorizontalSpacing(14)
+        grid.setVerticalSpacing(4)
         for section, entries in _SECTIONS.items():
             heading = text(section, "heading")
             heading.setContentsMargins(0, 8, 0, 0)

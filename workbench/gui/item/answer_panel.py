@@ -51,7 +51,7 @@ class OneKey(QWidget):
         self.setToolTip(
             tip("Picking a class saves it at once. Exports say that you did not judge its probability.")
         )
-        self.setLayout(row(self.switch, self.standing, spacing=4))
+        self.setLayout(row(self.switch, having(self.standing, "flat"), STRETCH, spacing=2))
         self.switch.toggled.connect(self._remember)
         self.standing.currentIndexChanged.connect(self._remember)
 
@@ -159,7 +159,8 @@ class AnswerPanel(QWidget):
             (self.picker, 100),
             column(self.slider, margin=(0, 6, 0, 2)),
             row(*((preset, 1) for preset in self.presets), spacing=4),
-            row(*filter(None, [self.one_key]), (self.save, 1), margin=(0, 2, 0, 2)),
+            self.save,
+            *filter(None, [self.one_key]),
             row((self.runner_up, 1), self.runner_share, spacing=4),
             (beneath, 1),
             spacing=4,

@@ -42,8 +42,8 @@ _COST_OF_GUESS = (
     "An answer that you give with the guess showing teaches the model, but does not count towards your goal. "
     "You may be asked about the same items again, blind, so the goal will take more answers."
 )
-_ANSWER_SHARE, _ANSWER_WIDTHS = 0.225, (264, 380)  # of the tab's width, and its limits in pixels
-_PLOTS_SHARE, _PLOTS_WIDTHS = 0.26, (250, 460)
+_ANSWER_SHARE, _ANSWER_WIDTHS = 0.225, (220, 380)  # of the tab's width, and its limits in pixels
+_PLOTS_SHARE, _PLOTS_WIDTHS = 0.26, (244, 460)
 
 
 class LabelTab(QWidget):
@@ -77,7 +77,7 @@ class LabelTab(QWidget):
         self._stage = stacked(self.item, interlude)
         heading = row((self.title, 1), self.add_note, self.answer.extras, spacing=6)
         below = self.note, self.guess, self.reason
-        self._item_side = framed(column(heading, (self._stage, 1), *below, spacing=3, margin=(10, 6, 10, 6)))
+        self._item_side = framed(column(heading, (self._stage, 1), *below, spacing=3, margin=(8, 6, 8, 6)))
         answer = framed(column(self.answer, margin=(10, 8, 10, 6)))
         previous = framed(column(self.previous, margin=(10, 4, 6, 5)))
         self._answer_side = holding(column(self.brief_goal, (answer, 1), previous, spacing=6))
