@@ -8,9 +8,9 @@ from scipy.stats import multivariate_normal
 
 from workbench.core.reasons import Reason
 from workbench.core.settings import STRATEGIES, Settings
-from workbench.learning import class_names as blend
-from workbench.learning.class_names import Blend
+from workbench.learning.blend import Said, Stack
 from workbench.learning.learner import Learner
+from workbench.learning.priors import NamePrior
 from workbench.learning.training_set import TrainingSet
 from workbench.simulation.experts import Expert
 from workbench.simulation.trials import label_with
@@ -73,20 +73,22 @@ def test_the_weights_are_the_posterior_mode_and_held_out_odds_are_near_a_refit()
     random = np.random.default_rng(3)
     classes = random.integers(3, size=60)
     own, named = (np.eye(3)[classes] * lead + random.normal(size=(60, 3)) for lead in (1, 1.5))
-    names = blend._DEPARTURE**2 * np.eye(3) + blend._NAMES[1] ** 2
+    names = 0.3**2 * np.eye(3) + 0.3**2
 
     def mode(kept):
         def cost(w):
             odds = log_softmax(w[0] * own + w[1:4] * named + w[4:], axis=1)[np.arange(60), classes]
-            prior = multivariate_normal([blend._NAMES[0]] * 3, names).logpdf(w[1:4])
-            prior -= ((w[0] - blend._OWN[0]) / blend._OWN[1]) ** 2 / 2 + w[4:] @ w[4:] / blend._BIAS**2 / 2
+            prior = multivariate_normal([0.8] * 3, names).logpdf(w[1:4])
+            prior -= ((w[0] - 0.5) / 0.4) ** 2 / 2 + w[4:] @ w[4:] / 0.7**2 / 2
             return -odds[kept].sum() - prior
 
         return minimize(cost, np.zeros(7)).x
 
-    fitted = Blend.fit(own, named, classes)
-    assert np.r_[fitted.own, fitted.names, fitted.biases] == pytest.approx(mode(np.arange(60)), abs=1e-3)
-    seen = fitted.own * own + fitted.names * named + fitted.biases
+    fitted = Stack(own, said := [Said(NamePrior, [named], np.full(60, -1))], classes)
+    assert np.r_[fitted.own, fitted.weights[0][0], fitted.biases] == pytest.approx(
+        mode(np.arange(60)), abs=1e-3
+    )
+    seen = fitted.log_odds(own, said)
     refits = np.array([mode(np.arange(60) != row) for row in range(10)])
     exact = refits[:, :1] * own[:10] + refits[:, 1:4] * named[:10] + refits[:, 4:]
-    assert np.abs(fitted.held_out[:10] - exact).sum() < 0.2 * np.abs(seen[:10] - exact).sum()
+    assert np.abs((seen - fitted.own_influence())[:10] - exact).sum() < 0.2 * np.abs(seen[:10] - exact).sum()

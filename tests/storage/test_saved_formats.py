@@ -125,9 +125,15 @@ def test_any_other_old_statement_is_withdrawn_with_the_reason_and_can_be_earned_
 
 
 def test_suggestions_are_kept_apart_from_the_log_and_travel_with_a_merge(project, tmp_path):
-    chances = np.array([[0.9, 0.1]], "<f4").tobytes()
     guesses = SuggestionRecord(
-        source="a classifier", time="", classes=(1, 2), fingerprints=bytes(8), probabilities=chances
+        source="a classifier",
+        time="",
+        details={},
+        classes=(1, 2),
+        fingerprints=bytes(8),
+        ids=bytes(8),
+        listed=bytes(2),
+        confidences=np.array([0.9], "<f4").tobytes(),
     )
     with (
         closing(Store(copy := Path(shutil.copy(project.path, tmp_path / "copy.wbp")))) as store,

@@ -7,10 +7,10 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.results import Advice
+from workbench.learning.blend import Blend
 from workbench.learning.feature_pool import FeaturePool
-from workbench.learning.geometry import in_chunks, squared_distances
+from workbench.learning.geometry import squared_distances
 from workbench.learning.models.calibration import softmax
-from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
 _SMALL_GAIN = 0.003
@@ -28,26 +28,25 @@ _SAME_POINT = 1e-10  # a squared distance
 class _Outlook:
     """A sample of the pool as it would be handed on today: each item's label, or else its prediction."""
 
-    points: Floats
+    rows: Ints
     label_numbers: Ints  # the item's place among the labels, or one past them all
     probabilities: Floats
     classes: Ints
     sizes: Ints  # of the classes
 
     @classmethod
-    def of(cls, model: StrategyModel, training_set: TrainingSet, sharpness: float, size: int) -> "_Outlook":
-        pool = model.pool
+    def of(cls, blend: Blend, training_set: TrainingSet, size: int) -> "_Outlook":
+        pool = blend.model.pool
         rows, numbers = pool.sample(size), np.full(pool.size, len(training_set))
         numbers[training_set.rows] = np.arange(len(training_set))
-        points, numbers = pool.points(rows), numbers[rows]
-        probabilities = softmax(sharpness * in_chunks(model.scores, points))
+        numbers, probabilities = numbers[rows], softmax(blend.sharpness * blend.scores(rows))
         classes, labeled = probabilities.argmax(axis=1), numbers < len(training_set)
         classes[labeled] = training_set.classes[numbers[labeled]]
-        return cls(points, numbers, probabilities, classes, np.bincount(classes, minlength=pool.class_count))
+        return cls(rows, numbers, probabilities, classes, np.bincount(classes, minlength=pool.class_count))
 
 
-def advise(model: StrategyModel, training_set: TrainingSet, sharpness: float) -> Advice:
-    pool, count = model.pool, len(training_set)
+def advise(blend: Blend, training_set: TrainingSet) -> Advice:
+    pool, count = blend.model.pool, len(training_set)
     if reason := _why_nothing_is_left(pool, training_set):
         return Advice("settled", reason)
     needed = 60 + 5 * pool.class_count
@@ -58,25 +57,26 @@ def advise(model: StrategyModel, training_set: TrainingSet, sharpness: float) ->
     if examples.min() < _FEW_EXAMPLES and count < 4 * needed:
         return Advice("early", f"“{scarcest}” has hardly any examples yet. Keep going.")
 
-    outlook = _Outlook.of(model, training_set, sharpness, _SAMPLE)
+    outlook = _Outlook.of(blend, training_set, _SAMPLE)
     judged = np.flatnonzero(examples >= min(_FEW_EXAMPLES, examples.max()))
     if outlook.sizes[judged].min() < _RARE * _SAMPLE < _RARE * pool.size:
-        outlook = _Outlook.of(model, training_set, sharpness, _LARGE_SAMPLE)
-    advice = _from_changes(model, training_set, outlook, judged)
+        outlook = _Outlook.of(blend, training_set, _LARGE_SAMPLE)
+    advice = _from_changes(blend, training_set, outlook, judged)
     if advice.state == "settled" and examples.min() < _FEW_EXAMPLES:
         return Advice("settled", f"{advice.text} “{scarcest}” has too few examples to tell.")
     return advice
 
 
-def _from_changes(model: StrategyModel, training_set: TrainingSet, outlook: _Outlook, judged: Ints) -> Advice:
+def _from_changes(blend: Blend, training_set: TrainingSet, outlook: _Outlook, judged: Ints) -> Advice:
     count, size, now = len(training_set), len(outlook.classes), outlook.probabilities
     shares = np.maximum(
-        outlook.sizes / size, np.bincount(training_set.classes, minlength=now.shape[1]) / model.pool.size
+        outlook.sizes / size,
+        np.bincount(training_set.classes, minlength=now.shape[1]) / blend.model.pool.size,
     )
     rarest = int(judged[shares[judged].argmin()])
     quiet_spell = math.ceil(_MEETINGS / shares[rarest])
     recent = min(max(30, count // 3, quiet_spell), 2 * count // 3)
-    earlier = model.earlier_scores(outlook.points, count - recent).argmax(axis=1)
+    earlier = blend.scores(outlook.rows, count - recent).argmax(axis=1)
     changed = np.mean(earlier != now.argmax(axis=1))
     # What those changes gained, if today's probabilities are right: in accuracy, and in each class's recall.
     gain = np.mean(now.max(axis=1) - now[np.arange(size), earlier])

@@ -53,3 +53,12 @@ def shared_prefix(*pairs: tuple[np.ndarray, np.ndarray]) -> int:
         if differing.any():
             count = int(differing.argmax())
     return count
+
+
+def ridge_slopes(points: Floats, targets: Floats, penalty: float) -> Floats:
+    """(d, k) Ridge regression with an intercept, which is left out of the result."""
+    points = points - points.sum(axis=0) / max(len(points), 1)
+    size, width = points.shape
+    if width <= size:
+        return np.linalg.solve(points.T @ points + penalty * np.eye(width), points.T @ targets)
+    return points.T @ np.linalg.solve(points @ points.T + penalty * np.eye(size), targets)

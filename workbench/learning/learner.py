@@ -1,21 +1,23 @@
 """From labels to models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import Settings
-from workbench.learning.class_names import Leads, NamedModel
+from workbench.learning.blend import Blend
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.model import Model
+from workbench.learning.priors import Leads, NamePrior, Prior, SuggestionPrior
 from workbench.learning.schedule import Schedule, start_rows, start_size, unexplored
 from workbench.learning.strategies.auto import Auto
 from workbench.learning.strategies.base import Strategy
 from workbench.learning.strategies.eapc import Eapc
 from workbench.learning.strategies.fsal import Fsal
 from workbench.learning.strategies.random import Random
+from workbench.learning.suggestions import Suggestions
 from workbench.learning.training_set import TrainingSet
 
 _STRATEGIES: dict[str, type[Strategy]] = {"auto": Auto, "fsal": Fsal, "eapc": Eapc, "random": Random}
@@ -25,9 +27,10 @@ class Learner:
     """Owned by one thread. What `fit` returns depends on its arguments and these, not on earlier fits.
 
     `features` are centred, at any overall scale. `embedded` says that their columns are principal
-    components. `name_slopes` lead from the features to the log odds that the class names give, and are a head
-    start. Two arguments are for experiments: `strategy` replaces the one that the settings name, and
-    `start` gives the first rows to ask about, after which every query is the strategy's own.
+    components. `name_slopes` lead from the features to the log odds that the class names give. They and the
+    `suggestions`, which have a row for each of the features', are priors. Two arguments are for experiments:
+    `strategy` replaces the one that the settings name, and `start` gives the first rows to ask about, after
+    which every query is the strategy's own.
     """
 
     def __init__(
@@ -40,13 +43,16 @@ class Learner:
         strategy: Callable[[FeaturePool, Settings], Strategy] | None = None,
         start: Ints | None = None,
         name_slopes: Floats | None = None,
+        suggestions: Sequence[Suggestions] = (),
     ) -> None:
         self.pool = FeaturePool(features, class_count, seed, embedded)
         self._strategy = (strategy or _STRATEGIES[settings.strategy])(self.pool, settings)
         self._check_share = 1.0 if self._strategy.only_checks else settings.check_share
         self._given_start = start
         self._start: Ints | None = None
-        self._slopes = None if name_slopes is None or not settings.use_names else self.pool.unit * name_slopes
+        self._priors: list[Prior] = [SuggestionPrior(self.pool, each) for each in suggestions]
+        if name_slopes is not None and settings.use_names:
+            self._priors.insert(0, NamePrior(self.pool, name_slopes))
         self._leads: Leads | None = None
 
     def fit(self, training_set: TrainingSet, progress: Progress = no_progress) -> Model:
@@ -54,9 +60,10 @@ class Learner:
         training_set = training_set[np.arange(len(training_set))]  # a copy, which the caller cannot change
         progress("Updating the model", 0, 0)
         model = self._strategy.fit(training_set, progress)
-        if self._slopes is not None:
-            model = NamedModel(self.pool, model.gp, model, self._slopes, training_set)
-        return Model(training_set, model, self._schedule(training_set))
+        blend = Blend(model, self._priors, training_set)
+        if blend.has_suggestions and any(prior.source is not None for prior in blend.trusted):
+            model = model.guided(blend.rescored, training_set)
+        return Model(training_set, blend, self._schedule(training_set), model)
 
     def _schedule(self, training_set: TrainingSet) -> Schedule:
         if self._given_start is not None:
@@ -69,7 +76,7 @@ class Learner:
                 start = np.asarray(self._start)
             if len(np.unique(training_set.classes)) < self.pool.class_count:
                 frontier = unexplored(self.pool, training_set)
-                if self._slopes is not None:
-                    self._leads = self._leads or Leads(self.pool, self._slopes)
+                if self._priors:
+                    self._leads = self._leads or Leads(self.pool, self._priors)
                     start = np.r_[self._leads.for_missing_classes(training_set), start]
         return Schedule(self.pool, self._check_share, len(training_set), start, frontier)

@@ -10,10 +10,11 @@ from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Accuracy, Advice
 from workbench.learning.accuracy import CheckedModel
 from workbench.learning.advice import advise
+from workbench.learning.blend import Blend
 from workbench.learning.choice import Choice, Turn, Workings, shares_of
 from workbench.learning.classifier import Classifier
 from workbench.learning.geometry import in_chunks
-from workbench.learning.models.calibration import fitted_sharpness, led_by, softmax
+from workbench.learning.models.calibration import led_by, softmax
 from workbench.learning.schedule import Schedule
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
@@ -22,29 +23,46 @@ from workbench.learning.training_set import TrainingSet
 class Model:
     """Later fits never change it, and any thread may call it.
 
+    A suggestion belongs to a row. So it counts only where a call is told the `rows` that its features stand
+    for. From features alone, the model predicts as its file does.
+
     `choose` is always quick. The first call of `probabilities`, `accuracy`, `advice`, `doubts` or
     `held_out_classes` leaves each label out in turn, which is work for a worker thread. The others reuse it.
     """
 
-    def __init__(self, training_set: TrainingSet, model: StrategyModel, schedule: Schedule) -> None:
+    def __init__(
+        self, training_set: TrainingSet, blend: Blend, schedule: Schedule, asker: StrategyModel
+    ) -> None:
+        """`asker` is the strategy's model, perhaps `guided` by the blend."""
         self.training_set = training_set
-        self.sampling_is_share = model.sampling_is_share
-        self._strategy_model = model
-        self._pool = model.pool
+        self.sampling_is_share = asker.sampling_is_share
+        self._blend = blend
+        self._strategy_model = asker
+        self._pool = asker.pool
         self._schedule = schedule
-        # Two threads may both fill these. They get the same values, and neither waits for the other.
-        self._held_out: Floats | None = None
-        self._sharpness: float | None = None
 
     @property
     def has_guesses(self) -> bool:
-        """From labels or from the class names. Always quick."""
-        return bool(len(self.training_set)) or self.uses_names
+        """From labels, the class names or suggestions. Always quick."""
+        return bool(len(self.training_set)) or self.has_head_start
+
+    @property
+    def has_head_start(self) -> bool:
+        """Some prior has a say."""
+        return bool(self._blend.trusted)
 
     @property
     def uses_names(self) -> bool:
         """The class names were given, and the labels have not spoken against them."""
-        return self._strategy_model.uses_names
+        return any(prior.source is None for prior in self._blend.trusted)
+
+    @property
+    def trusted_sources(self) -> list[str]:
+        """Those whose suggestions the labels have not spoken against."""
+        return [prior.source for prior in self._blend.trusted if prior.source is not None]
+
+    def without_suggestions(self) -> "Model":
+        return Model(self.training_set, self._blend.of_features, self._schedule, self._blend.model)
 
     def choose(self, turn: Turn) -> Choice | None:
         """What to ask next; None only when nothing is available."""
@@ -53,18 +71,26 @@ class Model:
             return choice
         return replace(choice, variance=float(self.variance(self._pool.features[[choice.row]])[0]))
 
-    def predicted_classes(self, features: Floats, progress: Progress = no_progress) -> Ints:
+    def predicted_classes(
+        self, features: Floats, progress: Progress = no_progress, rows: Ints | None = None
+    ) -> Ints:
         """(m,) The most probable class. Cheaper than `probabilities`, as it needs no calibration."""
-        return self._map(
-            lambda points: self._strategy_model.scores(points).argmax(axis=1), features, progress
-        )
+        if rows is not None and self._blend.has_suggestions:
+            return self.probabilities(features, progress, rows).argmax(axis=1)
+        return self._map(lambda points: self._blend.scorer(points, False).argmax(axis=1), features, progress)
 
-    def probabilities(self, features: Floats, progress: Progress = no_progress) -> Floats:
+    def probabilities(
+        self, features: Floats, progress: Progress = no_progress, rows: Ints | None = None
+    ) -> Floats:
         """(m, k) Calibrated; each row sums to 1."""
-        return self.classifier().probabilities(features, progress)
+        if rows is None or not self._blend.has_suggestions:
+            return self.classifier().probabilities(features, progress)
+        # Scores count only by their differences, so this is the quick way to many of them.
+        own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).probabilities(features, progress)
+        return softmax(self._calibration() * self._blend.rescored(rows, np.log(own.clip(1e-300)), features))
 
     def classifier(self) -> Classifier:
-        return Classifier(self._pool.unit, self._calibration(), self._strategy_model.scorer)
+        return Classifier(self._pool.unit, self._blend.of_features.sharpness, self._blend.scorer)
 
     def pool_probabilities(self, rows: Ints, progress: Progress = no_progress) -> Floats:
         """(m, k) `probabilities` of the pool's own rows. Quicker for those that the fit has scored."""
@@ -72,23 +98,26 @@ class Model:
         places = np.full(self._pool.size, -1)
         places[scored] = np.arange(len(scored))
         at_hand, probabilities = places[rows] >= 0, np.empty((len(rows), self._pool.class_count))
-        probabilities[at_hand] = softmax(self._calibration() * scores[places[rows[at_hand]]])
-        if not at_hand.all():
-            probabilities[~at_hand] = self.probabilities(self._pool.features[rows[~at_hand]], progress)
+        scores = self._blend.rescored(rows[at_hand], scores[places[rows[at_hand]]])
+        probabilities[at_hand] = softmax(self._calibration() * scores)
+        if len(others := rows[~at_hand]):
+            probabilities[~at_hand] = self.probabilities(self._pool.features[others], progress, others)
         return probabilities
 
     def distributions(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m, k) The answer that the person is predicted to give. It is led by the predicted class."""
         return self.predictions(features, progress)[0]
 
-    def predictions(self, features: Floats, progress: Progress = no_progress) -> tuple[Floats, Floats]:
+    def predictions(
+        self, features: Floats, progress: Progress = no_progress, rows: Ints | None = None
+    ) -> tuple[Floats, Floats]:
         """`distributions` and `probabilities`, in one pass."""
-        chances = self.probabilities(features, progress)
+        chances = self.probabilities(features, progress, rows)
         return _as_answers(self.gp_mean(features), chances), chances
 
     def pool_distributions(self, rows: Ints, progress: Progress = no_progress) -> Floats:
         """(m, k) `distributions` of the pool's own rows."""
-        return self.distributions(self._pool.features[rows], progress)
+        return self.predictions(self._pool.features[rows], progress, rows)[0]
 
     def held_out_distributions(self) -> Floats:
         """(n, k) `distributions` for each label when it is left out."""
@@ -141,7 +170,7 @@ class Model:
         return self.held_out_probabilities().max(axis=1) >= 2 * (1 - self.doubts())
 
     def advice(self) -> Advice:
-        return advise(self._strategy_model, self.training_set, self._calibration())
+        return advise(self._blend, self.training_set)
 
     def _map(
         self, function: Callable[[Floats], np.ndarray], features: Floats, progress: Progress = no_progress
@@ -153,22 +182,14 @@ class Model:
         places[self.training_set.rows] = np.arange(len(self.training_set))
         labeled, scores = places[rows] >= 0, np.empty((len(rows), self._pool.class_count))
         scores[labeled] = self._held_out_scores()[places[rows[labeled]]]
-        scores[~labeled] = self._map(self._strategy_model.scores, self._pool.features[rows[~labeled]])
+        scores[~labeled] = self._blend.scores(rows[~labeled])
         return scores
 
     def _held_out_scores(self) -> Floats:
-        if self._held_out is None:
-            self._held_out = self._strategy_model.held_out_scores()
-        return self._held_out
+        return self._blend.held_out_scores
 
     def _calibration(self) -> float:
-        if self._sharpness is None:
-            model = self._strategy_model
-            sharpness = fitted_sharpness(
-                self._held_out_scores(), self.training_set.classes, model.usual_sharpness
-            )
-            self._sharpness = model.caution * sharpness
-        return self._sharpness
+        return self._blend.sharpness
 
 
 def _as_answers(mean: Floats, scores: Floats) -> Floats:

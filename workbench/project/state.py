@@ -16,11 +16,13 @@ from workbench.items.pool import Pool
 from workbench.items.sources import DataSpec
 from workbench.items.split import Assignment, Portion, Split
 from workbench.learning.choice import Turn
+from workbench.learning.suggestions import Suggestions
 from workbench.learning.training_set import TrainingSet
 from workbench.log.classes import ClassList, name_key
 from workbench.log.label_log import ItemState, LabelLog, Status
 from workbench.log.logins import aliases, logins_among
 from workbench.log.tally import Labels, Tally
+from workbench.project.suggested import joined
 from workbench.storage.records import ItemRecord, Kind, RoundRecord, SuggestionRecord
 
 T = TypeVar("T")
@@ -34,6 +36,7 @@ class FitRequest:
     settings: Settings
     seed: int
     wording: tuple[tuple[str, str], ...] = ()  # each class's name and guideline, if they are a head start
+    suggestions: tuple[Suggestions, ...] = ()
 
     @property
     def class_count(self) -> int:
@@ -73,6 +76,7 @@ class ProjectState:
     log: LabelLog
     _number_at: dict[int, int]
     opened_rounds: dict[str, Any]  # each one's `sampling.Round`, for this pool and these classes
+    _suggested: tuple[object, tuple[Suggestions, ...]] | None  # with the records and the pool behind them
     _tallies: dict[int | None, Tally]  # perhaps some events behind
     _derived: tuple[object, dict[object, Any]]
 
@@ -112,8 +116,8 @@ class ProjectState:
 
     @property
     def revision(self) -> object:
-        """Differs after any change to the log or the classes."""
-        return self.log, len(self.log.stored_events)
+        """Differs after any change to the log, the classes or the suggestions."""
+        return self.log, len(self.log.stored_events), *(record.time for record in self.suggestions)
 
     @property
     def column_titles(self) -> dict[str, str]:
@@ -183,13 +187,26 @@ class ProjectState:
         training_set = self.tally().training_set
         if self.keeps_to_share and (portion := self.portion_of(self.annotator)):
             training_set = replace(training_set, candidates=portion.alone)
-        wording = tuple((each.name, each.guideline) for each in self.classes.active if self.has_head_start)
-        return FitRequest(training_set, self.settings, self.seed, wording)
+        wording = tuple((each.name, each.guideline) for each in self.classes.active if self.reads_names)
+        return FitRequest(training_set, self.settings, self.seed, wording, self.suggested())
+
+    @property
+    def reads_names(self) -> bool:
+        """Whether the class names may give guesses."""
+        return self.settings.use_names and self.linked_pool is not None and bool(self.pool.worded)
 
     @property
     def has_head_start(self) -> bool:
-        """Whether the class names may give guesses before any label."""
-        return self.settings.use_names and self.linked_pool is not None and bool(self.pool.worded)
+        """Whether there may be guesses before any label."""
+        return self.reads_names or bool(self.suggested())
+
+    def suggested(self) -> tuple[Suggestions, ...]:
+        """Each source's suggestions for today's items and classes. None while the data is missing."""
+        pool, records = self.linked_pool, self.suggestions
+        moment = pool, self.classes, [record.time for record in records]
+        if self._suggested is None or self._suggested[0] != moment:
+            self._suggested = moment, tuple(joined(each, pool, self.classes) for each in records if pool)
+        return self._suggested[1]
 
     def portion_of(self, name: str) -> Portion | None:
         """None for someone who has no share."""

@@ -43,7 +43,10 @@ def checkpoints(count: int) -> list[int]:
 
 def shared_labels(old: FitRequest, new: FitRequest) -> int:
     """Up to how many labels the two requests give the same curves; -1 if not even at none."""
-    if (old.settings, old.class_count, old.wording) != (new.settings, new.class_count, new.wording):
+    if any(
+        getattr(old, name) != getattr(new, name)
+        for name in ("settings", "class_count", "wording", "suggestions")
+    ):
         return -1
     count = min(len(old.training_set), len(new.training_set))
     before, after = old.training_set[:count], new.training_set[:count]

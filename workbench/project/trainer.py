@@ -22,7 +22,7 @@ class PoolModel(Model):
     """A model that knows which rows of the pool its features belong to."""
 
     def __init__(self, model: Model, features: "Features", request: FitRequest) -> None:
-        super().__init__(model.training_set, model._strategy_model, model._schedule)
+        super().__init__(model.training_set, model._blend, model._schedule, model._strategy_model)
         self.features, self.request = features, request
 
     def choose(self, turn: Turn) -> Choice | None:
@@ -42,12 +42,12 @@ class PoolModel(Model):
     def predict(self, rows: Ints, progress: Progress = no_progress) -> tuple[Bools, Floats]:
         """Which of the rows have features, and the class probabilities of those."""
         places, known = _places(self.features.rows, rows)
-        return known, self.probabilities(self.features.matrix[places[known]], progress)
+        return known, self.probabilities(self.features.matrix[places[known]], progress, places[known])
 
     def predict_answers(self, rows: Ints, progress: Progress = no_progress) -> tuple[Bools, Floats, Floats]:
         """Which of the rows have features, and the `distributions` and `probabilities` of those."""
         places, known = _places(self.features.rows, rows)
-        return known, *self.predictions(self.features.matrix[places[known]], progress)
+        return known, *self.predictions(self.features.matrix[places[known]], progress, places[known])
 
     @property
     def taught_rows(self) -> Ints:
@@ -68,7 +68,7 @@ class PoolModel(Model):
         places = places[key[self.features.rows[places]] >= 0]
         if not len(places):
             return None
-        predicted = self.probabilities(self.features.matrix[places]).argmax(axis=1)
+        predicted = self.probabilities(self.features.matrix[places], rows=places).argmax(axis=1)
         return float(np.mean(predicted == key[self.features.rows[places]]))
 
 
@@ -85,10 +85,16 @@ class Trainer:
         from workbench.learning.learner import Learner
 
         features, wanted = self.features, (request.class_count, request.settings, request.seed)
-        if self._learner is None or (wanted, request.wording) != self._built_for:
-            slopes = name_slopes(features.mapping, request.wording, progress)
-            self._learner = Learner(features.matrix, *wanted, features.embedded, name_slopes=slopes)
-            self._built_for = wanted, request.wording
+        priors = request.wording, request.suggestions
+        if self._learner is None or (wanted, priors) != self._built_for:
+            self._learner = Learner(
+                features.matrix,
+                *wanted,
+                features.embedded,
+                name_slopes=name_slopes(features.mapping, request.wording, progress),
+                suggestions=[each[features.rows] for each in request.suggestions],
+            )
+            self._built_for = wanted, priors
         places, known = _places(self.features.rows, request.training_set.rows)
         answers = request.training_set.first_answers
         answered, answer_known = _places(self.features.rows, answers.rows)

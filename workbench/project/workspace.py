@@ -22,7 +22,7 @@ from workbench.log.label_log import LabelLog
 from workbench.log.logins import IS_LOGIN, aliases, logins_among, origins_in
 from workbench.project.state import ProjectState
 from workbench.storage.faults import damaged
-from workbench.storage.records import Event, Given, ItemRecord, Kind, RoundRecord
+from workbench.storage.records import Event, Given, ItemRecord, Kind, RoundRecord, SuggestionRecord
 from workbench.storage.store import Store
 
 # With a name, a fact that holds the time of the split beyond whose share that person has gone.
@@ -35,7 +35,7 @@ class Workspace(ProjectState):
         self.store, self.path = store, path
         self.linked_pool, self.data_problem = None, "The data has not been read."
         self.unclear_path: Path | None = None  # the data, if the problem is how to read it
-        self.changes = DataChanges()
+        self.changes, self._suggested = DataChanges(), None
         self.annotator = self._typed_name = (annotator or "").strip()
         self.link_is_saved = True  # False while the file, being read-only, describes the data as it was
         self.reload()
@@ -135,6 +135,16 @@ class Workspace(ProjectState):
         with self.writing():
             self.store.put_rounds([record])
         self.rounds += (record,)
+
+    def set_suggestions(self, source: str, record: SuggestionRecord | None) -> None:
+        """In the place of what that source had. Without a `record`, it is removed."""
+        with self.writing():
+            others = tuple(each for each in self.suggestions if name_key(each.source) != name_key(source))
+            for each in self.suggestions:
+                if name_key(each.source) == name_key(source):
+                    self.store.remove_suggestions(each)
+            self.store.put_suggestions([record] if record else [])
+        self.suggestions = (*others, record) if record else others
 
     def set_settings(self, settings: Settings) -> None:
         self.set_facts({"settings": asdict(settings)})

@@ -193,7 +193,7 @@ def pages_are_quicker(state: ProjectState, model: PoolModel, plan: Plan | None) 
     taught, count, eligible = model.training_set.classes, len(state.classes), Eligible.of(state, plan)
     knows_the_classes = len(np.unique(taught)) == count or len(taught) >= 25 + 3 * count
     is_early = len(taught) < 2 * count or not knows_the_classes
-    if is_early and not model.uses_names:
+    if is_early and not model.has_head_start:
         return False
     guessed = _Guessed.of(state, model, eligible.rows, plan, _OFFER_SAMPLE)
     if len(guessed.rows) < FEWEST or (is_early and guessed.chances.mean() < _SURE_OF_NAMES):

@@ -17,7 +17,7 @@ from workbench.project.trainer import PoolModel
 
 def predict_pool(state: ProjectState, model: PoolModel, progress: Progress) -> Prediction:
     items = state.pool.ids.take(model.features.rows)
-    return Prediction(items, list(state.classes.names), model.probabilities(model.features.matrix, progress))
+    return Prediction(items, list(state.classes.names), model.predict(model.features.rows, progress)[1])
 
 
 def read_other(state: ProjectState, data: Path, progress: Progress) -> Dataset:

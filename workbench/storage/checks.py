@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from types import NoneType
 
+import numpy as np
+
 from workbench.core.limits import MAX_CLASSES, MAX_ITEMS
 from workbench.core.reasons import Reason
 from workbench.storage.records import (
@@ -84,12 +86,17 @@ def check_events(events: Sequence[Event], items: Collection[int], classes: Mappi
 
 def check_suggestions(sources: Sequence[SuggestionRecord], classes: Mapping[int, int]) -> None:
     for record in sources:
+        arrays = record.fingerprints, record.ids, record.listed, record.confidences
         _require(
             type(record.source) is type(record.time) is str
-            and type(record.fingerprints) is type(record.probabilities) is bytes
+            and isinstance(record.details, dict)
+            and all(type(array) is bytes and array for array in arrays)
             and all(classes.get(number) == record.question for number in record.classes)
-            and len(record.fingerprints) % 8 == 0
-            and len(record.probabilities) == len(record.fingerprints) // 2 * len(record.classes),
+            and len(record.ids) == len(record.fingerprints)
+            and len(record.ids) % 8 == 4 * len(record.listed) % len(record.ids) == 0
+            and len(record.confidences) == 2 * len(record.listed)
+            and bool(np.isin(np.frombuffer(record.listed, "<i2"), range(-1, len(record.classes))).all())
+            and not (abs(np.frombuffer(record.confidences, "<f4") - 0.5) > 0.5).any(),
             "the suggestions",
         )
 

@@ -115,9 +115,12 @@ MIGRATIONS = [
         source TEXT NOT NULL,
         question INTEGER NOT NULL REFERENCES questions,
         time TEXT NOT NULL,
+        details TEXT NOT NULL,
         classes TEXT NOT NULL,
         fingerprints BLOB NOT NULL,
-        probabilities BLOB NOT NULL,
+        ids BLOB NOT NULL,
+        listed BLOB NOT NULL,
+        confidences BLOB NOT NULL,
         PRIMARY KEY (source, question)
     );
     ALTER TABLE pool ADD COLUMN extras BLOB NOT NULL DEFAULT x'';

@@ -111,9 +111,13 @@ class SuggestionRecord:
     source: str
     question: int = FIRST_QUESTION
     time: str
+    details: Mapping[str, Any]  # where they came from, and how they were read
     classes: tuple[int, ...]
-    fingerprints: bytes = field(repr=False)  # of the items, as in the table `pool`
-    probabilities: bytes = field(repr=False)  # little-endian float32, items by classes
+    # Little-endian arrays, each with a row for every item that the data then had.
+    fingerprints: bytes = field(repr=False)  # as in the table `pool`
+    ids: bytes = field(repr=False)  # 64-bit hashes
+    listed: bytes = field(repr=False)  # int16: a few places in `classes`, the likeliest first, or -1
+    confidences: bytes = field(repr=False)  # float32, one for each of those; NaN where none was given
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,12 @@ class Tables:
 
     def put_suggestions(self, sources: Iterable[SuggestionRecord]) -> None:
         rows = [tuple(map(_cell, astuple(record))) for record in sources]
-        self._write("INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._write("INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def remove_suggestions(self, record: SuggestionRecord) -> None:
+        self._write(
+            "DELETE FROM suggestions WHERE source = ? AND question = ?", [(record.source, record.question)]
+        )
 
     def _put(self, table: str, record: type, rows: Iterable[Iterable[object]]) -> None:
         """An update in place: REPLACE would delete the row, and search the whole log for its mentions."""
@@ -166,7 +171,7 @@ class Tables:
         return self._read("rounds", RoundRecord, details=json.loads)
 
     def _suggestions(self) -> list[SuggestionRecord]:
-        return self._read("suggestions", SuggestionRecord, classes=_tuple)
+        return self._read("suggestions", SuggestionRecord, details=json.loads, classes=_tuple)
 
     def _read(self, table: str, record: type[Any], **decoders: Callable[[Any], object]) -> list[Any]:
         """A record for each row. NULL is never decoded."""
@@ -254,7 +259,7 @@ def last_save_in(db: sqlite3.Connection) -> int | None:
 
 
 def _cell(value: object) -> object:
-    return json.dumps(value) if isinstance(value, tuple) else value
+    return json.dumps(value) if isinstance(value, tuple | dict) else value
 
 
 def _tuple(cell: str) -> tuple[Any, ...]:

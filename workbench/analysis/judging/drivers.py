@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress
 from workbench.data.features.registry import IMAGE, TEXT
 from workbench.data.features.words import WORD
@@ -42,7 +42,7 @@ class Explanation:
 
 
 def guess_for(model: PoolModel | None, row: int) -> Floats:
-    if model is None or (len(np.unique(model.training_set.classes)) < 2 and not model.uses_names):
+    if model is None or (len(np.unique(model.training_set.classes)) < 2 and not model.has_head_start):
         raise WorkbenchError("The model has no guess yet. It needs labels of two classes first.")
     if (probabilities := model.probabilities_at(row)) is None:
         raise WorkbenchError("The model has no guess for this item, since it has no features for it.")
@@ -51,10 +51,13 @@ def guess_for(model: PoolModel | None, row: int) -> Floats:
 
 def explain_guess(state: ProjectState, model: PoolModel, row: int, progress: Progress) -> Explanation:
     probabilities, mapping = guess_for(model, row), model.features.mapping
-    guess, point = int(probabilities.argmax()), model.features.matrix[model.features.rows.searchsorted(row)]
+    place = model.features.rows.searchsorted(row)
+    guess, point = int(probabilities.argmax()), model.features.matrix[place]
 
     def effects(changed: Floats) -> Floats:
-        return probabilities[guess] - model.probabilities(changed)[:, guess]
+        return (
+            probabilities[guess] - model.probabilities(changed, rows=np.full(len(changed), place))[:, guess]
+        )
 
     drivers, remarks = list(_columns(state.pool, model, row, point, effects, progress)), []
     for modality in mapping.models:
@@ -66,6 +69,8 @@ def explain_guess(state: ProjectState, model: PoolModel, row: int, progress: Pro
             remarks.append("The workbench cannot tell what in an image drove a guess.")
         else:
             remarks.append("The workbench cannot tell what in your own embeddings drove a guess.")
+    if sources := model.trusted_sources:
+        remarks.append(f"The guess also rests on the suggestions of {listing(sources)}.")
     drivers.sort(key=lambda driver: -abs(driver.effect))
     remark = " ".join(filter(None, remarks))
     return Explanation(state.classes.names[guess], float(probabilities[guess]), drivers, remark)

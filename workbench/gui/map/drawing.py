@@ -49,7 +49,7 @@ def coloured(
     if measure == "class":
         is_taught, fills = bool(len(training_set)), np.full((len(matrix), 4), 150, np.uint8)
         if is_taught:
-            fills = classes[model.predicted_classes(matrix, progress)]
+            fills = classes[model.predicted_classes(matrix, progress, drawn)]
         fills[:, 3] = 170
         fills[labeled] = classes[training_set.classes]
         tied = labeled[np.isin(model.taught_rows, [each for each in ties if each is not None])]

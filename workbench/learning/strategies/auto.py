@@ -18,7 +18,7 @@ from workbench.learning.models.gp import Observations, Posterior
 from workbench.learning.models.kernels import KernelValues
 from workbench.learning.models.tuning import tuned, tuning_count
 from workbench.learning.models.views import ViewMap, Views
-from workbench.learning.strategies.base import Strategy, StrategyModel
+from workbench.learning.strategies.base import Rescore, Strategy, StrategyModel
 from workbench.learning.training_set import TrainingSet
 
 _BLOCK = 128
@@ -141,6 +141,25 @@ class AutoModel(StrategyModel):
         choice = self.ranking.best(turn, Reason.INFLUENTIAL)
         return choice and replace(choice, variance=self.torn.variance[self.torn_rows == choice.row].item())
 
+    def guided(self, rescore: Rescore, training_set: TrainingSet) -> "AutoModel":
+        rows, scores = self.shortlisted
+        gaps = gaps_of(rescore(rows, scores))
+        closest = _closest(self.pool, rows, gaps, training_set)
+        inputs = self.views(self.pool.points(rows := rows[closest]))
+        torn = replace(Assessed.of(self.gp, inputs, self.gp.whitened(inputs)), gaps=gaps[closest])
+        # An answer that the suggestions foretell teaches the blend little, however new it is to the GP.
+        scores = influence(self.gp, self.noise, torn, torn) * torn.chance_of_error
+        return replace(self, torn=torn, torn_rows=rows, ranking=RankedCandidates.of(rows, scores))
+
+
+def _closest(pool: FeaturePool, rows: Ints, gaps: Floats, training_set: TrainingSet) -> Ints:
+    """The places of the unlabeled rows that are nearest a boundary."""
+    unlabeled = np.flatnonzero(pool.lacking(rows, training_set.rows))
+    if training_set.candidates is not None:  # or the others would in time fill the few places
+        unlabeled = unlabeled[training_set.candidates[rows[unlabeled]]]
+    size = int(np.clip(80_000 // max(len(training_set), 1), *_TORN))  # each costs O(n²) past the exact GP
+    return unlabeled[lowest(gaps[unlabeled], size)]
+
 
 class Auto(Strategy):
     _views: Views | None = None
@@ -158,14 +177,10 @@ class Auto(Strategy):
         shortlist = self._shortlist
         whitened, mean = shortlist.seen_by(gp, progress)
 
-        unlabeled = np.flatnonzero(self.pool.lacking(shortlist.rows, training_set.rows))
-        if training_set.candidates is not None:  # or the others would in time fill the few places
-            unlabeled = unlabeled[training_set.candidates[shortlist.rows[unlabeled]]]
-        size = int(np.clip(80_000 // max(len(training_set), 1), *_TORN))  # each costs O(n²) past the exact GP
-        closest = unlabeled[lowest(gaps_of(mean)[unlabeled], size)]
+        closest = _closest(self.pool, shortlist.rows, gaps_of(mean), training_set)
         torn = Assessed.of(gp, shortlist.inputs[closest], whitened[closest])
         rows = shortlist.rows[closest]
-        typical = None
+        typical, unlabeled = None, np.flatnonzero(self.pool.lacking(shortlist.rows, training_set.rows))
         if len(unlabeled) > len(closest):
             spread = unlabeled[np.linspace(0, len(unlabeled) - 1, _TYPICAL).astype(int)]
             typical = influence(gp, noise, Assessed.of(gp, shortlist.inputs[spread], whitened[spread]), torn)

@@ -1,6 +1,7 @@
 """What every strategy provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -17,6 +18,8 @@ from workbench.learning.models.gp import Observations, Posterior
 from workbench.learning.models.kernels import Kernel
 from workbench.learning.models.views import ViewMap
 from workbench.learning.training_set import TrainingSet
+
+Rescore = Callable[[Ints, Floats], Floats]  # from rows of the pool and their scores to better scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +47,9 @@ class StrategyModel(ABC):
         """How the strategy rates this row of the pool; None if it has not."""
         return None
 
-    @property
-    def uses_names(self) -> bool:
-        """Whether the class names have a say in the scores."""
-        return False
+    def guided(self, rescore: Rescore, training_set: TrainingSet) -> "StrategyModel":
+        """The same model, but asking where the scores that `rescore` makes of its own are in doubt."""
+        return self
 
     @property
     def predictor(self) -> Posterior:

@@ -1,7 +1,7 @@
 """EAPC: Xue and Hauskrecht, "Active Learning of Multi-Class Classifiers with Auxiliary Probabilistic
 Information". The soft-label SVM predicts; a GP runs beside it for the variance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from workbench.learning.choice import Choice, EapcWorkings, RankedCandidates, Tu
 from workbench.learning.classifier import LinearScores, Scores
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.geometry import shared_prefix, squared_norms
+from workbench.learning.models.calibration import softmax
 from workbench.learning.models.svm import (
     SoftLabelSvm,
     approximate_change,
@@ -22,7 +23,7 @@ from workbench.learning.models.svm import (
     nearness,
     reach,
 )
-from workbench.learning.strategies.base import Strategy, StrategyModel
+from workbench.learning.strategies.base import Rescore, Strategy, StrategyModel
 from workbench.learning.training_set import TrainingSet
 
 # The median distance between items as the SVM sees them. It fixes what B and C mean on any data.
@@ -122,6 +123,14 @@ class EapcModel(StrategyModel):
 
     def propose(self, turn: Turn) -> Choice | None:
         return self.ranking.best(turn, Reason.INFLUENTIAL) if len(self.checks) else None
+
+    def guided(self, rescore: Rescore, training_set: TrainingSet) -> "EapcModel":
+        """Each candidate's score is multiplied by the chance that its predicted class is wrong."""
+        rows = self.ranking.rows
+        chances = softmax(self.usual_sharpness * rescore(rows, self.scores(self.pool.points(rows))))
+        return replace(
+            self, ranking=RankedCandidates.of(rows, self.ranking.scores * (1 - chances.max(axis=1)))
+        )
 
 
 class Eapc(Strategy):

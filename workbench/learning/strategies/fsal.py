@@ -1,6 +1,6 @@
 """FSAL: Algorithm 1 of Peng and Wong, "Selective Sampling on Probabilistic Data", for k classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -11,7 +11,7 @@ from workbench.core.reasons import Reason
 from workbench.learning.choice import Choice, FsalWorkings, Turn
 from workbench.learning.feature_pool import RandomPurpose
 from workbench.learning.models.gp import Posterior
-from workbench.learning.strategies.base import Strategy, StrategyModel
+from workbench.learning.strategies.base import Rescore, Strategy, StrategyModel
 from workbench.learning.training_set import TrainingSet
 
 _BATCH = 8  # candidates scored together
@@ -35,21 +35,32 @@ class FsalModel(StrategyModel):
 
     weighted: Posterior
     p_min: float
+    rescore: Rescore | None = field(default=None, kw_only=True)
 
     @property
     def predictor(self) -> Posterior:
         return self.weighted
 
-    def sampling_weights(self, points: Floats) -> Floats:
-        predicted = self.scores(points).argmax(axis=1)
-        whitened = self.gp.whitened(points)
-        variance = self.gp.variance_from(points, whitened, self.gp.explained(whitened))
-        return np.maximum(chance_of_error(whitened @ self.gp.coefficients, variance, predicted), self.p_min)
+    def guided(self, rescore: Rescore, training_set: TrainingSet) -> "FsalModel":
+        return replace(self, rescore=rescore)
+
+    def _assessed(self, points: Floats, rows: Ints | None) -> tuple[Floats, Floats, Ints]:
+        """The arguments of `chance_of_error`."""
+        whitened, scores = self.gp.whitened(points), self.scores(points)
+        mean: Floats = whitened @ self.gp.coefficients
+        if self.rescore and rows is not None:
+            mean, scores = self.rescore(rows, mean), self.rescore(rows, scores)
+        return (
+            mean,
+            self.gp.variance_from(points, whitened, self.gp.explained(whitened)),
+            scores.argmax(axis=1),
+        )
+
+    def sampling_weights(self, points: Floats, rows: Ints | None = None) -> Floats:
+        return np.maximum(chance_of_error(*self._assessed(points, rows)), self.p_min)
 
     def workings(self, row: int) -> FsalWorkings:
-        point = self.pool.points(np.array([row]))
-        predicted = self.scores(point).argmax(axis=1)
-        mean, variance = self.gp.mean(point), self.gp.variance(point)
+        mean, variance, predicted = self._assessed(self.pool.points(np.array([row])), np.array([row]))
         return FsalWorkings(
             predicted.item(),
             mean[0, predicted].item() + 1 / self.pool.class_count,
@@ -64,7 +75,7 @@ class FsalModel(StrategyModel):
         while True:
             positions = _next_in_stream(self.pool.order, turn.available, cursor)
             rows = self.pool.order[positions % self.pool.size]
-            chances = self.sampling_weights(self.pool.points(rows)).tolist()
+            chances = self.sampling_weights(self.pool.points(rows), rows).tolist()
             for position, row, chance in zip(positions.tolist(), rows.tolist(), chances, strict=True):
                 cursor = position + 1
                 if coins.random() < chance:

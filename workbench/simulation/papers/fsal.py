@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
 from workbench.core.settings import Settings
 from workbench.learning.feature_pool import RandomPurpose
@@ -31,7 +31,7 @@ class IwalModel(FsalModel):
 
     committee: tuple[Posterior, ...]
 
-    def sampling_weights(self, points: Floats) -> Floats:
+    def sampling_weights(self, points: Floats, rows: Ints | None = None) -> Floats:
         """p_min + (1 - p_min) · the largest difference in 0/1 loss between two members, on either label."""
         if not self.committee:
             return np.ones(len(points))

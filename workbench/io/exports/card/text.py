@@ -239,7 +239,7 @@ def _settings(state: ProjectState) -> tuple[list[str], ...]:
     strategy = state.settings.strategy
     titles = {} if strategy == "random" else {"check_share": "Share of random checks"}
     titles |= _SETTINGS.get(strategy, {})
-    titles |= {"use_names": "Class names as a head start"} if state.has_head_start else {}
+    titles |= {"use_names": "Class names as a head start"} if state.reads_names else {}
     values = ([words, str(getattr(state.settings, name))] for name, words in titles.items())
     return ["Setting", "Value"], ["Strategy", STRATEGIES[strategy]], *values, ["Seed", str(state.seed)]
 

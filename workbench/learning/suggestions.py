@@ -1,0 +1,52 @@
+"""One outside model's guesses, for each row."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.learning.geometry import in_chunks
+
+_USUAL_CONFIDENCE = 0.85  # of a class that comes without one
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestions:
+    """Each row's likeliest classes. What is left of its probability is spread over all the others."""
+
+    source: str
+    class_count: int
+    listed: Ints  # (rows, depth) classes, or -1; after a merge of classes, one may be listed twice
+    confidences: Floats  # (rows, depth) NaN where the source gave none
+
+    def __getitem__(self, rows: Ints) -> Self:
+        return replace(self, listed=self.listed[rows], confidences=self.confidences[rows])
+
+    @cached_property
+    def classes(self) -> Ints:
+        """(rows,) The suggested class, however low its confidence; -1 for none."""
+        if self.listed.shape[1] == 1:
+            return self.listed[:, 0]
+
+        def likeliest(rows: Ints) -> np.ndarray:
+            stated = self._stated(rows)
+            return np.where(stated.any(axis=1), stated.argmax(axis=1), -1)
+
+        return in_chunks(likeliest, np.arange(len(self.listed)), 16_384).astype(np.int16)
+
+    def probabilities(self, rows: Ints) -> Floats:
+        """(m, k) Even, for a row without a suggestion."""
+        stated = self._stated(rows)
+        is_open = stated == 0
+        rest = (1 - stated.sum(axis=1, keepdims=True)).clip(0) / is_open.sum(axis=1, keepdims=True).clip(1)
+        shares = np.where(is_open, rest, stated)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def _stated(self, rows: Ints) -> Floats:
+        stated = np.zeros((len(rows), self.class_count + 1))
+        confidences = np.nan_to_num(self.confidences[rows], nan=_USUAL_CONFIDENCE).clip(1e-6)
+        for classes, confidence in zip(self.listed[rows].T, confidences.T, strict=True):
+            stated[np.arange(len(rows)), classes] += confidence
+        return stated[:, :-1]
