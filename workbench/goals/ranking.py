@@ -152,7 +152,7 @@ def _views(pool: Pool, features: "Features", plan: FindPlan, progress: Progress)
     from workbench.data.features.word_pairs import word_pairs
     from workbench.learning.ranker import Nearness, WordSimilarity
 
-    nearness = Nearness(features.matrix, features.rows, len(pool))
+    nearness = Nearness(features.without_letters, features.rows, len(pool))
     if not pool.datasets[0].has_text:
         return (nearness,)
     return plan.views[0] if plan.views else WordSimilarity(word_pairs(pool.datasets, progress)), nearness

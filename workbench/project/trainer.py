@@ -91,7 +91,7 @@ class Trainer:
                 features.matrix,
                 *wanted,
                 features.embedded,
-                name_slopes=name_slopes(features.mapping, request.wording, progress),
+                name_slopes=name_slopes(features, request.wording, progress),
                 suggestions=[each[features.rows] for each in request.suggestions],
             )
             self._built_for = wanted, priors

@@ -70,7 +70,7 @@ class Rival:
             self._request.settings,
             request.seed,
             embedded=features.embedded,
-            name_slopes=name_slopes(features.mapping, request.wording, no_progress),
+            name_slopes=name_slopes(features, request.wording, no_progress),
         )
         self._steps = label_with(learner, self._expert, len(features.rows) - 1)
 

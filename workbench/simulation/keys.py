@@ -241,6 +241,6 @@ def read_keyed(
         key.expert and key.expert.for_rows(rows),
         [name for name, role in pool.shown_columns.items() if role not in (Role.ID, Role.IGNORED)],
         notes,
-        name_slopes(features.mapping, [(name, "") for name in key.classes], progress),
+        name_slopes(features, [(name, "") for name in key.classes], progress),
     )
     return keyed, WholePool(pool, features, rows)

@@ -22,7 +22,7 @@ _COUNTS = (0, 10, 25, 40, 150)
 
 def curve(features, names, truth, seed):
     count = truth.max() + 1
-    slopes = name_slopes(features.mapping, [(name, "") for name in names], no_progress)
+    slopes = name_slopes(features, [(name, "") for name in names], no_progress)
     learner = Learner(features.matrix, count, Settings(strategy="auto"), seed, True, name_slopes=slopes)
     models = [learner.fit(TrainingSet.of(count, [], [], []))]
     models += (step.model for step in label_with(learner, Expert.certain(count, truth), _COUNTS[-1]))

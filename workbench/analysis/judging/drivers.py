@@ -11,7 +11,7 @@ import numpy as np
 from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress
-from workbench.data.features.registry import IMAGE, TEXT
+from workbench.data.features.registry import IMAGE, LETTERS, TEXT
 from workbench.data.features.words import WORD
 from workbench.items.pool import Pool
 from workbench.project.state import ProjectState
@@ -67,7 +67,7 @@ def explain_guess(state: ProjectState, model: PoolModel, row: int, progress: Pro
             remarks.append(remark)
         elif modality == IMAGE:
             remarks.append("The workbench cannot tell what in an image drove a guess.")
-        else:
+        elif modality != LETTERS:
             remarks.append("The workbench cannot tell what in your own embeddings drove a guess.")
     if sources := model.trusted_sources:
         remarks.append(f"The guess also rests on the suggestions of {listing(sources)}.")

@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,6 +18,7 @@ from workbench.core.limits import MAX_COLUMNS
 from workbench.core.paths import cache_folder
 from workbench.core.progress import Progress
 from workbench.core.stored import State, Stored, up_to
+from workbench.data.features.registry import LETTERS
 
 _MAPPED_FROM = 1_000_000  # bytes
 MAX_DIMENSIONS = 128
@@ -99,7 +100,8 @@ class Reduction:
         is_brief = min(sample.shape) <= _EXACT_UP_TO
         work = _exact_axes if is_brief else _randomized_axes
         [(squares, axes)] = replies(work, [sample], partial(progress, _TASK, 0, 0), is_brief)
-        kept = np.argsort(-squares)[: min(MAX_DIMENSIONS, (squares > 1e-10 * squares.max()).sum())]
+        most = len(squares) if embeddings.model else MAX_DIMENSIONS  # a pool's model has chosen its own
+        kept = np.argsort(-squares)[: min(most, (squares > 1e-10 * squares.max()).sum())]
         axes = axes[:, kept] / np.linalg.norm(axes[:, kept], axis=0)
         # An axis's sign is arbitrary; fix it, so that it does not depend on the linear algebra library.
         axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(kept))])
@@ -159,9 +161,11 @@ class FeatureLayout:
 
     @classmethod
     def fit(
-        cls, columns: Floats, blocks: Collection[Embeddings], rows: Ints, progress: Progress
+        cls, columns: Floats, blocks: Mapping[str, Embeddings], rows: Ints, progress: Progress
     ) -> "FeatureLayout":
-        reductions = tuple(Reduction.fit(block, rows, progress) for block in blocks)
+        reductions = tuple(Reduction.fit(block, rows, progress) for block in blocks.values())
+        if LETTERS in blocks:  # the two views of a text, which come last, share its weight
+            reductions = *reductions[:-2], *(replace(r, axes=r.axes / 2**0.5) for r in reductions[-2:])
         if columns.shape[1] and blocks:
             variance = max(_LEAST_WEIGHT, float(np.einsum("ij,ij->i", columns, columns).mean()))
         else:  # like a table's, the columns have a variance of 1 on average
@@ -188,7 +192,7 @@ class FeatureLayout:
         reductions = []
         for part in stored.parts("reductions", count):
             mean = part.array("mean", up_to(MAX_COLUMNS))
-            reductions.append(Reduction(mean, part.array("axes", len(mean), up_to(MAX_DIMENSIONS))))
+            reductions.append(Reduction(mean, part.array("axes", len(mean), up_to(len(mean)))))
         stored.require("reductions", len(reductions) == count)
         return cls(tuple(reductions), stored.number("scale"))
 

@@ -1,7 +1,8 @@
 """Gathering the embeddings that a recipe calls for: from extractors, or the user's own."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +17,20 @@ from workbench.data.dataset import Dataset
 from workbench.data.features.embeddings import Embeddings
 from workbench.data.features.extraction import Extraction
 from workbench.data.features.recipe import Recipe
-from workbench.data.features.registry import IMAGE, TEXT, Extractor
+from workbench.data.features.registry import IMAGE, LETTERS, TEXT, Extractor
 from workbench.data.images import ImageSource
 
 OWN = "own"
 _CHUNK_CELLS = 2_000_000
+_MOST_WITH_LETTERS = 200_000  # items; the runs of letters make their features three times as large
 _TASK = "Reading the embeddings"
 
 
-def modalities_for(dataset: Dataset, recipe: Recipe) -> tuple[str, ...]:
+def modalities_for(dataset: Dataset, recipe: Recipe, pool_size: int = 0) -> tuple[str, ...]:
     if recipe.has_own_embeddings:
         return (OWN,)
-    return (IMAGE,) * dataset.has_images + (TEXT,) * dataset.has_text
+    texts = (TEXT, LETTERS) if recipe.adds_letters and pool_size <= _MOST_WITH_LETTERS else (TEXT,)
+    return (IMAGE,) * dataset.has_images + texts * dataset.has_text
 
 
 class Inputs:
@@ -40,12 +43,15 @@ class Inputs:
         self, datasets: Sequence[Dataset], recipe: Recipe, models: Mapping[str, Any], progress: Progress
     ) -> None:
         self._model_folder = recipe.model_folder
+        self._letters: Callable[[], Any] | None = None
         self._sources: dict[str, Extraction | Embeddings] = {}
         for modality, model in models.items():
             if modality == IMAGE:
                 self._sources[IMAGE] = _images(datasets, recipe.extractor(IMAGE), progress)
             elif modality == TEXT:
                 self._sources[TEXT] = _texts(datasets, recipe.extractor(TEXT), model, progress)
+            elif modality == LETTERS:
+                self._letters = partial(_texts, datasets, recipe.extractor(LETTERS), model, progress)
             elif recipe.embeddings:
                 self._sources[OWN] = _own_from_file(Path(recipe.embeddings), datasets, progress)
             else:
@@ -67,12 +73,14 @@ class Inputs:
         for extraction in self._extractions:
             extraction.start(order, self._model_folder)
 
-    def wait_for(self, rows: Ints, progress: Progress) -> dict[str, Embeddings]:
+    def wait_for(self, rows: Ints, progress: Progress, is_last: bool = True) -> dict[str, Embeddings]:
+        """The runs of letters are counted for all items at once, so no earlier stage waits for them."""
         self.waiting[rows] = False
-        return {
+        found = {
             modality: source.wait_for(rows, progress) if isinstance(source, Extraction) else source
             for modality, source in self._sources.items()
         }
+        return found | ({LETTERS: self._letters()} if self._letters and is_last else {})
 
     def close(self) -> None:
         for extraction in self._extractions:

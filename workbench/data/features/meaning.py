@@ -8,16 +8,18 @@ import numpy as np
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
+from workbench.data.features.embeddings import sample_rows
 from workbench.data.features.extraction import ModelAbsent
 from workbench.data.features.inputs import text_extraction
-from workbench.data.features.pipeline import FeatureMap, Features
-from workbench.data.features.registry import IMAGE, Extractor, with_role
+from workbench.data.features.pipeline import Features
+from workbench.data.features.registry import IMAGE, LETTERS, Extractor, with_role
 
 Wording = Sequence[tuple[str, str]]  # for each class, its name and its guideline
 _ROWS_AT_ONCE = 20_000
+_STANDING_OUT, _RIDGE = 1.5, 5.0  # the first in standard deviations
 
 
-def name_slopes(mapping: FeatureMap, wording: Wording, progress: Progress) -> Floats | None:
+def name_slopes(features: Features, wording: Wording, progress: Progress) -> Floats | None:
     """(features, classes) From an item's features to log odds, by its likeness to each class's words.
 
     The features are centred, so a name that suits all items alike favours none. None without a model that
@@ -25,9 +27,9 @@ def name_slopes(mapping: FeatureMap, wording: Wording, progress: Progress) -> Fl
     """
     if not wording:
         return None
-    slopes = np.zeros((mapping.width, len(wording)))
-    start = mapping.encoder.dimension if mapping.encoder else 0
-    for modality, reduction in zip(mapping.models, mapping.layout.reductions, strict=True):
+    mapping = features.mapping
+    slopes: Floats = np.zeros((mapping.width, len(wording)))
+    for modality, reduction, span in mapping.blocks:
         axes = reduction.axes
         if mapping.recipe.reads_words(modality) and axes.any():
             extractor = mapping.recipe.extractor(modality)
@@ -39,9 +41,20 @@ def name_slopes(mapping: FeatureMap, wording: Wording, progress: Progress) -> Fl
             cosines = (
                 axes.T @ _widened(vectors, len(axes)).T / (axes[:, 0] @ axes[:, 0] * mapping.layout.scale)
             )
-            slopes[start : start + axes.shape[1]] = extractor.words.sharpness * cosines
-        start += axes.shape[1]
+            slopes[span] = extractor.words.sharpness * (cosines - cosines.mean(axis=1, keepdims=True))
+        elif modality == LETTERS and slopes.any():
+            slopes = _with_wording(slopes, features.matrix[sample_rows(np.arange(len(features.rows)))], span)
     return slopes - slopes.mean(axis=1, keepdims=True) if slopes.any() else None
+
+
+def _with_wording(slopes: Floats, matrix: Floats, letters: slice) -> Floats:
+    """The wording of the texts that fit a name best counts too, as in pseudo-relevance feedback."""
+    odds, wording = matrix @ slopes, matrix[:, letters].astype(np.float64)
+    spread, squares = odds.std(axis=0).clip(1e-9), wording.T @ wording
+    penalty = _RIDGE * (np.trace(squares) / len(matrix) or 1) * np.eye(len(squares))
+    found = np.linalg.solve(squares + penalty, wording.T @ (odds / spread - _STANDING_OUT).clip(0))
+    slopes[letters] = found * spread / (wording @ found).std(axis=0).clip(1e-9)
+    return slopes * spread / (matrix @ slopes).std(axis=0).clip(1e-9)
 
 
 def image_matches(features: Features, words: str, progress: Progress) -> Floats:

@@ -1,6 +1,6 @@
 """From datasets and a recipe to the matrix that the models learn from, and the same for new data."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,17 +15,26 @@ from workbench.core.progress import Progress, no_progress
 from workbench.core.stored import State, Stored
 from workbench.data.dataset import Dataset
 from workbench.data.features.downloads import Download
-from workbench.data.features.embeddings import Embeddings, FeatureLayout, usable_rows
+from workbench.data.features.embeddings import Embeddings, FeatureLayout, Reduction, usable_rows
 from workbench.data.features.extraction import embed_texts
 from workbench.data.features.inputs import OWN, Inputs, modalities_for
 from workbench.data.features.recipe import Recipe
-from workbench.data.features.registry import IMAGE, TEXT, extractors_for, newest_version, with_role
+from workbench.data.features.registry import IMAGE, LETTERS, TEXT, extractors_for, newest_version, with_role
 from workbench.data.features.table import TableEncoder
 from workbench.data.languages import ForeignText
 from workbench.data.tables import Table
 
 _WORTH_SWITCHING = 0.05  # of the texts; below it, a larger download and slower extraction cost too much
-_MODALITIES: tuple[list[str], ...] = ([], [IMAGE], [TEXT], [IMAGE, TEXT], [OWN])
+_MODALITIES: tuple[list[str], ...] = (
+    [],
+    [IMAGE],
+    [TEXT],
+    [IMAGE, TEXT],
+    [OWN],
+    [TEXT, LETTERS],
+    [IMAGE, TEXT, LETTERS],
+)
+_MANY_TEXTS = 5000  # whose runs of letters the first question should not wait for
 
 
 class UnknownFeatures(WorkbenchError):
@@ -44,6 +53,13 @@ class FeatureMap:
     def width(self) -> int:
         reduced = sum(reduction.axes.shape[1] for reduction in self.layout.reductions)
         return reduced + (self.encoder.dimension if self.encoder else 0) or 1
+
+    @property
+    def blocks(self) -> Iterator[tuple[str, Reduction, slice]]:
+        """Each embedding's modality, its reduction and its columns of the features."""
+        start = self.encoder.dimension if self.encoder else 0
+        for modality, reduction in zip(self.models, self.layout.reductions, strict=True):
+            yield modality, reduction, slice(start, start := start + reduction.axes.shape[1])
 
     @property
     def takes_vectors(self) -> bool:
@@ -75,15 +91,17 @@ class FeatureMap:
 
     def with_texts(self, point: Floats, texts: list[str], progress: Progress) -> Floats:
         """The features that the item at `point` would have with each of these texts in place of its own."""
-        if words := self.models[TEXT]:
-            vectors = words.vectors(texts, progress)
-        else:
-            vectors = embed_texts(self.recipe.extractor(TEXT), texts, self.recipe.model_folder, progress)
-        rows = np.arange(len(texts))
-        block = Embeddings(vectors, rows, np.fromiter(map(bool, texts), bool))
-        reduced = self.layout.scale * self.layout.reductions[-1].apply(block, rows, progress)
-        changed, span = np.tile(point, (len(texts), 1)), slice(-reduced.shape[1], None)  # the text comes last
-        changed[:, span] = reduced if self.centre is None else reduced - self.centre[span]
+        changed, rows = np.tile(point, (len(texts), 1)), np.arange(len(texts))
+        for modality, reduction, span in self.blocks:
+            if modality not in (TEXT, LETTERS):
+                continue
+            if model := self.models[modality]:
+                vectors = model.vectors(texts, progress)
+            else:
+                vectors = embed_texts(self.recipe.extractor(TEXT), texts, self.recipe.model_folder, progress)
+            block = Embeddings(vectors, rows, np.fromiter(map(bool, texts), bool))
+            changed[:, span] = self.layout.scale * reduction.apply(block, rows, progress)
+            changed[:, span] -= 0 if self.centre is None else self.centre[span]
         return changed
 
     def state(self) -> State:
@@ -111,7 +129,7 @@ class FeatureMap:
         if version > newest_version():
             raise UnknownFeatures
         recipe = Recipe(version=version, embedding_columns=columns, model_folder=model_folder)
-        parts = stored.parts("embeddings", 2)
+        parts = stored.parts("embeddings", 3)
         modalities = [part.text("modality") for part in parts]
         stored.require("embeddings", modalities == [OWN] if columns else modalities in _MODALITIES)
         models: dict[str, Any] = dict.fromkeys(modalities)
@@ -119,7 +137,8 @@ class FeatureMap:
             if modality != OWN:
                 if (name := part.text("extractor")) not in extractors_for(modality):
                     raise UnknownFeatures
-                recipe = replace(recipe, image=name) if modality == IMAGE else replace(recipe, text=name)
+                if modality != LETTERS:
+                    recipe = replace(recipe, image=name) if modality == IMAGE else replace(recipe, text=name)
                 if restore := recipe.extractor(modality).restore_model:
                     models[modality] = restore(part.part("model"))
         encoder = TableEncoder.restored(stored.part("table")) if stored.has("table") else None
@@ -150,6 +169,12 @@ class Features:
     # Before reduction, under "image", "text" or "own". Once complete, they are mapped from disk.
     raw: dict[str, Embeddings] = field(repr=False)
     mapping: FeatureMap = field(repr=False)
+
+    @property
+    def without_letters(self) -> Floats:
+        """The matrix, for those who compare the texts' wording in their own way."""
+        starts = [span.start for modality, _, span in self.mapping.blocks if modality == LETTERS]
+        return self.matrix[:, : min(starts, default=None)]
 
     def veiled(
         self, datasets: Sequence[Dataset], places: Ints, fewest: int, progress: Progress
@@ -200,14 +225,17 @@ def extract(
     """
     recipe.check_usable()
     encoder = _fit_encoder(datasets, recipe, progress)
-    models = dict.fromkeys(modalities_for(datasets[0], recipe))
+    models = dict.fromkeys(modalities_for(datasets[0], recipe, sum(map(len, datasets))))
     with closing(Inputs(datasets, recipe, models, progress)) as inputs:
         order, urgent = inputs.arranged(*_order(inputs.waiting, first))
         inputs.start(order)
         columns = _encoded_columns(datasets, encoder, progress)
-        for size in _stage_sizes(inputs, len(order), urgent) if staged else [len(order)]:
-            complete = size == len(order)
-            raw = inputs.wait_for(order[:size], progress)
+        sizes = _stage_sizes(inputs, len(order), urgent) if staged else [len(order)]
+        if staged and LETTERS in models and len(sizes) == 1 and len(inputs.waiting) > _MANY_TEXTS:
+            sizes *= 2
+        for stage, size in enumerate(sizes, 1):
+            complete = stage == len(sizes)
+            raw = inputs.wait_for(order[:size], progress, complete)
             rows, failed = usable_rows(columns, raw.values(), np.flatnonzero(~inputs.waiting))
             if complete and not len(rows):
                 raise WorkbenchError(
@@ -216,7 +244,7 @@ def extract(
                 )
             if len(rows) < 2 and not complete:
                 continue
-            layout = FeatureLayout.fit(columns, raw.values(), rows, progress)
+            layout = FeatureLayout.fit(columns, raw, rows, progress)
             matrix = layout.matrix(columns, raw.values(), rows, progress)
             centre = matrix.mean(axis=0, dtype=np.float64).astype(np.float32) if raw else None
             if centre is not None:

@@ -8,6 +8,7 @@ import msgspec
 from workbench.core.errors import WorkbenchError
 from workbench.data.features.registry import (
     IMAGE,
+    LETTERS,
     TEXT,
     Extractor,
     extractor_named,
@@ -40,10 +41,15 @@ class Recipe:
         return bool(self.embeddings or self.embedding_columns)
 
     def extractor(self, modality: str) -> Extractor:
-        return extractor_named(getattr(self, modality), self.version)
+        return extractor_named(LETTERS if modality == LETTERS else getattr(self, modality), self.version)
+
+    @property
+    def adds_letters(self) -> bool:
+        """Not to the multilingual model, whose point is that the same thing in other words looks the same."""
+        return self.text == Recipe.text and self.version >= self.extractor(LETTERS).version
 
     def reads_words(self, modality: str) -> bool:
-        is_known = getattr(self, modality) in extractors_for(modality)
+        is_known = modality != LETTERS and getattr(self, modality) in extractors_for(modality)
         return is_known and not self.has_own_embeddings and self.extractor(modality).words is not None
 
     def check_usable(self) -> None:

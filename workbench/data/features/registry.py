@@ -15,6 +15,7 @@ from workbench.data.features import extractors
 from workbench.data.features.weights import Weights
 
 IMAGE, TEXT = "image", "text"
+LETTERS = "letters"  # a second view of the texts, which nobody chooses
 WORDS = "-words"  # ends the name of the half of an image model that reads words
 
 

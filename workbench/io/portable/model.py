@@ -17,7 +17,7 @@ from workbench.core.results import Prediction
 from workbench.data.dataset import Dataset
 from workbench.data.features.inputs import OWN
 from workbench.data.features.pipeline import FeatureMap, UnknownFeatures, language_warnings
-from workbench.data.features.registry import TEXT
+from workbench.data.features.registry import LETTERS, TEXT
 from workbench.io.portable import file
 from workbench.io.portable.intake import Intake
 from workbench.learning.classifier import Classifier
@@ -131,8 +131,11 @@ def holdings(model: PortableModel) -> list[tuple[str, int]]:
         else 0,
         f"{named} of common categories": encoder.level_count if encoder else 0,
         "Hashes of common words" if model.fidelity else "Words from the texts": sum(
-            len(each.words) for each in mapping.models.values() if each
+            len(each.words) for modality, each in mapping.models.items() if each and modality == TEXT
         ),
+        "Hashes of common runs of letters": len(mapping.models[LETTERS].terms)
+        if LETTERS in mapping.models
+        else 0,
         "Main axes of the embeddings": sum(r.axes.shape[1] for r in mapping.layout.reductions),
     }
     return [(what, count) for what, count in found.items() if count]

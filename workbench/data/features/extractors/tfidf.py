@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from workbench.core.stored import State, Stored
 
 _MAX_WORDS = 30_000
-_SPAN = 152  # a few more directions than are kept
+_DIMENSIONS, _SPARE = 128, 24  # a few more directions are sought than are kept
 _CHUNK = 1_000  # texts
 _BRIEF = 100_000  # characters
 
@@ -43,9 +43,7 @@ class WordModel:
         return [*map(veiled_word, split_words(text))] if self.is_veiled else split_words(text)
 
     def dense(self, weights: Any) -> Any:
-        """A unit vector for each row; zeros for one with no known word."""
-        vectors = weights @ self.axes
-        return vectors / ((vectors**2).sum(axis=1, keepdims=True) ** 0.5).clip(1e-9)
+        return unit_vectors(weights, self.axes)
 
     def vectors(self, texts: list[str], progress: Progress) -> Any:
         """`dense` of a few texts' weights, without the second that scikit-learn takes to load."""
@@ -67,8 +65,17 @@ class WordModel:
     def restored(cls, stored: "Stored") -> "WordModel":
         words = stored.names("words", _MAX_WORDS)
         stored.require("words", words)
-        idf, axes = stored.array("idf", len(words)), stored.array("axes", len(words), range(1, _SPAN))
+        idf, axes = (
+            stored.array("idf", len(words)),
+            stored.array("axes", len(words), range(1, _DIMENSIONS + 1)),
+        )
         return cls(words, idf, axes, stored.has("is_veiled") and stored.flag("is_veiled"))
+
+
+def unit_vectors(weights: Any, axes: Any) -> Any:
+    """Zeros for a row with no known term."""
+    vectors = weights @ axes
+    return vectors / ((vectors**2).sum(axis=1, keepdims=True) ** 0.5).clip(1e-9)
 
 
 def _embed_pool(texts: list[str], model: WordModel | None, progress: Progress) -> tuple[Any, WordModel]:
@@ -108,26 +115,25 @@ def _fit(texts: list[str]) -> WordModel:
     words = [word for word, count in common if count > 1] or [word for word, _ in common] or ["no words"]
     vectorizer = _vectorizer(words)
     weights = vectorizer.fit_transform(texts or [""])
-    return WordModel(words, vectorizer.idf_, _leading_axes(weights))
+    return WordModel(words, vectorizer.idf_, leading_axes(weights, _DIMENSIONS, 4))
 
 
-def _leading_axes(weights: Any) -> Any:
+def leading_axes(weights: Any, count: int, rounds: int) -> Any:
     """Subspace iteration (Halko, Martinsson and Tropp 2011).
 
     The vectors depend on its random start, which scikit-learn's TruncatedSVD cannot be given.
     """
     import numpy as np
-    from sklearn.utils.extmath import svd_flip
 
-    from workbench.data.features.embeddings import MAX_DIMENSIONS, one_thread
+    from workbench.data.features.embeddings import one_thread
 
-    span = np.random.default_rng(0).standard_normal((weights.shape[0], min(_SPAN, *weights.shape)))
+    span = np.random.default_rng(0).standard_normal((weights.shape[0], min(count + _SPARE, *weights.shape)))
     with one_thread():
-        for _ in range(4):
+        for _ in range(rounds):
             span = np.linalg.qr(weights @ (weights.T @ span)).Q
         axes, strengths, _ = np.linalg.svd(weights.T @ span, full_matrices=False)
-    axes, _ = svd_flip(axes, None)
-    return axes[:, strengths >= 1e-5 * strengths[0]][:, :MAX_DIMENSIONS].astype(np.float32, order="C")
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+    return axes[:, strengths >= 1e-5 * strengths[0]][:, :count].astype(np.float32, order="C")
 
 
 def _vectorizer(words: list[str], split: Callable[[str], list[str]] = split_words) -> Any:
