@@ -1,8 +1,10 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
-from scipy.stats import multivariate_normal, norm
+from scipy.stats import chisquare, multivariate_normal, norm
 
 from workbench.core.progress import no_progress
 from workbench.core.settings import Settings
@@ -58,15 +60,19 @@ def test_the_score_is_the_weighted_variance_of_the_change_on_refitting():
     np.testing.assert_allclose(influence(gp, 0.02, assessed, assessed), expected, rtol=1e-6)
 
 
-def test_the_best_item_is_measured_against_the_whole_pool_and_not_only_its_rivals():
+def test_the_best_items_are_drawn_as_often_as_their_recorded_chances_say():
     features = np.random.default_rng(5).normal(size=(1500, 3)).astype(np.float32)
     classes = (features[:, 0] > 0).astype(int)
     training_set = TrainingSet.of(2, range(30), classes[:30], np.ones(30))
-    model = Learner(features, 2, Settings(strategy="auto"), 0).fit(training_set)
-    choice = model.choose(Turn(np.arange(1500) >= 30, 31))
+    model = Learner(features, 2, Settings(strategy="auto", check_share=0), 0).fit(training_set)
+    choices = [model.choose(Turn(np.arange(1500) >= 30, step)) for step in range(3000)]
+    chances = {choice.row: choice.sampling_probability for choice in choices}
+    counts = Counter(choice.row for choice in choices)
+    assert chisquare([counts[row] for row in chances], [3000 * p for p in chances.values()]).pvalue > 0.01
+    assert all(each.sampling_probability + sum(each.passed_over) == pytest.approx(1) for each in choices)
     scores = model.sampling_probabilities(features)
-    assert choice.standout[0] == pytest.approx(scores[choice.row] / scores[30:].mean(), rel=0.3)
-    assert choice.standout[0] > 2
+    assert sorted(chances, key=chances.get) == sorted(chances, key=scores.__getitem__)
+    assert scores[list(chances)].min() > 2 * scores[30:].mean()
 
 
 def test_retuning_gets_rarer_but_never_falls_far_behind():

@@ -9,7 +9,7 @@ import pytest
 
 from tests.flawed_experts import with_wrong_classes
 from workbench.core.errors import Cancelled
-from workbench.core.reasons import Reason
+from workbench.core.reasons import BY_COIN, Reason
 from workbench.core.settings import RANGES, STRATEGIES, Settings
 from workbench.learning.choice import Turn
 from workbench.learning.learner import Learner
@@ -166,7 +166,10 @@ def test_the_share_of_checks_is_as_set(strategy, share, expected):
     steps = run(strategy, *blobs(), 50, check_share=share)
     checks = [step.choice for step in steps[10:] if step.choice.reason is Reason.CHECK]
     assert len(checks) == (40 if strategy == "random" else expected)
-    assert all(choice.sampling_probability == 1 for choice in checks)
+    for count, step in enumerate(steps):
+        assert step.model.training_set.sampling_probabilities[-1] == 1 or step.choice.reason in BY_COIN
+        if step.choice.reason is Reason.CHECK:
+            assert step.choice.sampling_probability == 1 / (len(blobs()[0]) - count)
 
 
 def test_checks_are_uniform_over_what_is_available(strategy):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from workbench.api.base import ProjectBase
+from workbench.core.reasons import BY_COIN, DRAWN
 from workbench.core.results import (
     ClassInfo,
     Page,
@@ -22,7 +23,9 @@ class LabelingCalls(ProjectBase):
             return None
         kind = Kind.REPEAT if asked.is_repeat else asked.reason
         item = self._session.pool.ids[asked.row]
-        return Query(item, float(asked.choice.sampling_probability), asked.reason.explanation, str(kind))
+        chance = float(asked.choice.sampling_probability)
+        weighs = asked.reason in BY_COIN | DRAWN
+        return Query(item, chance if weighs else 1.0, asked.reason.explanation, str(kind), chance)
 
     def label(
         self,

@@ -34,7 +34,7 @@ _EXPLANATIONS = {
     Reason.CHECK: "It was drawn at random, to measure the accuracy fairly.",
     Reason.UNCERTAIN: "The model is torn here.",
     Reason.FLOOR: "It is a spot check, in case the model is wrong where it feels sure.",
-    Reason.INFLUENTIAL: "Your answer is expected to change the model the most.",
+    Reason.INFLUENTIAL: "Your answer is among those expected to change the model the most.",
     Reason.OVERLAP: "A colleague answers it too, so that your agreement can be measured.",
     Reason.RULED: "Its label is a ruling.",
     Reason.MANUAL: "You picked it yourself.",
@@ -43,5 +43,5 @@ _EXPLANATIONS = {
     Reason.DOUBTED: "It is among the likeliest to end up in the wrong class without your answer.",
     Reason.AUDIT: "It was drawn at random, for the audit that backs your result.",
     Reason.SAMPLE: "It was drawn at random, to count the classes fairly.",
-    Reason.LIKELY: "It is the likeliest to be what you are looking for.",
+    Reason.LIKELY: "It is among the likeliest to be what you are looking for.",
 }

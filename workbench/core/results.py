@@ -112,9 +112,10 @@ class Query:
     """An item worth asking about. `reason` says why in a sentence, `kind` in a word."""
 
     item: str
-    sampling_probability: float
+    sampling_probability: float  # of FSAL's coin or a goal's random draw, which can serve as a weight; else 1
     reason: str
     kind: str
+    chance: float = 1.0  # with which it was drawn, in whatever way
 
 
 @dataclass(frozen=True)

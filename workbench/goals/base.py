@@ -11,9 +11,10 @@ import numpy as np
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
+from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus, Obstacle
 from workbench.goals.pending import MEMORY
-from workbench.learning.choice import Choice
+from workbench.learning.choice import Choice, among_best
 from workbench.learning.models.calibration import led_by
 from workbench.log.classes import ClassList
 from workbench.log.evidence import Basis
@@ -211,6 +212,13 @@ class Goal(ABC):
                 f"not {value!r}."
             )
         object.__setattr__(self, name, float(value))
+
+
+def favourite(state: ProjectState, ranked: Ints, reason: Reason, ahead: int = 0) -> Choice | None:
+    """One of the first few of `ranked`, for this query or one so many `ahead`."""
+    return among_best(
+        ranked, reason, np.random.default_rng([state.seed, len(state.log.queries) + ahead, 0, 1])
+    )
 
 
 def percent(share: float) -> str:

@@ -21,6 +21,7 @@ from workbench.goals.base import (
     ModelSource,
     Plan,
     Verdict,
+    favourite,
     items,
     percent,
     remedies,
@@ -254,9 +255,9 @@ class Find(Goal):
         claimed = likely[np.isin(likely, search.claimed)]
         if not search.has_enough and not len(claimed) and (choice := _for_the_stop(search)):
             return choice
-        row = next(map(int, np.r_[claimed, likely]), None)
-        if row is None and not search.has_enough and not state.available().any():
-            row = pending.any_to_ask()
+        if choice := favourite(state, claimed if len(claimed) else likely, Reason.LIKELY):
+            return choice
+        row = None if search.has_enough or state.available().any() else pending.any_to_ask()
         return None if row is None else Choice(row, Reason.LIKELY)
 
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:

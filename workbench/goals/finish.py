@@ -20,6 +20,7 @@ from workbench.goals.base import (
     ModelSource,
     Plan,
     Verdict,
+    favourite,
     items,
     percent,
     remedies,
@@ -29,7 +30,7 @@ from workbench.goals.doubts import FinishPlan, Planner
 from workbench.goals.pending import Pending
 from workbench.inference.betting import risk_share
 from workbench.learning.accuracy import MIN_CHECKS
-from workbench.learning.choice import Choice
+from workbench.learning.choice import Choice, at_random
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS, UNUSABLE
 from workbench.project.state import ProjectState
@@ -160,10 +161,8 @@ class Finish(Goal):
         audits = self.audits(state)
         if audits.is_reached:
             return None
-        audit, picked = (
-            audits.under_way,
-            next(map(int, audits.pending.untried(plan.ranked)), None) if plan else None,
-        )
+        audit = audits.under_way
+        picked = favourite(state, audits.pending.untried(plan.ranked), Reason.DOUBTED) if plan else None
         if (row := audits.to_ask_again()) is not None:
             return Choice(row, Reason.AUDIT if audit else Reason.DOUBTED)
         if audit:
@@ -174,10 +173,9 @@ class Finish(Goal):
             if picked is None or (isinstance(plan, FinishPlan) and plan.explores and step % 2):
                 return None
             if _is_check_due(state):
-                row = np.random.default_rng([state.seed, step]).choice(np.flatnonzero(available))
-                return Choice(int(row), Reason.CHECK)
+                return at_random(available, np.random.default_rng([state.seed, step]))
         if picked is not None:
-            return Choice(picked, Reason.DOUBTED)
+            return picked
         row = audits.pending.any_to_ask()
         return None if row is None else Choice(row, Reason.AUDIT)
 

@@ -9,6 +9,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.reasons import Reason
 
 _RUNNERS_UP = 5
+FAVOURITES, _FALL = 8, 0.6  # so many of the best may be drawn, each this much less likely than the one before
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +25,35 @@ class Turn:
 class Choice:
     row: int
     reason: Reason
-    sampling_probability: float = 1.0  # FSAL's p_t; 1 wherever no coin is flipped
+    sampling_probability: float = 1.0  # its chance of being drawn, or FSAL's p_t; 1 where chance had no part
     cursor: int = 0  # how far FSAL's stream has run; other choices hand it on unchanged
-    passed_over: tuple[float, ...] = ()  # p_t of the items whose coin came up "no" on the way here
+    passed_over: tuple[float, ...] = ()  # the chances of the other favourites, or of the coins that said "no"
     score_share: float | None = None  # this item's share of all candidates' scores, where scores decide
     runner_up_shares: tuple[float, ...] = ()  # the same for a few candidates that lost
     # Where scores decide: its score, then the pool's 10th and 90th percentile, each over the pool's mean.
     standout: tuple[float, ...] = ()
     variance: float | None = None  # the GP's variance at this item
+
+
+def among_best(ranked: Ints, reason: Reason, random: np.random.Generator, cursor: int = 0) -> Choice | None:
+    """One of the first few rows, with chances that depend on the rank alone.
+
+    The other rows have no chance at all, so such draws are no sample of the pool.
+    """
+    if not len(ranked):
+        return None
+    chances = shares_of(_FALL ** np.arange(min(len(ranked), FAVOURITES)))
+    place = int(np.cumsum(chances)[:-1].searchsorted(random.random()))
+    others = tuple(np.delete(chances, place).tolist())
+    return Choice(int(ranked[place]), reason, float(chances[place]), cursor, others)
+
+
+def at_random(available: Bools, random: np.random.Generator, cursor: int = 0) -> Choice:
+    """A random check."""
+    tried = random.integers(len(available), size=64)  # quicker than listing a large pool
+    found = tried[available[tried]]
+    row = found[0] if len(found) else random.choice(np.flatnonzero(available))
+    return Choice(int(row), Reason.CHECK, 1 / int(np.count_nonzero(available)), cursor)
 
 
 def shares_of(scores: Floats) -> Floats:
@@ -53,13 +75,11 @@ def lowest(values: Floats, count: int) -> Ints:
 class RankedCandidates:
     rows: Ints  # best first
     scores: Floats
-    typical: Floats  # the scores of a fair sample of the unlabeled items
 
     @classmethod
-    def of(cls, rows: Ints, scores: Floats, typical: Floats | None = None) -> "RankedCandidates":
-        """Give `typical` if the candidates were picked for being promising."""
+    def of(cls, rows: Ints, scores: Floats) -> "RankedCandidates":
         order = lowest(-scores, len(scores))
-        return cls(rows[order], scores[order], scores if typical is None else typical)
+        return cls(rows[order], scores[order])
 
     def best(self, turn: Turn, reason: Reason) -> Choice | None:
         open_ = np.flatnonzero(turn.available[self.rows])
@@ -80,7 +100,7 @@ class RankedCandidates:
 
     @cached_property
     def _spread(self) -> list[float]:
-        return [float(self.typical.mean()), *np.quantile(self.typical, [0.1, 0.9]).tolist()]
+        return [float(self.scores.mean()), *np.quantile(self.scores, [0.1, 0.9]).tolist()]
 
 
 @dataclass(frozen=True)
@@ -104,8 +124,7 @@ class EapcWorkings:
 @dataclass(frozen=True)
 class AutoWorkings:
     candidates: int  # the items nearest a boundary
-    score: float
-    median_score: float
+    place: int  # among them, by its score; the best is 1
 
 
 Workings = FsalWorkings | EapcWorkings | AutoWorkings

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.reasons import Reason
-from workbench.learning.choice import Choice, RankedCandidates, Turn
+from workbench.learning.choice import Choice, RankedCandidates, Turn, at_random
 from workbench.learning.feature_pool import FeaturePool, RandomPurpose
 from workbench.learning.geometry import in_chunks, squared_distances
 from workbench.learning.strategies.base import StrategyModel
@@ -91,11 +91,7 @@ class Schedule:
         return (0.75, 0.5, 0.25, 0.1)[min(stage, 3)]
 
     def _check(self, turn: Turn) -> Choice:
-        random = self.pool.random(RandomPurpose.CHECK, turn.step)
-        tried = random.integers(self.pool.size, size=64)
-        found = tried[turn.available[tried]]
-        row = found[0] if len(found) else random.choice(np.flatnonzero(turn.available))
-        return Choice(int(row), Reason.CHECK, cursor=turn.cursor)
+        return at_random(turn.available, self.pool.random(RandomPurpose.CHECK, turn.step), turn.cursor)
 
 
 def _due_before(step: int, share: float) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Bools, Floats, Ints
-from workbench.core.reasons import DRAWN, Reason
+from workbench.core.reasons import BY_COIN, DRAWN, Reason
 from workbench.learning.answers import FirstAnswers, Reply
 from workbench.learning.training_set import TrainingSet
 from workbench.log.evidence import WEAKEST_EVIDENCE, Basis, basis_of, support
@@ -237,8 +237,8 @@ def _taught(log: LabelLog, number: int, row: int, *_: object) -> _Entry:
 
 
 def coin_of(event: Event) -> float:
-    """The chance by which FSAL weighs a label. A goal's draw has a chance on another scale."""
-    return 1.0 if event.reason in DRAWN else event.sampling_probability
+    """The chance by which FSAL weighs a label. Any other draw has a chance on another scale."""
+    return event.sampling_probability if event.reason in BY_COIN else 1.0
 
 
 def _reply(

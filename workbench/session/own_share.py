@@ -13,10 +13,10 @@ import numpy as np
 from workbench.analysis.progress import OverlapItem, PersonProgress, owed, team_progress
 from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus
-from workbench.goals.base import Goal, Plan
+from workbench.goals.base import Goal, Plan, favourite
 from workbench.goals.registry import goal_of
 from workbench.items.split import Portion, Split
-from workbench.learning.choice import Choice, Turn
+from workbench.learning.choice import Choice, Turn, at_random
 from workbench.project.state import ProjectState
 
 _MOST_BESIDE_A_GOAL = 0.5  # of the questions go to the overlap, so that even a full one leaves the goal a say
@@ -93,13 +93,12 @@ class OwnShare:
         if choice is None or choice.reason is Reason.SAMPLE:
             return choice
         if choice.reason is Reason.CHECK:
-            open_ = np.flatnonzero(self.turn.available)
-            random = np.random.default_rng([state.seed, self.turn.step])
-            return Choice(int(random.choice(open_)), Reason.CHECK) if len(open_) else None
+            open_, random = self.turn.available, np.random.default_rng([state.seed, self.turn.step])
+            return at_random(open_, random) if open_.any() else None
         if choice.reason is not Reason.AUDIT and rows[choice.row]:
             return choice
         if plan and len(waiting := plan.ranked[state.available()[plan.ranked]]):
-            return Choice(int(waiting[0]), Reason.LIKELY if goal.has_own_ranker else Reason.DOUBTED)
+            return favourite(state, waiting, Reason.LIKELY if goal.has_own_ranker else Reason.DOUBTED)
         return None
 
     def _overlap_row(self, goal_has_a_choice: bool) -> int | None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.reasons import DRAWN, Reason
-from workbench.goals.base import Goal, Plan
+from workbench.goals.base import Goal, Plan, favourite
 from workbench.goals.registry import goal_of
-from workbench.learning.choice import Choice
+from workbench.learning.choice import Choice, at_random
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.session.own_share import OwnShare, audit_waits
@@ -61,8 +61,8 @@ def expected_row(
     if query.reason in DRAWN and (draws := goal_of(state).draws_under_way(state)):
         return next((int(row) for row in draws.upcoming(2) if row != query.row), None)
     turn.available[twins == twins[query.row]] = False
-    if plan and len(waiting := plan.ranked[turn.available[plan.ranked]]):
-        return int(waiting[0])
+    if plan and (choice := favourite(state, plan.ranked[turn.available[plan.ranked]], query.reason, ahead=1)):
+        return choice.row
     if query.choice is not None and not query.is_repeat:
         turn = replace(turn, step=turn.step + 1, cursor=query.choice.cursor)
     return choice.row if model and (choice := model.choose(turn)) else None
@@ -95,7 +95,7 @@ def choose_query(
     # A model that has run out of prepared items has no choice to offer.
     if (fitted := model()) and (choice := fitted.choose(turn)):
         return OpenQuery(choice.row, choice, strategy=fitted.request.settings.strategy)
-    choice = Choice(int(random.choice(np.flatnonzero(turn.available))), Reason.CHECK, cursor=turn.cursor)
+    choice = at_random(turn.available, random, turn.cursor)
     return OpenQuery(choice.row, choice, strategy=state.settings.strategy)
 
 

@@ -151,7 +151,7 @@ def _auto_steps(workings: AutoWorkings) -> list[LectureStep]:
     return [
         ("Shortlist", f"It took the {_counted(workings.candidates, 'item')} nearest a boundary."),
         ("Score", "Each scored by how far its answer would move the others."),
-        ("Pick", _lead(workings.score, workings.median_score, workings.candidates)),
+        ("Draw", f"It drew among the best few, and got number {workings.place}."),
     ]
 
 

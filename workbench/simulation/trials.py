@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress, no_progress
-from workbench.core.reasons import Reason
+from workbench.core.reasons import BY_COIN, Reason
 from workbench.learning.choice import Choice, Turn
 from workbench.learning.learner import Learner
 from workbench.learning.model import Model
@@ -47,7 +47,7 @@ def _training_set(choices: list[Choice], expert: Expert) -> TrainingSet:
         rows,
         expert.classes[rows],
         expert.probabilities[rows],
-        [choice.sampling_probability for choice in choices],
+        [choice.sampling_probability if choice.reason in BY_COIN else 1.0 for choice in choices],
         [choice.reason is Reason.CHECK for choice in choices],
     )
 

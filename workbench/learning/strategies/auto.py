@@ -11,8 +11,8 @@ from scipy.special import ndtr
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
-from workbench.learning.choice import AutoWorkings, Choice, RankedCandidates, Turn, lowest
-from workbench.learning.feature_pool import FeaturePool
+from workbench.learning.choice import AutoWorkings, Choice, RankedCandidates, Turn, among_best, lowest
+from workbench.learning.feature_pool import FeaturePool, RandomPurpose
 from workbench.learning.geometry import in_chunks, shared_prefix
 from workbench.learning.models.gp import Observations, Posterior
 from workbench.learning.models.kernels import KernelValues
@@ -23,7 +23,6 @@ from workbench.learning.training_set import TrainingSet
 
 _BLOCK = 128
 _TORN = 192, 384  # the fewest and the most items near a boundary that are scored
-_TYPICAL = 48  # items from all over the pool that are scored too, to show how far the best stands out
 _HARDENING = 0.1  # naming a class says something, however low the probability given
 
 
@@ -133,12 +132,12 @@ class AutoModel(StrategyModel):
         return influence(self.gp, self.noise, candidates, self.torn)
 
     def workings(self, row: int) -> AutoWorkings | None:
-        scores = self.ranking.scores
-        own = scores[self.ranking.rows == row]
-        return AutoWorkings(len(scores), own.item(), float(np.median(scores))) if len(own) else None
+        places = np.flatnonzero(self.ranking.rows == row)
+        return AutoWorkings(len(self.ranking.rows), places.item() + 1) if len(places) else None
 
     def propose(self, turn: Turn) -> Choice | None:
-        choice = self.ranking.best(turn, Reason.INFLUENTIAL)
+        ranked, random = self.ranking.rows, self.pool.random(RandomPurpose.COIN, turn.step)
+        choice = among_best(ranked[turn.available[ranked]], Reason.INFLUENTIAL, random, turn.cursor)
         return choice and replace(choice, variance=self.torn.variance[self.torn_rows == choice.row].item())
 
     def guided(self, rescore: Rescore, training_set: TrainingSet) -> "AutoModel":
@@ -180,11 +179,7 @@ class Auto(Strategy):
         closest = _closest(self.pool, shortlist.rows, gaps_of(mean), training_set)
         torn = Assessed.of(gp, shortlist.inputs[closest], whitened[closest])
         rows = shortlist.rows[closest]
-        typical, unlabeled = None, np.flatnonzero(self.pool.lacking(shortlist.rows, training_set.rows))
-        if len(unlabeled) > len(closest):
-            spread = unlabeled[np.linspace(0, len(unlabeled) - 1, _TYPICAL).astype(int)]
-            typical = influence(gp, noise, Assessed.of(gp, shortlist.inputs[spread], whitened[spread]), torn)
-        ranking = RankedCandidates.of(rows, influence(gp, noise, torn, torn), typical)
+        ranking = RankedCandidates.of(rows, influence(gp, noise, torn, torn))
         return AutoModel(self.pool, gp, views, noise, torn, rows, ranking, (shortlist.rows, mean.copy()))
 
     def _regress(

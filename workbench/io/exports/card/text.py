@@ -59,8 +59,8 @@ _FSAL = (
 _BY_INFLUENCE = {
     "eapc": "chosen by EAPC (Xue and Hauskrecht, “Active Learning of Multi-Class Classifiers with Auxiliary "
     "Probabilistic Information”), which asks about the candidate expected to change a soft-label SVM most",
-    "auto": "chosen by Auto, which asks about the candidate expected to move a Gaussian process's doubtful "
-    "predictions most",
+    "auto": "chosen by Auto, which draws among the candidates expected to move a Gaussian process's "
+    "doubtful predictions most",
 }
 _WAYS = {
     Reason.START: "chosen as a diverse start",
@@ -71,12 +71,12 @@ _WAYS = {
     Reason.MANUAL: "chosen by the person or program labeling, not asked about by the workbench",
     Reason.IMPORTED: "first labeled by an import",
     Reason.CONFIRMED: "confirmed in bulk with the suggested class showing",
-    Reason.DOUBTED: "chosen as the likeliest to get a wrong class otherwise",
+    Reason.DOUBTED: "chosen among the likeliest to get a wrong class otherwise",
     Reason.AUDIT: "drawn at random for the audit",
     Reason.SAMPLE: "drawn at random, with known chances, to count the classes",
     Reason.OVERLAP: "drawn at random for two people to answer",
     Reason.RULED: "labeled by a ruling alone",
-    Reason.LIKELY: "chosen as the likeliest to be of the class sought",
+    Reason.LIKELY: "chosen among the likeliest to be of the class sought",
 }
 _SETTLING = (Kind.LABEL, Kind.CLEAR, Kind.UNUSABLE)
 
