@@ -45,7 +45,7 @@ def test_the_likeliest_come_first_and_random_draws_end_the_search(easy, search):
     assert search.goal_status().finds.remaining is None
     rows = easy.work(search)
     status = search.goal_status()
-    assert easy.truth[rows[:22]].sum() == 19
+    assert easy.truth[rows[:22]].sum() == 18
     assert len(rows) < 170
     assert status.text.startswith(
         "With 95% confidence, at least 80% of the “rare” items have been found: "

@@ -33,6 +33,8 @@ class GoalView:
     plot: Literal["shares", "finds"] | None = None
     export_title: str = ""
     export: dict[str, Any] = field(default_factory=dict)  # for an `ExportPlan`, which is slow to import
+    error_option: str = ""  # the share of all items that may be wrong, which the accuracy plot marks
+    on_accuracy: str = ""
     on_pages: str = ""
     on_pages_once_reached: str = ""
     on_splitting: str = ""
@@ -52,6 +54,8 @@ VIEWS = {
         percents={"error": Percent("The most that may be wrong", 0, 50), "confidence": _CONFIDENCE},
         export_title="Export all labels…",
         export={"whole_pool": True, "final_first": True},
+        error_option="error",
+        on_accuracy="Above the dotted line, few enough are wrong for your goal.",
         on_pages="A random audit checks what you confirm here.",
         on_pages_once_reached="Your goal is reached. Changing a class here may reopen the audit.",
         on_splitting=_AUDIT_WAITS,
@@ -63,6 +67,7 @@ VIEWS = {
         plot="shares",
         export_title="Export the counts…",
         export={"format": "counts"},
+        on_accuracy="The count is fair at any accuracy. A good model makes it quicker.",
         on_pages="Pages only teach the model. The count needs single answers.",
         on_splitting="To count the classes, everyone draws from all items, and merging adds up their draws.",
         on_shares_of_work="A count draws from all items, so nobody has to finish their share.",

@@ -118,7 +118,11 @@ class EapcWorkings:
     step: float  # E[Σₗ|cₗ|]
     reach: float  # Σⱼ|x⁺·xⱼ|
     candidates: int
-    median_score: float
+    mean_score: float
+
+    @property
+    def over_the_mean(self) -> float:
+        return self.step * self.reach / (self.mean_score or 1)
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,13 @@ class Model:
         model = self._strategy_model
         return self._map(lambda points: model.gp.variance(model.view_map(points)), features, progress)
 
+    def variance_when_labeled(self, count: int) -> Floats:
+        """(count,) The GP's variance at each of the latest labels, given those before it."""
+        gp, latest = self._strategy_model.gp, slice(len(self.training_set) - count, None)
+        if gp.factor.size < len(gp.seen):  # among so many labels, one more hardly changes it
+            return gp.variance(gp.seen.points[latest])
+        return np.maximum(1 / np.diag(gp.factor.matrix)[latest] ** 2 - gp.seen.noise[latest], 1e-12)
+
     def gp_mean(self, features: Floats) -> Floats:
         """(m, k) The GP's estimate of each class's probability, which may stray outside 0 to 1."""
         mean = self._map(

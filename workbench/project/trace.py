@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Floats, Ints
 from workbench.core.results import Accuracy
 from workbench.project.state import FitRequest
 from workbench.project.trainer import PoolModel
 
 _VARIANCE_SAMPLE = 1000
-_MOST_CHECKPOINTS = 40
+_MOST_CHECKPOINTS, _MOST_ASKED = 40, 512
+_RATED, _QUANTILES = 400, 50
 
 
 @dataclass(frozen=True)
@@ -19,18 +20,34 @@ class TracePoint:
     accuracy: Accuracy | None
     true_accuracy: float | None
     variance: tuple[float, ...] | None  # its 10th, 50th and 90th percentile over the unlabeled items
+    # The variance at each of the latest labels before it was given; NaN where the item was not asked about.
+    asked: tuple[float, ...] = ()
+    guessed: int | None = None  # until there is an accuracy: the labels that the others would have predicted
+    ratings: tuple[float, ...] = ()  # FSAL's coins, or EAPC's scores over their mean: quantiles, from the top
 
 
 def trace_point(model: PoolModel, key: Ints | None) -> TracePoint:
     """`key` is the answer key, if there is one: a class for each row of the pool, or -1."""
-    unlabeled = model.features.matrix[model.unlabeled_sample(_VARIANCE_SAMPLE)]
-    count = len(model.request.training_set)
+    unlabeled, labels = model.features.matrix[model.unlabeled_sample(_VARIANCE_SAMPLE)], model.training_set
+    accuracy, latest = model.accuracy(), min(len(labels), len(labels) // 8 + 8, _MOST_ASKED)
+    was_asked = np.isin(labels.rows[len(labels) - latest :], labels.first_answers.rows)
     return TracePoint(
-        count,
-        model.accuracy(),
+        len(labels),
+        accuracy,
         model.true_accuracy(key) if key is not None and model.has_guesses else None,
         tuple(np.percentile(model.variance(unlabeled), [10, 50, 90]).tolist()) if len(unlabeled) else None,
+        tuple(np.where(was_asked, model.variance_when_labeled(latest), np.nan).tolist()),
+        None if accuracy or len(labels) < 2 else int(np.sum(model.held_out_classes() == labels.classes)),
+        _ratings(model, unlabeled[:: 1 + len(unlabeled) // _RATED]),
     )
+
+
+def _ratings(model: PoolModel, features: Floats) -> tuple[float, ...]:
+    strategy = model.request.settings.strategy
+    if not len(features) or not (strategy == "fsal" or (strategy == "eapc" and len(model.training_set))):
+        return ()
+    ratings = model.sampling_probabilities(features) * (len(features) if model.sampling_is_share else 1)
+    return tuple(np.quantile(ratings, 1 - (np.arange(_QUANTILES) + 0.5) / _QUANTILES).tolist())
 
 
 def checkpoints(count: int) -> list[int]:

@@ -143,7 +143,7 @@ def _eapc_steps(workings: EapcWorkings, bins: int, names: Sequence[str]) -> list
         ("Weigh", f"Of {bins * len(names)} answers, nearby labels favour {likeliest}."),
         ("Step", f"Over all answers, the SVM expects a step of {workings.step:.2f}."),
         ("Reach", f"Over the open items, that shifts projections by {_rounded(score)}."),
-        ("Pick", _lead(score, workings.median_score, workings.candidates)),
+        ("Pick", _lead(score, workings.mean_score, workings.candidates)),
     ]
 
 
@@ -156,7 +156,7 @@ def _auto_steps(workings: AutoWorkings) -> list[LectureStep]:
 
 
 def _lead(score: float, median: float, candidates: int) -> str:
-    lead = f", {score / median:,.1f} times the median" if median > 0 else ""
+    lead = f", {score / median:,.1f} times the average" if median > 0 else ""
     return f"This one scored highest of {candidates:,}{lead}."
 
 

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -137,26 +136,6 @@ def test_notices_take_turns_with_alarms_first(opened):
         seen.append(notices.topic)
         click(notices.dismiss)
     assert seen == ["news 4", "save", "news 3", "news 2", "news 1", "news 0"]
-
-
-@pytest.mark.parametrize("strategy", STRATEGIES)
-def test_the_asked_item_is_drawn_against_the_pool(app, project, species, strategy):
-    project.configure(strategy=strategy, check_share=0)
-    for _ in range(16):
-        item = project.next_query().item
-        project.label(item, species[item], 0.9)
-    app.open(project.path)
-    plot = app.view.label.dashboard.sampling
-    assert plot.title.text() == "Why these items were asked" and len(plot.asked) >= 5
-    ratios = [plot.asked[number] / mean for number, (_, mean, _) in plot.pool.items()]
-    if strategy == "random":
-        assert ratios == [1] * 16 and plot.headline.text() == "latest: 1.33%, 1×"
-    elif strategy == "fsal":
-        assert np.mean(ratios) > 1
-    else:
-        bottom, top = plot.plot.viewRange()[1]
-        assert all(plot.asked[number] > high > low for number, (low, _, high) in plot.pool.items())
-        assert bottom < 1 and (max(plot.asked.values()) - 1) / (top - bottom) > 0.3
 
 
 def test_a_strategy_keeps_its_colour_when_it_is_picked(qtbot):

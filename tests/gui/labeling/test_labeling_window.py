@@ -191,21 +191,7 @@ def test_strategy_and_settings_change_mid_project(opened, project, species):
     opened.menu("Settings…", change)
     opened.settle()
     assert [project.settings[name] for name in ("strategy", "bins", "kernel")] == ["eapc", 5, "matern32"]
-    assert opened.item == item and opened.view.label.dashboard.sampling.term.text() == "Relative score"
-
-
-def test_variances_under_a_former_strategy_leave_the_plot(app, project, species):
-    def asked():
-        app.settle()
-        return [row[-1] for row in app.view.label.dashboard.variance.table()[1] if row[-1] is not None]
-
-    project.strategy = "auto"
-    app.open(project.path)
-    app.settle()
-    app.label(species, 1)
-    assert len(asked()) == 1
-    select(app.view.status.strategy, "fsal")
-    assert asked() == []
+    assert opened.item == item and opened.view.label.dashboard.sampling.term.text() == "EAPC's score"
 
 
 def test_images_show_and_a_vanished_one_cannot_be_labeled(app, tmp_path):

@@ -57,6 +57,8 @@ def test_a_search_shows_the_sought_class_s_recall_in_place_of_the_accuracy(app, 
     project.set_goal("find", class_name=rarest.class_name)
     app.open(project.path)
     plot = app.view.label.dashboard.accuracy
-    app.until(lambda: plot.headline.text() == "cannot be told yet")
+    finds = sum(label.class_name == rarest.class_name for label in project.labels())
+    app.until(lambda: plot.headline.text() == f"{finds} of the last 8")
+    assert "cannot be told yet" in plot.sentence.text()
     assert f"only {rarest.checks} of the 8 random checks" in plot.sentence.text()
     assert not len(plot.band.curve.getData()[0])

@@ -122,7 +122,8 @@ def test_the_classes_are_counted_charted_and_exported(app, flock, tmp_path):
     chances = {
         number: event.sampling_probability for number, event in queries if event.reason == Reason.SAMPLE
     }
-    assert dashboard.sampling.headline.text() == f"latest: 1 in {round(1 / chances[max(chances)])}"
+    upcoming = app.view.controller.query.choice.sampling_probability
+    assert dashboard.sampling.headline.text() == f"this item: 1 in {round(1 / upcoming)}"
     assert chances and dashboard.sampling.asked == chances and max(chances.values()) < 0.2
     page = tab(app, "Counts")
     select(page.by, "coast")
@@ -146,8 +147,8 @@ def test_a_class_is_found(app, flock, tmp_path):
     dashboard, found = app.view.label.dashboard, [item for item, name, _ in stated(project) if name == "tern"]
     assert len(found) >= 0.8 * len(truth) / 3 and len(stated(project)) < 0.8 * len(truth)
     assert dashboard.finds.table()[1][-1] == (len(stated(project)), len(found))
-    assert dashboard.sampling.undrawn and "likeliest" in dashboard.sampling.key.text()
-    assert not dashboard.sampling.asked.keys() & set(dashboard.sampling.undrawn)
+    chances = [event.sampling_probability for event in app.session.log.queries[-120:]]
+    assert list(dashboard.sampling.asked.values()) == chances and "picked" in dashboard.sampling.key.text()
     assert "read again singly" in tab(app, "Pages").guideline.text()
     tab(app, "Label")
     with app.dialogs(choosing(tmp_path / "read.csv")):

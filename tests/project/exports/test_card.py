@@ -161,10 +161,10 @@ def test_the_card_says_what_the_checks_alone_give(project, species, tmp_path):
 
 def test_each_way_of_sampling_has_its_plot(project, species, tmp_path):
     answer_queries(project, species, 30)
-    project.strategy = "auto"
+    project.strategy = "eapc"
     answer_queries(project, species, 8)
     page, _ = card_of(project, tmp_path)
-    assert "that FSAL's coin chose" in page and "that were chosen by score" in page
+    assert "The chance that each item had" in page and "expected to change the model" in page
 
 
 def test_a_whole_pool_is_no_sample(project, species, tmp_path):

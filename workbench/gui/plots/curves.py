@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, pairwise
+from math import isnan
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -17,13 +18,18 @@ from workbench.analysis.accuracy_words import (
 )
 from workbench.core.results import Accuracy, Finds
 from workbench.core.settings import STRATEGIES
-from workbench.gui.common.theme import colours
-from workbench.gui.plots.panel import Band, PlotPanel, PlottedNumbers, pg
-from workbench.gui.plots.sampling import latest_origins
+from workbench.gui.common.theme import colours, translucent
+from workbench.gui.goal_views import view_of
+from workbench.gui.plots.panel import Band, Entry, PlotPanel, PlottedNumbers, pg
 from workbench.gui.session.controller import Controller
+from workbench.learning.accuracy import MIN_CHECKS
+from workbench.project.state import ProjectState
 from workbench.project.trace import TracePoint
 
 _STRATEGY_COLOURS = dict(zip(STRATEGIES, cycle(("#009e73", "#cc79a7", "#a07be0", "#8a8f99"))))
+_LAST_ANSWERS = 20  # over which the share of finds is taken
+_MOST_STEPS, _MOST_DOTS = 300, 1000
+_WIDEST_RANGE = 1e4  # of the variances; a copy of a labeled item may have next to none
 
 
 class AccuracyPlot(PlotPanel):
@@ -33,68 +39,114 @@ class AccuracyPlot(PlotPanel):
         self.rivals: Mapping[str, Sequence[float]] = {}  # true accuracy after 1, 2, ... labels
         self.own_strategy: str | None = None  # in a race; None where a goal chooses the items
         self.sought: str | None = None  # the class to find, whose recall is told in place of the accuracy
+        self._hits: list[bool] = []  # for each answer in a search, whether it was that class
+        self._goal_note, self._allowed = "", (0.0, 0)  # the errors that the goal allows, among so many items
         self.band, self.truth = Band(self.plot), pg.PlotCurveItem()
+        self.so_far, self.needed = Band(self.plot), pg.PlotCurveItem()
         self.rival_curves = {name: pg.PlotCurveItem() for name in STRATEGIES}
-        for curve in (*self.rival_curves.values(), self.truth):
+        for curve in (*self.rival_curves.values(), self.needed, self.truth):
             self.plot.addItem(curve)
         self.apply_theme()
 
     def follow(self, controller: Controller) -> None:
-        self.sought = sought_class(controller.state)
+        state, goal = controller.state, controller.tracker.goal
+        self.sought, view = sought_class(state), view_of(goal)
+        self._hits = _hits(state, self.sought) if self.sought else []
+        share = getattr(goal, view.error_option, 0)
+        self._goal_note, self._allowed = view.on_accuracy, (share * len(state.pool), len(state.pool))
         self.show_points(_trace(controller))
 
     def show_points(self, points: list[TracePoint]) -> None:
-        self.points = points
-        shown = [] if self.sought else points
+        self.points, palette = points, colours()
+        shown, newest = [] if self.sought else points, points[-1].labels if points else 0
         estimates = [(p.labels, *plotted(p.accuracy)) for p in shown if p.accuracy]
-        scored = points if self.rivals else shown
-        known = {p.labels: p.true_accuracy for p in scored if p.true_accuracy is not None}
-        newest = points[-1].labels if points else 0
         self.band.set_data(estimates)
-        self.truth.setData(list(known), list(known.values()))
-        entries = [("━", colours().accent, "estimate" if self.rivals else "estimate, 90% interval")]
+        entries = [("━", palette.accent, "estimate")] * bool(estimates)
+        if self.sought and not self.rivals:
+            entries += self._draw_hits()
+        else:
+            guessed = [(p.labels, 0, p.guessed / p.labels, 1) for p in shown if p.guessed is not None]
+            self.so_far.set_data([] if self.rivals else guessed, has_tip=not estimates)
+            self.so_far.set_colour(palette.faint, shade=0.08)
+            entries += [("━", palette.faint, "guessed" if estimates else "your answers that it guessed")] * (
+                not self.rivals
+            )
+        entries += self._draw_truths(points if self.rivals else shown, newest) + self._draw_needed(newest)
+        self.key.show_entries(entries)
+        is_search = bool(self.sought) and not self.rivals
+        self.frame(0, max(len(self._hits) if is_search else newest, 10), 1, percent=True)
+        self._describe(points[-1] if points else None)
+
+    def _draw_hits(self) -> list[Entry]:
+        totals = np.cumsum([0, *self._hits])
+        ends = np.unique(np.linspace(1, len(self._hits), min(len(self._hits), _MOST_STEPS)).astype(int))
+        starts = (ends - _LAST_ANSWERS).clip(0)
+        shares = (totals[ends] - totals[starts]) / (ends - starts)
+        self.so_far.set_data(np.column_stack([ends, shares, shares, shares]).tolist())
+        self.so_far.set_colour(colours().accent)
+        return [("━", colours().accent, f"finds among your last {_LAST_ANSWERS} answers")]
+
+    def _draw_truths(self, points: list[TracePoint], newest: int) -> list[Entry]:
+        known = {p.labels: p.true_accuracy for p in points if p.true_accuracy is not None}
         # In a race each strategy keeps its colour, whichever is the project's own.
         own = (self.rivals and _STRATEGY_COLOURS.get(self.own_strategy or "")) or colours().second
+        self.truth.setData(list(known), list(known.values()))
         self.truth.setPen(own, width=2, style=Qt.PenStyle.DashLine)
-        if known:
-            name = STRATEGIES.get(self.own_strategy or "", "This goal")
-            entries.append(("╍", own, name if self.rivals else "true, from the key"))
+        name = STRATEGIES.get(self.own_strategy or "", "This goal") if self.rivals else "true"
+        entries = [("╍", own, name)] * bool(known)
         for name, curve in self.rival_curves.items():
             colour = _STRATEGY_COLOURS[name]
             scores = list(self.rivals.get(name, ()))[:newest]
             curve.setData(list(range(1, len(scores) + 1)), scores, pen=pg.mkPen(colour, width=1.5))
-            if name in self.rivals:
-                entries.append(("━", colour, STRATEGIES[name]))
-        self.key.show_entries(entries[1:] if self.sought else entries)
-        self.frame(0, max(newest, 10), 1, percent=True)
-        accuracy = points[-1].accuracy if points else None
-        headline = _described(accuracy) if accuracy else ""
-        waiting = "" if estimates or known else "Appears after a few random checks, with the guess hidden"
-        usual = "How often the model would agree with you."
-        if accuracy and (notes := caveats(accuracy)):
-            usual = " ".join(notes)
+            entries += [("━", colour, STRATEGIES[name])] * (name in self.rivals)
+        return entries
+
+    def _draw_needed(self, newest: int) -> list[Entry]:
+        """The accuracy on the unlabeled items at which the errors are just within the goal's limit."""
+        allowed, size = self._allowed
+        labels = np.linspace(0, max(newest, 10), 30 if allowed else 0)
+        self.needed.setData(labels, 1 - allowed / np.maximum(size - labels, allowed))
+        self.needed.setPen(colours().text, style=Qt.PenStyle.DotLine)
+        return [("┈", colours().text, "goal")] * bool(allowed)
+
+    def _describe(self, point: TracePoint | None) -> None:
+        accuracy, headline, waiting = point and point.accuracy, "", ""
         if self.sought:
-            headline, usual = sought_recall(accuracy, self.sought)
-            waiting = "" if self.rivals else usual
-        self.term.setText("Recall" if self.sought else "Accuracy")
+            last, meaning = self._hits[-_LAST_ANSWERS:], sought_recall(accuracy, self.sought)[1]
+            headline = f"{sum(last)} of the last {len(last)}" if last else ""
+            waiting = "" if last or self.rivals else "Starts with your first answer"
+        elif accuracy:
+            usual = "How often the model would agree with you, with a 90% interval."
+            headline, meaning = _described(accuracy), " ".join(caveats(accuracy) or [usual, self._goal_note])
+        else:
+            meaning = f"An estimate needs {MIN_CHECKS} random checks. Until then, it could be anything."
+            headline = _guessed(point) if point else ""
+            is_empty = not headline and (point is None or point.true_accuracy is None)
+            waiting = "Starts with your second answer" * is_empty
+        self.term.setText("Precision" if self.sought else "Accuracy")
         self.headline.setText(headline)
-        self.explain(
-            "Each strategy's true accuracy, with the same expert." if self.rivals else usual, waiting
-        )
+        race = "Each strategy's true accuracy, with the same expert."
+        self.explain(race if self.rivals else meaning.strip(), waiting)
 
     def paint_in_theme(self) -> None:
         self.band.set_colour(colours().accent)
         self.show_points(self.points)
 
     def read_out(self, x: float, y: float) -> str:
+        if self.sought:
+            end = min(max(round(x), 1), len(self._hits))
+            last = self._hits[max(end - _LAST_ANSWERS, 0) : end]
+            return f"At answer {end:,}: {sum(last)} finds among the last {len(last)}" * bool(last)
         point = min(self.points, key=lambda point: abs(point.labels - x), default=None)
-        if point is None or self.sought:
+        if point is None:
             return ""
-        estimate = _described(point.accuracy) if point.accuracy else "too early to estimate"
+        estimate = _described(point.accuracy) if point.accuracy else _guessed(point) or "too early to tell"
         truth = "" if point.true_accuracy is None else f"; true {point.true_accuracy:.0%}"
         return f"At {point.labels:,} labels: {estimate}{truth}"
 
     def table(self) -> PlottedNumbers:
+        if self.sought and not self.rivals:
+            return ["answers", "share_found"], list(zip(*self.so_far.curve.getData(), strict=True))
         rows = []
         for point in self.points:
             accuracy = point.accuracy
@@ -106,13 +158,24 @@ class AccuracyPlot(PlotPanel):
             rivals = [
                 s[point.labels - 1] if 0 < point.labels <= len(s) else None for s in self.rivals.values()
             ]
-            rows.append([point.labels, *estimate, point.true_accuracy, *rivals])
-        header = ["labels", "estimate", "low", "high", "checks", "true"]
+            rows.append([point.labels, *estimate, point.true_accuracy, point.guessed, *rivals])
+        header = ["labels", "estimate", "low", "high", "checks", "true", "labels_guessed"]
         return [*header, *(f"true_{name}" for name in self.rivals)], rows
 
 
 def _trace(controller: Controller) -> list[TracePoint]:
     return [point for _, point in sorted(controller.modeling.trace.items())]
+
+
+def _hits(state: ProjectState, class_name: str) -> list[bool]:
+    classes = state.classes
+    sought = {number for number, index in classes.index_of.items() if classes.names[index] == class_name}
+    return [event.class_number in sought for event in state.log.queries if event.class_number is not None]
+
+
+def _guessed(point: TracePoint) -> str:
+    """A count and no estimate, since the items asked about are no fair sample."""
+    return "" if point.guessed is None else f"guessed {point.guessed:,} of {point.labels:,} answers"
 
 
 def _described(accuracy: Accuracy) -> str:
@@ -126,41 +189,42 @@ def _described(accuracy: Accuracy) -> str:
 
 
 class VariancePlot(PlotPanel):
+    """On a logarithmic scale, since the variance falls by shares and not by amounts."""
+
     def __init__(self) -> None:
         super().__init__("How unsure the model is", "Labels", "Variance", "GP variance")
         self.spread: dict[int, tuple[float, ...]] = {}
-        self._asked: dict[int, float] = {}
-        self._band, self._dots = Band(self.plot), pg.ScatterPlotItem(size=4, pen=None)
+        self._asked: dict[int, float] = {}  # by the number of labels that there were before
+        self._dots = pg.ScatterPlotItem(pen=None)
         self.plot.addItem(self._dots)
+        self._band = Band(self.plot)
         self.apply_theme()
-        self.show_points([], {})
 
     def follow(self, controller: Controller) -> None:
-        strategy = controller.state.settings.strategy  # another's variances may be on another scale
-        asked = {
-            number - 1: event.variance
-            for number, event in latest_origins(controller.state).items()
-            if event.variance is not None and event.strategy == strategy
-        }
-        self.show_points(_trace(controller), asked)
-
-    def show_points(self, points: list[TracePoint], asked: dict[int, float]) -> None:
-        """`asked` is the variance at each query, by the number of labels that there were before it."""
-        self.spread, self._asked = {p.labels: p.variance for p in points if p.variance}, asked
-        self._band.set_data([(labels, *spread) for labels, spread in self.spread.items()])
-        self._dots.setData(list(asked), list(asked.values()))
+        points = _trace(controller)
+        self.spread, self._asked = {p.labels: p.variance for p in points if p.variance}, {}
+        for before, point in pairwise([0, *(p.labels for p in points)]):
+            # Each label's is that of the first model to know it.
+            asked = controller.modeling.trace[point].asked[before - point :] if point > before else ()
+            self._asked |= {n: each for n, each in enumerate(asked, point - len(asked)) if not isnan(each)}
         self.paint_in_theme()
-        top = max([*(spread[2] for spread in self.spread.values()), *asked.values()], default=0.05)
-        self.frame(0, max([*self.spread, *asked, 10]), 1.05 * top or 1)
-        self.headline.setText(f"median {self.spread[max(self.spread)][1]:.2g}" if self.spread else "")
-        self.explain("How unsure the model still is about the unlabeled items.")
 
     def paint_in_theme(self) -> None:
-        palette = colours()
+        palette, asked = colours(), dict(list(self._asked.items())[-_MOST_DOTS:])
+        self._band.set_data([(labels, *np.log10(spread)) for labels, spread in self.spread.items()])
         self._band.set_colour(palette.accent)
-        self._dots.setBrush(palette.second)
-        asked = [("●", palette.second, "asked")] * bool(self._asked)
-        self.key.show_entries([("━", palette.accent, "median, range of 8 in 10 items"), *asked])
+        heights = [*(each for spread in self.spread.values() for each in spread), *asked.values()] or [0.05]
+        top = 1.1 * max(heights)
+        bottom = max(min(heights), top / _WIDEST_RANGE) / 1.1
+        at = np.log10(np.maximum(list(asked.values()), bottom))
+        self._dots.setData(
+            list(asked), at, size=self.dot_size(2 * len(asked)), brush=translucent(palette.second, 0.75)
+        )
+        self.frame(0, max([*self.spread, *asked, 10]), top, bottom, log=True)
+        self.headline.setText(f"median {self.spread[max(self.spread)][1]:.2g}" if self.spread else "")
+        self.explain("It is high for items that are unlike anything labeled. The band holds 8 in 10 items.")
+        dots = [("●", palette.second, "asked")] * bool(asked)
+        self.key.show_entries([("━", palette.accent, "unlabeled items"), *dots])
 
     def read_out(self, x: float, y: float) -> str:
         labels = min(self.spread, key=lambda labels: abs(labels - x), default=None)
@@ -174,9 +238,6 @@ class VariancePlot(PlotPanel):
         counts = sorted({*self.spread, *self._asked})
         rows = [[n, *self.spread.get(n, [None] * 3), self._asked.get(n)] for n in counts]
         return ["labels", "percentile_10", "median", "percentile_90", "asked"], rows
-
-
-_MOST_STEPS = 300
 
 
 class FindsPlot(PlotPanel):

@@ -75,7 +75,13 @@ class Dashboard(QWidget):
         self._drawers: list[Action] = [self._draw_goal, *live]
         self._next, self._due = 0, 0
         self._timer = delayed(self, _TURN_MS, self._draw_one)
-        for signal in (controller.changed, controller.modeling.assessed, controller.tracker.changed):
+        changes = (
+            controller.changed,
+            controller.asked,
+            controller.modeling.assessed,
+            controller.tracker.changed,
+        )
+        for signal in changes:
             signal.connect(self.refresh)
         controller.tracker.changed.connect(self._arrange)
         self._arrange()

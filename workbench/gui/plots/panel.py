@@ -31,6 +31,7 @@ from workbench.gui.common.wording import tip
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 FORMATS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table"}
 _SMALL = 8  # points
+Entry = tuple[str, str, str]  # of a legend: mark, colour, meaning
 PlottedNumbers = tuple[list[str], Sequence[Sequence[object]]]
 
 
@@ -52,7 +53,7 @@ class PlotPanel(QFrame):
         self.title, self.term = Line(title, "heading"), text(term, "small")
         self.headline, self.sentence = Line(role="figure", alignment=RIGHT), Line(role="small")
         self.axis_labels, self._meaning = {"bottom": x_label, "left": y_label}, ""
-        self._points = _SMALL
+        self.points_high = _SMALL
         self.view = pg.PlotWidget(enableMenu=False)
         self.view.setFocusPolicy(NO_FOCUS)
         self.view.setMinimumSize(120, 70)
@@ -110,24 +111,47 @@ class PlotPanel(QFrame):
         self._placeholder.setText(while_empty)
 
     def frame(
-        self, left: float, right: float, top: float, bottom: float = 0, percent: bool = False, unit: str = ""
+        self,
+        left: float,
+        right: float,
+        top: float,
+        bottom: float = 0,
+        percent: bool = False,
+        unit: str = "",
+        log: bool = False,
+        headroom: float = 0,
     ) -> None:
-        """Fix the ranges, with a few round ticks."""
-        self.plot.setRange(xRange=(left, right), yRange=(bottom, top), padding=0.03)
-        self.plot.getAxis("bottom").setTicks([self.ticks(left, right, 7 if self._points == _SMALL else 4)])
-        up = self.ticks(bottom, top, 3 if self._is_low else 4, percent)
-        metrics = QFontMetrics(small_font(self._points))
+        """Fix the ranges, with a few round ticks. With `log`, draw each height at its log10."""
+        most = 3 if self._is_low or self.points_high > _SMALL else 4
+        up = self.ticks(bottom, top, most, percent, log)
+        if log:
+            bottom, top, up = np.log10(bottom), np.log10(top), [(np.log10(at), words) for at, words in up]
+        self.plot.setRange(
+            xRange=(left, right), yRange=(bottom, top + headroom * (top - bottom)), padding=0.03
+        )
+        self.plot.getAxis("bottom").setTicks(
+            [self.ticks(left, right, 7 if self.points_high == _SMALL else 4)]
+        )
+        metrics = QFontMetrics(small_font(self.points_high))
         up = [(tick, words + unit) for tick, words in up]
         widest = max((metrics.horizontalAdvance(words) for _, words in up), default=0)
         self.plot.getAxis("left").setTicks([up])
-        self.plot.getAxis("left").setWidth(max(60, widest + (10 if self._is_low else 10 + 2 * self._points)))
+        self.plot.getAxis("left").setWidth(
+            max(60, widest + (10 if self._is_low else 10 + 2 * self.points_high))
+        )
 
     @staticmethod
-    def ticks(low: float, high: float, most: int, percent: bool = False) -> list[tuple[float, str]]:
+    def ticks(
+        low: float, high: float, most: int, percent: bool = False, log: bool = False
+    ) -> list[tuple[float, str]]:
         return [
             (tick, f"{100 * tick:.6f}".rstrip("0").rstrip(".") + "%" if percent else f"{tick:,g}")
-            for tick in _round_ticks(low, high, most)
+            for tick in (_log_ticks if log else _round_ticks)(low, high, most)
         ]
+
+    def dot_size(self, count: int) -> float:
+        """Smaller as there are more."""
+        return self.points_high * (0.75 if count < 40 else 0.55 if count < 150 else 0.4)
 
     def set_low(self, is_low: bool) -> None:
         """For little height: the sentence is a tool tip, and only the lower axis is named, in the corner."""
@@ -141,7 +165,7 @@ class PlotPanel(QFrame):
 
     def set_type_size(self, points: int) -> None:
         """For an audience: large lettering on the axes, and no sentence."""
-        self._points = points
+        self.points_high = points
         self.sentence.hide()
         for side in self.axis_labels:
             self.plot.getAxis(side).setStyle(tickFont=small_font(points))
@@ -153,9 +177,9 @@ class PlotPanel(QFrame):
             axis = self.plot.getAxis(side)
             axis.setPen(colours().border)
             axis.setTextPen(colours().muted)
-            axis.setLabel(words, **{"color": colours().muted, "font-size": f"{self._points}pt"})
+            axis.setLabel(words, **{"color": colours().muted, "font-size": f"{self.points_high}pt"})
             axis.showLabel(not self._is_low)
-        self.plot.getAxis("bottom").setHeight(16 if self._is_low else 4 * self._points - 1)
+        self.plot.getAxis("bottom").setHeight(16 if self._is_low else 4 * self.points_high - 1)
         self._corner.setText(self.axis_labels["bottom"].split()[0])
         self._corner.adjustSize()
         self.paint_in_theme()
@@ -241,17 +265,17 @@ class Band:
         for item in (self._shade, self.curve, self.tip):
             plot.addItem(item)
 
-    def set_colour(self, colour: str) -> None:
+    def set_colour(self, colour: str, shade: float = 0.17) -> None:
         self.curve.setPen(colour, width=2)
         self.tip.setBrush(colour)
-        self._shade.setBrush(translucent(colour, 0.17))
+        self._shade.setBrush(translucent(colour, shade))
 
-    def set_data(self, points: Sequence[Sequence[float]]) -> None:
+    def set_data(self, points: Sequence[Sequence[float]], has_tip: bool = True) -> None:
         """Rows of x, low, middle, high. Where the middle is NaN, only the range is drawn."""
         x, low, middle, high = np.array(points, float).reshape(-1, 4).T
         self.curve.setData(x, middle, connect="finite")
-        has_tip = np.isfinite(middle[-1:])
-        self.tip.setData(x[-1:][has_tip], middle[-1:][has_tip])
+        shown = np.isfinite(middle[-1:]) & has_tip
+        self.tip.setData(x[-1:][shown], middle[-1:][shown])
         self._shade.setData(np.r_[x, x[::-1]], np.r_[low, high[::-1]])
 
 
@@ -261,6 +285,17 @@ def _round_ticks(low: float, high: float, most: int) -> list[float]:
     factors = (1, 2, 5, 10) if unit == 1 else (1, 2, 2.5, 5, 10)  # counts have no halves
     step = next(unit * factor for factor in factors if unit * factor >= rough * 0.999)
     return [round(n * step, 12) for n in range(int(np.ceil(low / step - 1e-9)), int(high / step + 1e-9) + 1)]
+
+
+def _log_ticks(low: float, high: float, most: int) -> list[float]:
+    if high < 6 * low:
+        return _round_ticks(low, high, most)
+    powers = range(int(np.ceil(np.log10(high))), int(np.floor(np.log10(low))) - 1, -1)
+    for factors in ((5, 2, 1), (3, 1), (1,)):
+        ticks = [tick for n in powers for factor in factors if low <= (tick := factor * 10.0**n) <= high]
+        if len(ticks) <= most + 1:
+            return ticks
+    return ticks[:: -(-len(ticks) // (most + 1))]
 
 
 class Legend(QLabel):
@@ -283,8 +318,7 @@ class Legend(QLabel):
         if event.size().width() != event.oldSize().width():
             self.updateGeometry()
 
-    def show_entries(self, entries: Sequence[tuple[str, str, str]]) -> None:
-        """Each is (mark, colour, meaning)."""
+    def show_entries(self, entries: Sequence[Entry]) -> None:
         marked = (
             f"<span style='color: {escape(colour)}'>{mark}</span>&nbsp;{escape(words).replace(' ', '&nbsp;')}"
             for mark, colour, words in entries

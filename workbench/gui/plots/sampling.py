@@ -1,216 +1,254 @@
-"""Why each item was asked about: its score or its sampling probability, beside the other items'."""
+"""The chance of being asked: that of each earlier question, and across the pool for the one on screen."""
 
-from itertools import islice
+from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 from PySide6.QtCore import Qt
 
+from workbench.core.arrays import Floats
 from workbench.core.reasons import BY_COIN, DRAWN, Reason
-from workbench.core.settings import Settings
+from workbench.goals.registry import goal_of
 from workbench.gui.common.theme import colours, translucent
-from workbench.gui.plots.panel import Band, PlotPanel, PlottedNumbers, pg
+from workbench.gui.plots.panel import PlotPanel, PlottedNumbers, pg, small_font
 from workbench.gui.session.controller import Controller
+from workbench.learning.choice import Choice, EapcWorkings
 from workbench.project.state import ProjectState
 from workbench.storage.records import Event
 
 _TITLE = "Why these items were asked"
-_FLIPS = 60  # the latest of FSAL's stream, which is a random sample of the pool
-_LATEST_STEPS = 120
-_MOST_PASSED_OVER = 8  # drawn for each step
+_LATEST_STEPS, _MOST_PASSED_OVER = 120, 8  # the second for each step
+_RECENT = 10  # questions; if the goal chose none of them, the strategy is at work
+_PAST_ENDS, _POOL_STARTS = 0.55, 0.62  # of the width
+_HEADROOM = 0.28  # of the height, for the captions
+_AT_RANDOM = {Reason.CHECK, *DRAWN}
+
+
+class Scale(Enum):
+    """What the heights are, with the sentence that says so."""
+
+    CHANCE = "Left: the chance that each earlier item had. Right: all items' chances for this question."
+    COIN = "FSAL flips a coin for each item in turn. The more torn the model, the likelier it says ask."
+    SCORE = "EAPC asks about the item whose answer should change the model most. 1× is the average."
+
+
+@dataclass(frozen=True, eq=False)
+class PoolChances:
+    """The heights across the pool for one question, in groups of equal height, the highest first."""
+
+    heights: Floats
+    counts: Floats  # of the items in each group
+    own: float | None  # the height of the item that is asked about
+
+    @property
+    def own_rank(self) -> float:
+        """The middle of its group, counted from 0."""
+        own = self.own or 0
+        is_level = np.isclose(self.heights, own, rtol=1e-3, atol=0)
+        above = self.counts[(self.heights > own) & ~is_level].sum()
+        return float(above + max(self.counts[is_level].sum(), 1) / 2)
+
+
+def _drawn_from(state: ProjectState, choice: Choice) -> PoolChances:
+    chance, draws = choice.sampling_probability, goal_of(state).draws_under_way(state)
+    if choice.reason is Reason.SAMPLE and draws and draws.round and draws.next_row == choice.row:
+        weights = draws.round.weights
+        counts = np.bincount(weights, minlength=256) - np.bincount(weights[draws.rows], minlength=256)
+        levels = np.flatnonzero(counts[1:])[::-1] + 1
+        return PoolChances(levels * chance / weights[choice.row], counts[levels], chance)
+    if choice.reason in _AT_RANDOM:
+        return PoolChances(np.array([chance]), np.array([round(1 / chance)]), chance)
+    heights = np.sort([chance, *choice.passed_over * (choice.reason not in BY_COIN)])[::-1]
+    return PoolChances(heights, np.ones(len(heights)), chance)
+
+
+def _rated(controller: Controller, choice: Choice | None, size: int, scale: Scale) -> PoolChances | None:
+    """FSAL's coins or EAPC's scores, from a sample of the pool."""
+    trace, model = controller.modeling.trace, controller.modeling.model
+    if not trace or not (ratings := trace[max(trace)].ratings):
+        return None
+    own = choice and _height(choice, scale)
+    if scale is Scale.SCORE and choice and own is None and model:
+        workings = model.workings(choice.row)
+        own = workings.over_the_mean if isinstance(workings, EapcWorkings) else None
+    return PoolChances(np.array(ratings), np.full(len(ratings), size / len(ratings)), own)
+
+
+def _height(step: Event | Choice, scale: Scale) -> float | None:
+    if scale is Scale.SCORE:
+        return step.standout[0] if step.standout else None
+    # Earlier releases stored no chance for a check.
+    return (
+        None if step.reason == Reason.CHECK and step.sampling_probability == 1 else step.sampling_probability
+    )
 
 
 class SamplingPlot(PlotPanel):
     def __init__(self) -> None:
-        super().__init__(_TITLE, "Label number", "Probability", "Sampling probability")
-        self.asked: dict[int, float] = {}
-        self._passed: dict[int, tuple[float, ...]] = {}
-        self._shown: tuple[dict[int, Event], Settings, int] = ({}, Settings(), 1)
-        self._is_goals = False
-        self.undrawn: list[int] = []
-        self.pool: dict[int, tuple[float, float, float]] = {}  # its 10th percentile, mean and 90th percentile
-        self._pool_band = Band(self.plot)
-        self._floor = pg.InfiniteLine(angle=0)
-        self._passed_dots = pg.ScatterPlotItem(size=4, pen=None)
-        self._asked_dots = pg.ScatterPlotItem(size=6, pen=None)
-        self._undrawn_marks = pg.BarGraphItem(x=[], width=0.6, height=1, pen=pg.mkPen(None))
-        for item in (self._undrawn_marks, self._floor, self._passed_dots, self._asked_dots):
+        super().__init__(_TITLE, "Question number", "Chance", "Sampling probability")
+        self.scale, self.asked = Scale.CHANCE, dict[int, float]()
+        self.pool: PoolChances | None = None
+        self._steps: dict[int, Event] = {}
+        self._size, self._p_min = 1, 0.0
+        self._bars = pg.PlotCurveItem()
+        self._floor, self._divider = (
+            pg.InfiniteLine(angle=0),
+            pg.InfiniteLine((_PAST_ENDS + _POOL_STARTS) / 2),
+        )
+        self._passed_dots, self._dots = pg.ScatterPlotItem(size=3, pen=None), pg.ScatterPlotItem(pen=None)
+        self._random_dots, self.mark = pg.ScatterPlotItem(brush=None), pg.ScatterPlotItem(symbol="d")
+        self._captions = pg.TextItem("earlier", anchor=(0, 0.2)), pg.TextItem("now, by rank", anchor=(1, 0.2))
+        lines = self._bars, self._floor, self._divider
+        for item in (*lines, self._passed_dots, self._random_dots, self._dots, self.mark, *self._captions):
             self.plot.addItem(item)
         self.apply_theme()
 
     def follow(self, controller: Controller) -> None:
-        state, goal = controller.state, controller.tracker.goal
-        queries = state.log.queries
-        latest = dict(enumerate(queries[-_LATEST_STEPS:], max(len(queries) - _LATEST_STEPS, 0) + 1))
-        if goal.has_statement and (
-            not latest or any(event.strategy == goal.name for event in latest.values())
-        ):
-            self.show_draws(latest)
+        state, query = controller.state, controller.query
+        queries, choice = state.log.queries, query and query.choice
+        self._steps = dict(enumerate(queries[-_LATEST_STEPS:], max(len(queries) - _LATEST_STEPS, 0) + 1))
+        choosers = {event.strategy for event in queries[-_RECENT:]} | {query and query.strategy}
+        scales = {} if state.goal.name in choosers else {"fsal": Scale.COIN, "eapc": Scale.SCORE}
+        self.scale, self._p_min = scales.get(state.settings.strategy, Scale.CHANCE), state.settings.p_min
+        self._size = max(len(state.pool) - len(state.log.labeled), 1)
+        if choice and query and query.is_repeat:  # it has to pass for a check here too
+            choice = Choice(choice.row, Reason.CHECK, 1 / max(int(state.available().sum()), 1))
+        self.pool = None if self.scale is Scale.CHANCE else _rated(controller, choice, self._size, self.scale)
+        if self.pool is None and choice:
+            self.pool = _drawn_from(state, choice)
+            self.scale = Scale.CHANCE if self.scale is Scale.SCORE else self.scale
+        heights = {number: _height(event, self.scale) for number, event in self._steps.items()}
+        self.asked = {number: height for number, height in heights.items() if height is not None}
+        if choice:
+            self.headline.setText(f"this item: {_in_words(choice, self.scale)}")
         else:
-            self.show_steps(latest_origins(state), state.settings, len(state.pool))
-
-    def show_steps(self, steps: dict[int, Event], settings: Settings, pool_size: int) -> None:
-        """`steps` are the `latest_origins`."""
-        self._shown, palette = (steps, settings, pool_size), colours()
-        self._is_goals, self.undrawn = False, []
-        self._undrawn_marks.hide()
-        flips_coins, is_random = settings.strategy == "fsal", settings.strategy == "random"
-        self._passed, by_score = {}, not (flips_coins or is_random)
-        if flips_coins:
-            self.asked = {n: e.sampling_probability for n, e in steps.items() if _was_flipped(e)}
-            self._passed = {n: steps[n].passed_over for n in self.asked}
-            self.pool = _chances_in_pool(self.asked, self._passed)
-            meaning = "Each item's chance of being asked."
-        elif is_random:
-            self.asked = {
-                n: 1 / max(pool_size - n + 1, 1) for n, e in steps.items() if e.reason == Reason.CHECK
-            }
-            self.pool = {n: (chance, chance, chance) for n, chance in self.asked.items()}
-            meaning = "All items have the same chance."
-        else:
-            scored = {n: e.standout for n, e in steps.items() if e.standout}
-            self.asked = {n: own for n, (own, _, _) in scored.items()}
-            self.pool = {n: (low, 1, high) for n, (_, low, high) in scored.items()}
-            meaning = "The highest score is asked. 1× is the average."
-        passed = [(n, value) for n, values in self._passed.items() for value in values[-_MOST_PASSED_OVER:]]
-        self._asked_dots.setData(list(self.asked), list(self.asked.values()))
-        self._passed_dots.setData([n for n, _ in passed], [value for _, value in passed])
-        self._draw_pool()
-        self._floor.setPos(settings.p_min)
-        self._floor.setVisible(flips_coins and bool(self.asked))
-
-        self.name(_TITLE, "Relative score" if by_score else "Sampling probability")
-        self._name_axes("Label number", "Score" if by_score else "Probability")
-        first = min(steps, default=1) - 1
-        across, highest = (first, max([*steps, first + 10])), max(self.asked.values(), default=0)
-        if by_score:  # from the pool's own range, or scores that differ by a few percent would make one line
-            lowest = min([0.95, *(low for low, _, _ in self.pool.values())])
-            self.frame(*across, max(highest or 2, 1.05), lowest if self.asked else 0, unit="×")
-        else:
-            self.frame(*across, 1.15 * (highest or 0.01) if is_random else self._top_chance(), percent=True)
-        entries = [("━", palette.faint, "others" if flips_coins else "range of 8 in 10 other items")]
-        coins = [("●", palette.faint, "passed over"), ("╍", palette.second, "p_min")]
-        self.key.show_entries([("●", palette.accent, "asked"), *entries, *coins * flips_coins])
-        self.headline.setText(f"latest: {self._height_words(max(self.asked))}" if self.asked else "")
-        self.explain(meaning, "" if self.asked else "Appears once this strategy has chosen an item")
-
-    def _top_chance(self) -> float:
-        return min(1.1 * max([0.5, *self.asked.values(), *(high for _, _, high in self.pool.values())]), 1)
-
-    def _draw_pool(self) -> None:
-        self._pool_band.set_data([(number, *spread) for number, spread in self.pool.items()])
-        self._pool_band.tip.setVisible(len(self.pool) == 1)
-
-    def _height_words(self, number: int) -> str:
-        chance = f"{_percent(self.asked[number])}, " * (self.axis_labels["left"] == "Probability")
-        return f"{chance}{round(self.asked[number] / self.pool[number][1], 2):.3g}×"
-
-    def show_draws(self, steps: dict[int, Event]) -> None:
-        """`steps` gives, by number, the latest queries under a goal that chooses its own."""
-        self._shown, self._is_goals, palette = (steps, *self._shown[1:]), True, colours()
-        # A draw that is asked about again has no chance of its own.
-        self.asked = {
-            n: e.sampling_probability
-            for n, e in steps.items()
-            if e.reason in DRAWN and e.sampling_probability < 1
-        }
-        self.undrawn = [
-            n
-            for n, e in steps.items()
-            if e.reason not in (*DRAWN, Reason.CHECK, Reason.FLOOR) and not _is_by_coin(e)
-        ]
-        self._passed, self.pool = {}, {}
-        self._draw_pool()
-        self._asked_dots.setData(list(self.asked), list(self.asked.values()))
-        # A chosen item has no chance to plot, so it is a stripe over the whole height.
-        self._undrawn_marks.setOpts(x=self.undrawn or [0])
-        self._undrawn_marks.setVisible(bool(self.undrawn))
-        self._passed_dots.clear()
-        self._floor.hide()
-        self.name(_TITLE, "Sampling probability")
-        self._name_axes("Question number", "Probability")
-        first = min(steps, default=1) - 1
-        self.frame(
-            first, max([*steps, first + 10]), 1.15 * max(self.asked.values(), default=0.87), percent=True
-        )
-        is_likeliest = any(steps[n].reason == Reason.LIKELY for n in self.undrawn)
-        how = "chosen as the likeliest" if is_likeliest else "chosen by the model"
-        entries = [("●", palette.accent, "drawn at random")] * bool(self.asked or not self.undrawn)
-        self.key.show_entries(entries + [("▮", palette.second, how)] * bool(self.undrawn))
-        last = max([*self.asked, *self.undrawn], default=None)
-        self.headline.setText("" if last is None else f"latest: {self._chance_words(last)}")
-        self.explain(
-            "The chance that each item had of being drawn, among those left.",
-            "" if last else "Appears once the goal has drawn an item",
-        )
-
-    def _chance_words(self, number: int) -> str:
-        if number not in self.asked:
-            return "chosen, not random"
-        return (
-            f"1 in {round(1 / self.asked[number]):,}"
-            if self.asked[number] < 0.1
-            else _percent(self.asked[number])
-        )
-
-    def _name_axes(self, across: str, up: str) -> None:
-        if self.axis_labels != (names := {"bottom": across, "left": up}):
-            self.axis_labels = names
-            self.apply_theme()
+            last = queries[-1:] if query is None else []
+            self.headline.setText("".join(f"last item: {_in_words(each, self.scale)}" for each in last))
+        self.paint_in_theme()
 
     def paint_in_theme(self) -> None:
-        self._pool_band.set_colour(colours().faint)
-        self._undrawn_marks.setOpts(brush=translucent(colours().second, 0.3))
-        self._floor.setPen(colours().second, style=Qt.PenStyle.DashLine)
-        self._asked_dots.setBrush(colours().accent)
-        self._passed_dots.setBrush(translucent(colours().faint, 0.6))
-        if self._is_goals:
-            self.show_draws(self._shown[0])
+        is_score, palette = self.scale is Scale.SCORE, colours()
+        self.name(_TITLE, "EAPC's score" if is_score else "Sampling probability")
+        self.explain(self.scale.value)
+        if self.axis_labels["left"] != (name := "Score" if is_score else "Chance"):
+            self.axis_labels["left"] = name
+            self.apply_theme()
+            return
+        bottom, top = self._set_axes()
+        random = [number for number in self.asked if self._steps[number].reason in _AT_RANDOM]
+        picked = [number for number in self.asked if number not in random]
+        size = self.dot_size(len(self._steps))
+        for dots, numbers in ((self._dots, picked), (self._random_dots, random)):
+            dots.setData(self._at_step(numbers), self._up([self.asked[n] for n in numbers]), size=size)
+        self._dots.setBrush(palette.accent)
+        self._random_dots.setPen(palette.muted)
+        passed = self._passed_over()
+        self._passed_dots.setData(self._at_step([n for n, _ in passed]), [chance for _, chance in passed])
+        self._passed_dots.setBrush(translucent(palette.faint, 0.6))
+        self._floor.setPos(self._p_min)
+        self._floor.setPen(palette.faint, style=Qt.PenStyle.DashLine)
+        self._floor.setVisible(self.scale is Scale.COIN)
+        self._divider.setPen(palette.border)
+        for caption, x in zip(self._captions, (-0.02, 1.03), strict=True):
+            caption.setColor(palette.muted)
+            caption.setFont(small_font(self.points_high))
+            caption.setPos(x, top)
+        self._draw_pool(bottom - 0.03 * (top - bottom))
+        entries = [("◆", palette.second, "this item")] * bool(self.pool and self.pool.own is not None)
+        entries += [("●", palette.accent, "picked")] * bool(picked)
+        entries += [("○", palette.muted, "random")] * bool(random)
+        self.key.show_entries(entries + [("•", palette.faint, "not asked")] * bool(passed))
+
+    def _set_axes(self) -> tuple[float, float]:
+        heights = [*self.asked.values()]
+        if self.pool:
+            heights += [*self.pool.heights.tolist(), *filter(None, [self.pool.own])]
+        low, high = min(heights, default=0.01), max(heights, default=1)
+        if self.scale is Scale.CHANCE:
+            low, high = min(low, 1 / self._size) / 2, min(1.5 * high, 1)
+            self.frame(0, 1, high, low, percent=True, log=True, headroom=_HEADROOM)
+        elif self.scale is Scale.COIN:
+            self.frame(0, 1, max(high, 0.5), percent=True, headroom=_HEADROOM)
         else:
-            self.show_steps(*self._shown)
+            self.frame(0, 1, max(high, 1.05), 0.9 * low, unit="×", headroom=_HEADROOM)
+        first, last = self._span()
+        steps = [(self._at_step([n])[0], words) for n, words in self.ticks(first, last, 3)]
+        ranks = [1, 10, 1000, 10**6] if self.scale is Scale.CHANCE else [1]
+        ranks = [rank for rank in ranks if self._at_rank(rank - 0.5) < 0.84]
+        across = [(self._at_rank(rank - 0.5), f"{rank:,}") for rank in ranks]
+        across.append((self._at_rank(self._size) - 0.01, _briefly(self._size)))
+        self.plot.getAxis("bottom").setTicks(
+            [[tick for tick in steps if tick[0] < _PAST_ENDS - 0.01] + across]
+        )
+        (bottom, top), padding = self.plot.viewRange()[1], 0.03 / 1.06
+        return bottom + padding * (top - bottom), top - padding * (top - bottom)
+
+    def _draw_pool(self, floor: float) -> None:
+        pool, palette = self.pool, colours()
+        self._bars.setVisible(pool is not None)
+        self.mark.clear()
+        if pool is None:
+            return
+        edges, fill = self._at_rank(np.r_[0, np.cumsum(pool.counts)]), translucent(palette.accent, 0.3)
+        self._bars.setData(
+            edges, self._up(pool.heights), stepMode="center", fillLevel=floor, brush=fill, pen=palette.accent
+        )
+        if pool.own is not None:
+            where = [self._at_rank(pool.own_rank)], self._up([pool.own])
+            self.mark.setData(*where, size=self.points_high + 4, brush=palette.second, pen=palette.surface)
+
+    def _span(self) -> tuple[int, int]:
+        first = min(self._steps, default=1) - 1
+        return first, max([*self._steps, first + 10])
+
+    def _at_step(self, numbers: list[int]) -> Floats:
+        return np.interp(numbers, self._span(), (0, _PAST_ENDS))
+
+    def _at_rank(self, rank: Floats | float) -> Floats:
+        """Where a few items have all the chances, the first ranks get more room."""
+        stretch = np.log1p if self.scale is Scale.CHANCE else np.asarray
+        return np.interp(stretch(rank), (0, stretch(self._size)), (_POOL_STARTS, 1))
+
+    def _up(self, heights: list[float] | Floats) -> Floats:
+        return np.log10(heights) if self.scale is Scale.CHANCE else np.asarray(heights, float)
+
+    def _passed_over(self) -> list[tuple[int, float]]:
+        flipped = {n: e for n, e in self._steps.items() if e.reason in BY_COIN and self.scale is Scale.COIN}
+        return [(n, chance) for n, e in flipped.items() for chance in e.passed_over[-_MOST_PASSED_OVER:]]
 
     def read_out(self, x: float, y: float) -> str:
-        number = min([*self.asked, *self.undrawn], key=lambda number: abs(number - x), default=None)
-        if number is not None and self._is_goals:
-            return f"Question {number:,}: {self._chance_words(number)}"
-        return "" if number is None else f"Label {number:,}: {self._height_words(number)} the average"
+        if x > _POOL_STARTS and (pool := self.pool):
+            ends = np.cumsum(pool.counts)
+            at = int(self._at_rank(ends).searchsorted(x))
+            if at == len(ends):
+                return f"Only {ends[-1]:,.0f} of the items had a chance for this question."
+            height = pool.heights[at]
+            words = f"{height:.2g}× the average" if self.scale is Scale.SCORE else _chance(height)
+            return f"The item at rank {ends[at]:,.0f}: {words}"
+        number = min(self._steps, key=lambda number: abs(self._at_step([number])[0] - x), default=None)
+        return "" if number is None else f"Question {number:,}: {_in_words(self._steps[number], self.scale)}"
 
     def table(self) -> PlottedNumbers:
-        rows: list[list[object]] = [[number, "asked", value] for number, value in self.asked.items()]
-        rows += [[number, "not drawn", None] for number in self.undrawn]
-        rows += [
-            [number, "passed over", value] for number, values in self._passed.items() for value in values
-        ]
-        names = ("pool percentile 10", "pool mean", "pool percentile 90")
-        for number, spread in self.pool.items():
-            rows += [[number, name, value] for name, value in zip(names, spread, strict=True)]
-        return ["question" if self._is_goals else "label", "item", self.axis_labels["left"].lower()], rows
+        rows: list[list[object]] = [[number, "asked", 1, value] for number, value in self.asked.items()]
+        rows += [[number, "passed over", 1, value] for number, value in self._passed_over()]
+        if pool := self.pool:
+            groups = zip(pool.counts.tolist(), pool.heights.tolist(), strict=True)
+            rows += [[max(self._steps, default=0) + 1, "pool", count, value] for count, value in groups]
+        return ["question", "item", "items", self.axis_labels["left"].lower()], rows
 
 
-def latest_origins(state: ProjectState) -> dict[int, Event]:
-    """By label number, how each of the latest labels came to be asked."""
-    labeled = state.log.labeled
-    latest = enumerate(islice(reversed(labeled.values()), _LATEST_STEPS))
-    return dict(sorted((len(labeled) - back, each.origin) for back, each in latest if each.origin))
+def _in_words(step: Event | Choice, scale: Scale) -> str:
+    chance = step.sampling_probability
+    if scale is Scale.SCORE and step.standout:
+        return f"{step.standout[0]:.1f}× the average"
+    if chance == 1 and step.reason not in BY_COIN:
+        return "random" if step.reason == Reason.CHECK else "a fixed choice"
+    return _chance(chance)
 
 
-def _chances_in_pool(
-    asked: dict[int, float], passed: dict[int, tuple[float, ...]]
-) -> dict[int, tuple[float, float, float]]:
-    flips, spread = list[float](), {}
-    for number, chance in asked.items():
-        flips = [*flips, *passed[number], chance][-_FLIPS:]
-        ordered, tenth = sorted(flips), len(flips) // 10
-        spread[number] = (ordered[tenth], sum(flips) / len(flips), ordered[-1 - tenth])
-    return spread
+def _chance(chance: float) -> str:
+    return f"1 in {round(1 / chance):,}" if chance < 0.1 else f"{chance:.0%}"
 
 
-def _was_flipped(event: Event) -> bool:
-    return event.score_share is None and event.reason in BY_COIN
-
-
-def _is_by_coin(event: Event) -> bool:
-    return event.strategy == "fsal" and _was_flipped(event)
-
-
-def _percent(value: float) -> str:
-    return f"{np.format_float_positional(100 * value, 3, fractional=False, trim='-')}%"
+def _briefly(count: int) -> str:
+    return f"{count:,}" if count < 10_000 else f"{count // 1000:,}k"

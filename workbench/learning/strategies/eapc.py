@@ -118,7 +118,7 @@ class EapcModel(StrategyModel):
             step=expected_step(svm, point, density).item(),
             reach=reach(point, self.candidates[self.unlabeled]).item(),
             candidates=len(self.ranking.rows),
-            median_score=float(np.median(self.ranking.scores)),
+            mean_score=float(self.ranking.scores.mean()),
         )
 
     def propose(self, turn: Turn) -> Choice | None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from workbench.analysis.accuracy_words import plotted, sought_class
 from workbench.core.errors import WorkbenchError
-from workbench.core.reasons import Reason
 from workbench.io.exports.sheet import Export
 from workbench.io.imports.answer_key import coded_key
 from workbench.project.trace import TracePoint, checkpoints, trace_point
@@ -75,19 +74,17 @@ def _accuracy(trace: list[TracePoint]) -> Plot | None:
 
 
 def _sampling(job: Export) -> Iterator[Plot]:
-    """One for FSAL's questions, and one for those chosen by score."""
+    """One for the questions that were drawn, and one for those that EAPC chose by score."""
     queries = list(enumerate(job.state.log.queries, 1))
-    coins = [(n, q.sampling_probability) for n, q in queries if q.reason in (Reason.UNCERTAIN, Reason.FLOOR)]
-    if coins:
-        axes = _dots("Sampling probability", coins)
-        axes.set_ylim(0, 1.02)
-        yield _drawn(axes, "sampling", "The chance of being asked, for the items that FSAL's coin chose.")
+    if drawn := [(n, q.sampling_probability) for n, q in queries if q.sampling_probability < 1]:
+        axes = _dots("Sampling probability", drawn)
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter(lambda chance, _: f"{100 * chance:g}%")
+        caption = "The chance that each item had when it was asked about. These are no survey weights."
+        yield _drawn(axes, "sampling", caption)
     if ratios := [(n, q.standout[0]) for n, q in queries if q.standout]:
-        caption = "How far the items that were chosen by score stood out: 1 is the pool's average."
-        yield _drawn(_dots("Score over the pool's mean", ratios), "scores" if coins else "sampling", caption)
-    elif shares := [(n, q.score_share) for n, q in queries if q.score_share]:
-        caption = "The share of all candidates' scores, for the items that were chosen by score."
-        yield _drawn(_dots("Share of the total score", shares), "scores" if coins else "sampling", caption)
+        caption = "How much each answer was expected to change the model: 1 is the average item."
+        yield _drawn(_dots("Expected change", ratios), "scores" if drawn else "sampling", caption)
 
 
 def _dots(y_label: str, points: list) -> "Axes":

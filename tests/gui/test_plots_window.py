@@ -1,0 +1,71 @@
+"""The three plots, under every goal and strategy."""
+
+import numpy as np
+import pytest
+
+from tests.gui.driver import select
+from tests.made_data import answer_queries
+from workbench.core.settings import STRATEGIES
+from workbench.gui.plots.sampling import Scale
+
+
+def shown(app, project):
+    app.open(project.path)
+    return app.view.label.dashboard
+
+
+@pytest.mark.parametrize(
+    ("strategy", "goal"),
+    [*((name, "model") for name in STRATEGIES), ("auto", "finish"), ("eapc", "count"), ("fsal", "find")],
+)
+def test_all_three_say_something_after_three_answers(app, project, species, strategy, goal):
+    project.strategy = strategy
+    project.set_goal(goal, **{"class_name": "tern"} if goal == "find" else {})
+    plots = shown(app, project)
+    app.label(species, 3)
+    app.settle()
+    assert all(plot.headline.text() for plot in (plots.accuracy, plots.sampling, plots.variance))
+    assert len(plots.accuracy.so_far.curve.getData()[0]) >= 2 and not len(plots.accuracy.band.curve.xData)
+    assert len(plots.sampling.mark.data) == 1
+    assert sum(row[-1] is not None for row in plots.variance.table()[1]) == 3
+
+
+@pytest.mark.parametrize("goal", ["model", "finish", "count"])
+def test_the_chances_across_the_pool_add_up_and_hold_the_asked_item(app, flock, goal):
+    project, truth = flock
+    project.strategy = "auto"
+    project.set_goal(goal, **{"margin": 0.02} if goal == "count" else {})
+    asked = answer_queries(project, truth, 15)
+    plot = shown(app, project).sampling
+    assert list(plot.asked.values()) == [query.chance for query in asked] and asked[-1].chance < 1
+    for _ in range(4):
+        pool = plot.pool
+        assert pool.heights @ pool.counts == pytest.approx(1)
+        assert pool.own == app.view.controller.query.choice.sampling_probability
+        assert np.isclose(pool.heights, pool.own).any()
+        app.label(truth, 1)
+        app.settle()
+
+
+def test_fsal_shows_its_coins_and_eapc_its_scores(app, project, species):
+    project.configure(strategy="eapc", check_share=0)
+    answer_queries(project, species, 16)
+    plot = shown(app, project).sampling
+    assert plot.scale is Scale.SCORE and len(plot.asked) == 8
+    assert plot.pool.own >= plot.pool.heights.max() * 0.99
+    assert plot.pool.heights.mean() == pytest.approx(1, rel=0.05)
+    select(app.view.status.strategy, "fsal")
+    app.settle()
+    assert plot.scale is Scale.COIN and plot.pool.heights.min() >= project.settings["p_min"]
+    assert plot.pool.counts.sum() == pytest.approx(90 - 16)
+
+
+def test_each_asked_item_has_the_variance_that_it_had_when_it_was_asked(app, project, species):
+    answer_queries(project, species, 50)
+    plot = shown(app, project).variance
+    plotted = [row[-1] for row in plot.table()[1] if row[-1] is not None]
+    assert plotted == pytest.approx([event.variance for event in app.session.log.queries], rel=1e-4)
+    select(app.view.status.strategy, "auto")
+    app.settle()
+    afresh = [row[-1] for row in plot.table()[1] if row[-1] is not None]
+    assert len(afresh) == 50 and not set(afresh) & set(plotted)
