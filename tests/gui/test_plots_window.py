@@ -40,7 +40,8 @@ def test_the_chances_across_the_pool_add_up_and_hold_the_asked_item(app, flock, 
     assert list(plot.asked.values()) == [query.chance for query in asked] and asked[-1].chance < 1
     for _ in range(4):
         pool = plot.pool
-        assert pool.heights @ pool.counts == pytest.approx(1)
+        # A count's round may begin while an item is on screen, which then had a chance in its first draw.
+        assert pool.heights @ pool.counts == pytest.approx(1, abs=0.006 if goal == "count" else 1e-6)
         assert pool.own == app.view.controller.query.choice.sampling_probability
         assert np.isclose(pool.heights, pool.own).any()
         app.label(truth, 1)

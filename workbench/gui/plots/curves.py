@@ -61,7 +61,11 @@ class AccuracyPlot(PlotPanel):
         shown, newest = [] if self.sought else points, points[-1].labels if points else 0
         estimates = [(p.labels, *plotted(p.accuracy)) for p in shown if p.accuracy]
         self.band.set_data(estimates)
-        entries = [("━", palette.accent, "estimate")] * bool(estimates)
+        entries = (
+            [("━", palette.accent, "90% interval" if np.isnan(estimates)[:, 2].all() else "estimate")]
+            if estimates
+            else []
+        )
         if self.sought and not self.rivals:
             entries += self._draw_hits()
         else:
@@ -116,17 +120,17 @@ class AccuracyPlot(PlotPanel):
             headline = f"{sum(last)} of the last {len(last)}" if last else ""
             waiting = "" if last or self.rivals else "Starts with your first answer"
         elif accuracy:
-            usual = "How often the model would agree with you, with a 90% interval."
-            headline, meaning = _described(accuracy), " ".join(caveats(accuracy) or [usual, self._goal_note])
+            usual = self._goal_note or "How often the model would agree with you."
+            headline, meaning = _described(accuracy), " ".join(caveats(accuracy)) or usual
         else:
-            meaning = f"An estimate needs {MIN_CHECKS} random checks. Until then, it could be anything."
+            meaning = f"No estimate before {MIN_CHECKS} random checks."
             headline = _guessed(point) if point else ""
             is_empty = not headline and (point is None or point.true_accuracy is None)
             waiting = "Starts with your second answer" * is_empty
         self.term.setText("Precision" if self.sought else "Accuracy")
         self.headline.setText(headline)
         race = "Each strategy's true accuracy, with the same expert."
-        self.explain(race if self.rivals else meaning.strip(), waiting)
+        self.explain(race if self.rivals else meaning, waiting)
 
     def paint_in_theme(self) -> None:
         self.band.set_colour(colours().accent)
@@ -222,9 +226,9 @@ class VariancePlot(PlotPanel):
         )
         self.frame(0, max([*self.spread, *asked, 10]), top, bottom, log=True)
         self.headline.setText(f"median {self.spread[max(self.spread)][1]:.2g}" if self.spread else "")
-        self.explain("It is high for items that are unlike anything labeled. The band holds 8 in 10 items.")
+        self.explain("High for items that are unlike anything labeled.")
         dots = [("●", palette.second, "asked")] * bool(asked)
-        self.key.show_entries([("━", palette.accent, "unlabeled items"), *dots])
+        self.key.show_entries([("━", palette.accent, "unlabeled (band: 8 in 10)"), *dots])
 
     def read_out(self, x: float, y: float) -> str:
         labels = min(self.spread, key=lambda labels: abs(labels - x), default=None)

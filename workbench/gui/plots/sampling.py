@@ -27,9 +27,9 @@ _AT_RANDOM = {Reason.CHECK, *DRAWN}
 class Scale(Enum):
     """What the heights are, with the sentence that says so."""
 
-    CHANCE = "Left: the chance that each earlier item had. Right: all items' chances for this question."
-    COIN = "FSAL flips a coin for each item in turn. The more torn the model, the likelier it says ask."
-    SCORE = "EAPC asks about the item whose answer should change the model most. 1× is the average."
+    CHANCE = "Each item's chance of being asked, then and now."
+    COIN = "The more torn the model, the likelier it is to ask."
+    SCORE = "How much an answer should change the model."
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,9 @@ class PoolChances:
 
 
 def _drawn_from(state: ProjectState, choice: Choice) -> PoolChances:
-    chance, draws = choice.sampling_probability, goal_of(state).draws_under_way(state)
-    if choice.reason is Reason.SAMPLE and draws and draws.round and draws.next_row == choice.row:
+    chance = choice.sampling_probability
+    draws = goal_of(state).draws_under_way(state) if choice.reason is Reason.SAMPLE else None
+    if draws and draws.round and draws.next_row == choice.row:
         weights = draws.round.weights
         counts = np.bincount(weights, minlength=256) - np.bincount(weights[draws.rows], minlength=256)
         levels = np.flatnonzero(counts[1:])[::-1] + 1
