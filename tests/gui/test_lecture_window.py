@@ -50,8 +50,8 @@ def test_eapcs_steps_follow_a_switch_of_strategy(plane):
     select(plane.view.dials.strategy, "eapc")
     assert not plane.view.dials.p_min.isEnabled()
     steps = step_until(plane, Reason.INFLUENTIAL)
-    assert list(steps) == ["Answer", "Refit", "Weigh", "Step", "Reach", "Pick"]
-    assert f"highest of {600 - len(plane.session.log.labeled)}," in steps["Pick"]
+    assert list(steps) == ["Answer", "Refit", "Guess", "Pick"]
+    assert f"average of {600 - len(plane.session.log.labeled)} items" in steps["Pick"]
 
 
 def test_a_click_on_the_track_moves_p_min(plane):

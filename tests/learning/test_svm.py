@@ -114,5 +114,4 @@ def test_the_factorised_score_is_the_papers_formula(class_count):
     assert choice.row == 20 + scores.argmax()
     np.testing.assert_allclose([choice.score_share, *choice.runner_up_shares], np.sort(shares)[:-7:-1])
     workings = model.workings(choice.row)
-    assert workings.step * workings.reach == pytest.approx(scores.max())
-    assert (workings.candidates, workings.median_score) == pytest.approx((25, np.median(scores)))
+    assert (workings.candidates, workings.over_the_mean) == pytest.approx((25, scores.max() / scores.mean()))

@@ -115,14 +115,8 @@ class FsalWorkings:
 class EapcWorkings:
     likeliest: tuple[int, int]  # of the possible answers: its class and its bin
     likeliest_chance: float
-    step: float  # E[Σₗ|cₗ|]
-    reach: float  # Σⱼ|x⁺·xⱼ|
     candidates: int
-    mean_score: float
-
-    @property
-    def over_the_mean(self) -> float:
-        return self.step * self.reach / (self.mean_score or 1)
+    over_the_mean: float  # its score, against that of the average candidate
 
 
 @dataclass(frozen=True)

@@ -148,6 +148,10 @@ class Model:
         weights = self._map(self._strategy_model.sampling_weights, features, progress)
         return shares_of(weights) if self.sampling_is_share else weights
 
+    def ratings(self, rows: Ints) -> Floats:
+        """FSAL's pₜ at these rows, or all of EAPC's scores over their mean. Empty for the others."""
+        return self._strategy_model.ratings(rows)
+
     def workings(self, row: int) -> Workings | None:
         """The numbers by which the strategy rates a row."""
         return self._strategy_model.workings(row)

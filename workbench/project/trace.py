@@ -38,16 +38,13 @@ def trace_point(model: PoolModel, key: Ints | None) -> TracePoint:
         tuple(np.percentile(model.variance(unlabeled), [10, 50, 90]).tolist()) if len(unlabeled) else None,
         tuple(np.where(was_asked, model.variance_when_labeled(latest), np.nan).tolist()),
         None if accuracy or len(labels) < 2 else int(np.sum(model.held_out_classes() == labels.classes)),
-        _ratings(model, unlabeled[:: 1 + len(unlabeled) // _RATED]),
+        _from_the_top(model.ratings(model.unlabeled_sample(_RATED))),
     )
 
 
-def _ratings(model: PoolModel, features: Floats) -> tuple[float, ...]:
-    strategy = model.request.settings.strategy
-    if not len(features) or not (strategy == "fsal" or (strategy == "eapc" and len(model.training_set))):
-        return ()
-    ratings = model.sampling_probabilities(features) * (len(features) if model.sampling_is_share else 1)
-    return tuple(np.quantile(ratings, 1 - (np.arange(_QUANTILES) + 0.5) / _QUANTILES).tolist())
+def _from_the_top(ratings: Floats) -> tuple[float, ...]:
+    shares = 1 - (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    return tuple(np.quantile(ratings, shares).tolist()) if len(ratings) else ()
 
 
 def checkpoints(count: int) -> list[int]:

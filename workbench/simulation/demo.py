@@ -14,7 +14,6 @@ from workbench.items.pool import Pool
 from workbench.learning.choice import AutoWorkings, Choice, EapcWorkings, FsalWorkings
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.learner import Learner
-from workbench.learning.models.svm import bin_of
 from workbench.log.classes import name_key
 from workbench.project.state import FitRequest
 from workbench.project.trainer import PoolModel
@@ -98,11 +97,9 @@ def learning_steps(model: PoolModel, names: Sequence[str]) -> list[LectureStep]:
     answer, fitted = f"The expert said {name}, {stated:.0%} sure", _counted(len(labels), "label")
     refit = f"The GP refitted on {fitted}"
     if settings.strategy == "eapc":
-        level = bin_of(labels.probabilities[-1:], len(names), settings.bins).item()
-        answer += f": bin {level + 1} of {settings.bins}"
-        refit = f"The SVM refitted on {fitted}, keeping the bins in order"
+        refit = f"The SVM refitted on {fitted}, with surer answers further from the boundary"
     elif settings.strategy == "fsal":
-        refit += f"; this one weighs 1/p = {1 / labels.sampling_probabilities[-1]:.1f}"
+        refit += f"; this one counts 1/p = {1 / labels.sampling_probabilities[-1]:.1f} times"
     return [("Answer", f"{answer}."), ("Refit", f"{refit}.")]
 
 
@@ -137,33 +134,23 @@ def _fsal_steps(
 
 def _eapc_steps(workings: EapcWorkings, bins: int, names: Sequence[str]) -> list[LectureStep]:
     class_index, level = workings.likeliest
-    likeliest = f"{names[class_index]} in bin {level + 1} ({workings.likeliest_chance:.0%})"
-    score = workings.step * workings.reach
+    low, high = 1 / len(names) + (1 - 1 / len(names)) * np.array([level, level + 1]) / bins
+    likeliest = f"{names[class_index]}, {100 * low:.0f} to {high:.0%} sure"
+    lead = f"{workings.over_the_mean:.1f} times the average of {_counted(workings.candidates, 'item')}"
     return [
-        ("Weigh", f"Of {bins * len(names)} answers, nearby labels favour {likeliest}."),
-        ("Step", f"Over all answers, the SVM expects a step of {workings.step:.2f}."),
-        ("Reach", f"Over the open items, that shifts projections by {_rounded(score)}."),
-        ("Pick", _lead(score, workings.mean_score, workings.candidates)),
+        ("Guess", f"Going by the labels nearby, the likeliest answer is {likeliest}."),
+        ("Pick", f"Over all possible answers, this one should change the model most: {lead}."),
     ]
 
 
 def _auto_steps(workings: AutoWorkings) -> list[LectureStep]:
     return [
-        ("Shortlist", f"It took the {_counted(workings.candidates, 'item')} nearest a boundary."),
-        ("Score", "Each scored by how far its answer would move the others."),
+        (
+            "Score",
+            f"It rated the {workings.candidates:,} items nearest a boundary by how much each would teach.",
+        ),
         ("Draw", f"It drew among the best few, and got number {workings.place}."),
     ]
-
-
-def _lead(score: float, median: float, candidates: int) -> str:
-    lead = f", {score / median:,.1f} times the average" if median > 0 else ""
-    return f"This one scored highest of {candidates:,}{lead}."
-
-
-def _rounded(value: float) -> str:
-    return (
-        f"{value:,.0f}" if value >= 100 else np.format_float_positional(value, 3, fractional=False, trim="-")
-    )
 
 
 def _counted(count: int, noun: str) -> str:

@@ -114,7 +114,7 @@ class AccuracyPlot(PlotPanel):
         return [("┈", colours().text, "goal")] * bool(allowed)
 
     def _describe(self, point: TracePoint | None) -> None:
-        accuracy, headline, waiting = point and point.accuracy, "", ""
+        accuracy, headline, waiting = point.accuracy if point else None, "", ""
         if self.sought:
             last, meaning = self._hits[-_LAST_ANSWERS:], sought_recall(accuracy, self.sought)[1]
             headline = f"{sum(last)} of the last {len(last)}" if last else ""

@@ -1,5 +1,6 @@
 """The chance of being asked: that of each earlier question, and across the pool for the one on screen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -56,7 +57,7 @@ def _drawn_from(state: ProjectState, choice: Choice) -> PoolChances:
         weights = draws.round.weights
         counts = np.bincount(weights, minlength=256) - np.bincount(weights[draws.rows], minlength=256)
         levels = np.flatnonzero(counts[1:])[::-1] + 1
-        return PoolChances(levels * chance / weights[choice.row], counts[levels], chance)
+        return PoolChances(levels * chance / weights[choice.row], counts[levels].astype(float), chance)
     if choice.reason in _AT_RANDOM:
         return PoolChances(np.array([chance]), np.array([round(1 / chance)]), chance)
     heights = np.sort([chance, *choice.passed_over * (choice.reason not in BY_COIN)])[::-1]
@@ -68,7 +69,7 @@ def _rated(controller: Controller, choice: Choice | None, size: int, scale: Scal
     trace, model = controller.modeling.trace, controller.modeling.model
     if not trace or not (ratings := trace[max(trace)].ratings):
         return None
-    own = choice and _height(choice, scale)
+    own = _height(choice, scale) if choice else None
     if scale is Scale.SCORE and choice and own is None and model:
         workings = model.workings(choice.row)
         own = workings.over_the_mean if isinstance(workings, EapcWorkings) else None
@@ -106,7 +107,7 @@ class SamplingPlot(PlotPanel):
 
     def follow(self, controller: Controller) -> None:
         state, query = controller.state, controller.query
-        queries, choice = state.log.queries, query and query.choice
+        queries, choice = state.log.queries, query.choice if query else None
         self._steps = dict(enumerate(queries[-_LATEST_STEPS:], max(len(queries) - _LATEST_STEPS, 0) + 1))
         choosers = {event.strategy for event in queries[-_RECENT:]} | {query and query.strategy}
         scales = {} if state.goal.name in choosers else {"fsal": Scale.COIN, "eapc": Scale.SCORE}
@@ -202,13 +203,13 @@ class SamplingPlot(PlotPanel):
         first = min(self._steps, default=1) - 1
         return first, max([*self._steps, first + 10])
 
-    def _at_step(self, numbers: list[int]) -> Floats:
+    def _at_step(self, numbers: Sequence[float]) -> Floats:
         return np.interp(numbers, self._span(), (0, _PAST_ENDS))
 
     def _at_rank(self, rank: Floats | float) -> Floats:
         """Where a few items have all the chances, the first ranks get more room."""
         stretch = np.log1p if self.scale is Scale.CHANCE else np.asarray
-        return np.interp(stretch(rank), (0, stretch(self._size)), (_POOL_STARTS, 1))
+        return _POOL_STARTS + (1 - _POOL_STARTS) * np.minimum(stretch(rank) / stretch(self._size), 1)
 
     def _up(self, heights: list[float] | Floats) -> Floats:
         return np.log10(heights) if self.scale is Scale.CHANCE else np.asarray(heights, float)

@@ -43,6 +43,10 @@ class StrategyModel(ABC):
     def sampling_weights(self, points: Floats) -> Floats:
         """(m,) The chance of being asked about or, if `sampling_is_share`, the score."""
 
+    def ratings(self, rows: Ints) -> Floats:
+        """How much it wants each of a fair sample of items, such as `rows`. Empty if only ranks count."""
+        return np.empty(0)
+
     def workings(self, row: int) -> Workings | None:
         """How the strategy rates this row of the pool; None if it has not."""
         return None

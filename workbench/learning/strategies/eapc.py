@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
-from workbench.learning.choice import Choice, EapcWorkings, RankedCandidates, Turn
+from workbench.learning.choice import Choice, EapcWorkings, RankedCandidates, Turn, shares_of
 from workbench.learning.classifier import LinearScores, Scores
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.geometry import shared_prefix, squared_norms
@@ -106,6 +106,10 @@ class EapcModel(StrategyModel):
     def sampling_weights(self, points: Floats) -> Floats:
         return approximate_change(self.svm, SVM_SCALE * points, self.candidates[self.unlabeled])
 
+    def ratings(self, rows: Ints) -> Floats:
+        scores = self.ranking.scores if len(self.checks) else self.ranking.scores[:0]
+        return len(scores) * shares_of(scores)
+
     def workings(self, row: int) -> EapcWorkings | None:
         if not len(self.checks) or row not in self.ranking.rows:
             return None
@@ -115,10 +119,8 @@ class EapcModel(StrategyModel):
         return EapcWorkings(
             likeliest=(int(class_index), int(level)),
             likeliest_chance=float(density.max() / density.sum()),
-            step=expected_step(svm, point, density).item(),
-            reach=reach(point, self.candidates[self.unlabeled]).item(),
             candidates=len(self.ranking.rows),
-            mean_score=float(self.ranking.scores.mean()),
+            over_the_mean=self.ratings(self.ranking.rows)[self.ranking.rows == row].item(),
         )
 
     def propose(self, turn: Turn) -> Choice | None:

@@ -59,6 +59,9 @@ class FsalModel(StrategyModel):
     def sampling_weights(self, points: Floats, rows: Ints | None = None) -> Floats:
         return np.maximum(chance_of_error(*self._assessed(points, rows)), self.p_min)
 
+    def ratings(self, rows: Ints) -> Floats:
+        return self.sampling_weights(self.pool.points(rows), rows)
+
     def workings(self, row: int) -> FsalWorkings:
         mean, variance, predicted = self._assessed(self.pool.points(np.array([row])), np.array([row]))
         return FsalWorkings(
