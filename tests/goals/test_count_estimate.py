@@ -9,7 +9,8 @@ from tests.benchmarks.goals.count_runs import covered, true_shares
 from tests.benchmarks.goals.count_walk import Walk
 from tests.rehearsals import made_pool
 from workbench.inference.guesses import Guesses, credence
-from workbench.inference.shares import CountSample, shares_from
+from workbench.inference.shares import shares_from
+from workbench.inference.sums import Sample
 from workbench.sampling.census import Census
 from workbench.sampling.rounds import rounds_in_force
 
@@ -23,29 +24,42 @@ def dense(planes, row, count):
     return guess
 
 
-def test_each_draw_s_chance_and_estimate_are_those_of_a_walk_over_the_pool(tmp_path):
+@pytest.mark.parametrize("picks", [False, True], ids=["draws alone", "with picks"])
+def test_each_draw_s_chance_and_estimate_are_those_of_a_walk_over_the_pool(tmp_path, picks):
+    """A draw goes by the last guesses that were frozen before anything was picked by hand."""
     pool = made_pool(tmp_path, 120, [0.3, 0.2, 0.2, 0.1, 0.1, 0.1], 4)
-    project, answers, known, expected = pool.rehearsal(0, "fsal"), np.eye(6)[pool.truth], set(), {}
-    workspace, group = project.session, np.arange(0, 120, 3)
+    project, answers, known, steps = pool.rehearsal(0, "fsal"), np.eye(6)[pool.truth], set(), []
+    workspace, group, picked, guesses = project.session, np.arange(120) % 3 == 0, 0, {}
     known |= {pool.answer(project, item) for item in project.items[:12]}
     project.set_goal("count")
     for step in range(40):
         query = project.next_query()
-        planes, row = rounds_in_force(workspace)[-1].planes, workspace.row_of(query.item)
-        waiting = [r for r in range(120) if r not in known]
+        round_, row = rounds_in_force(workspace)[-1], workspace.row_of(query.item)
+        planes, waiting = round_.planes, [r for r in range(120) if r not in known]
         chance = planes["weights"][row] / sum(int(planes["weights"][r]) for r in waiting)
         assert (query.sampling_probability, query.kind) == (pytest.approx(chance), "sample")
-        terms = np.array([answers[r] if r in known else dense(planes, r, 6) for r in range(120)])
-        terms[row] += (answers[row] - terms[row]) / chance
-        expected[row] = terms.sum(axis=0), terms[group].sum(axis=0)
-        if step % 7 == 3:  # picked by hand while the question waits
+        if not steps or round_ is not steps[-1][0]:
+            guesses[stretch := picked] = np.array([dense(planes, r, 6) for r in range(120)])
+        steps.append((round_, stretch, row, chance, waiting))
+        if picks and step % 17 == 3:  # while the question waits
             known.add(pool.answer(project, project.items[next(r for r in waiting if r != row)]))
+            picked += 1
         known.add(pool.answer(project, query.item))
     census = Census.of(workspace)
-    rows = np.concatenate([draws.drawn_rows for draws in census.draws])
-    assert sorted(rows) == sorted(expected) and len(census.draws) > 3
-    for at, sample in enumerate([census.sample, census._sample(group)]):
-        np.testing.assert_allclose(sample.estimates[:, :6], [expected[row][at] for row in rows], atol=1e-8)
+    items = census.sample_by(np.arange(120), 120)
+    assert sorted(items.units) == sorted(step[2] for step in steps) and len(census.draws) > 3
+    assert len(guesses) == (4 if picks else 1)
+    weights, expected, parts = dict(zip(items.units, items.weights, strict=True)), 0, 0
+    for _, stretch, row, chance, waiting in steps:
+        terms = answers.copy()
+        terms[waiting] = guesses[stretch][waiting]
+        terms[row] += (answers[row] - terms[row]) / chance
+        expected, parts = expected + weights[row] * chance * terms, parts + weights[row] * chance
+    assert parts == pytest.approx(1)
+    grouped = census.sample_by(group.astype(int), 2).split()[1]
+    for sample, rows in [(census.sample, slice(None)), (grouped, group), (items.merged(), slice(None))]:
+        total = sample.filled[0] + sample.weights @ sample.errors
+        np.testing.assert_allclose(total[:6], expected[rows].sum(axis=0), atol=1e-8)
 
 
 def test_random_checks_alone_give_a_plain_sample_s_mean_and_interval(tmp_path):
@@ -59,9 +73,9 @@ def test_random_checks_alone_give_a_plain_sample_s_mean_and_interval(tmp_path):
 @pytest.mark.parametrize("draws", [50, 200, 1000])
 def test_a_plain_sample_s_exact_coverage_at_any_share(draws):
     def interval(hits):
-        estimates = 1e9 * np.eye(4)[(np.arange(draws) >= hits).astype(int)]
-        sample = CountSample(
-            np.array([0, 0, 0, 1e9]), estimates, np.full(draws, 1 / draws), np.full(draws, 1e9)
+        errors, known = np.eye(4)[(np.arange(draws) >= hits).astype(int)], np.array([[0, 0, 0, 1e9]])
+        sample = Sample(
+            known, 0 * known, np.array([1e9]), np.zeros(draws, int), np.full(draws, 1e9 / draws), errors
         )
         return (found := shares_from(sample)[0]).low, found.high
 
@@ -82,20 +96,20 @@ def test_frozen_guesses_add_up_and_stay_close():
 def test_a_model_is_believed_as_far_as_the_labels_bear_it_out():
     random = np.random.default_rng(0)
     classes = random.integers(3, size=400)
-    assert credence(np.eye(3)[classes], classes)[0] > 0.95
-    assert credence(np.eye(3)[random.permutation(classes)], classes)[0] < 0.1
+    assert credence(np.eye(3)[classes], np.eye(3)[classes])[0] > 0.95
+    assert credence(np.eye(3)[random.permutation(classes)], np.eye(3)[classes])[0] < 0.1
 
 
 def test_the_benchmark_s_walk_gives_a_project_s_intervals(tmp_path):
     pool = made_pool(tmp_path, 300, [0.5, 0.3, 0.2], 3)
     project = pool.rehearsal(0, "random")
-    project.set_goal("count", margin=0.08)
+    project.set_goal("count", margin=0.07)
     north = np.array(project.session.pool.column_cells("site")) == "north"
-    walk = Walk(pool, 0, "random", [north])
+    walk = Walk(pool, 0, "random")
     for row in pool.work(project):
         walk.answer(row)
     assert len(walk.rows) > 50
-    for group, shares in enumerate([project.shares(), project.shares(by="site")["north"]]):
+    for group, shares in [(None, project.shares()), (north, project.shares(by="site")["north"])]:
         ends = [
             [(s.low, s.high) for s in found] for found in (shares.values(), shares_from(walk.sample(group)))
         ]

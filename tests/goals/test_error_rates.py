@@ -4,15 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from tests.benchmarks.goals.count_walk import sample_of
 from workbench.inference.betting import audit_wealth, error_bets
 from workbench.inference.recall import allowed_misses, recall_bets, stake_for
-from workbench.inference.shares import (
-    CountSample,
-    count_estimates,
-    guess_terms,
-    precision_weights,
-    shares_from,
-)
+from workbench.inference.shares import shares_from
+from workbench.inference.sums import weighted_sums
 
 RUNS, RISK = 1500, 0.05
 MOST_FALSE = binom.ppf(0.995, RUNS, RISK)  # 98, where a risk of 10% gives about 150
@@ -73,18 +69,11 @@ def test_a_search_with_too_many_misses_stops_at_most_as_often_as_its_risk(missin
 
 def drawn_sample(random, classes, guesses, draws):
     """Without replacement, with chances that favour the doubtful items."""
-    size, count = guesses.shape
+    size = len(guesses)
     weights = 1 + 3 * (1 - guesses.max(axis=1))
     order = np.argsort(random.exponential(size=size) / weights)[:draws]
     chances = weights[order] / (weights.sum() - np.cumsum(weights[order]) + weights[order])
-    answers, steps = np.eye(count + 2)[classes[order]], np.arange(draws)
-    estimates = count_estimates(np.zeros(count + 2), classes[order], steps, answers, chances)
-    waiting = guesses.sum(axis=0) - guesses[order].cumsum(axis=0) + guesses[order]
-    estimates[:, :count] += guess_terms(waiting, guesses[order], chances)
-    known, populations = answers.sum(axis=0) + (size - draws) * np.eye(count + 2)[-1], size - steps * 1.0
-    return CountSample(
-        known, estimates, precision_weights(populations, np.ones(draws), np.zeros(draws)), populations
-    )
+    return sample_of(classes, guesses, order, chances, (size - np.arange(draws)) ** -2.0).merged()
 
 
 @pytest.mark.parametrize("right", [0.95, 0.6, 0.15], ids=["good guesses", "poor guesses", "useless guesses"])
@@ -100,6 +89,6 @@ def test_the_shares_are_unbiased_and_covered_one_by_one_and_together(right):
         ends = np.array([[(s.low, s.high) for s in shares_from(sample, jointly)] for sample in samples])
         return (ends[..., 0] > truth) | (ends[..., 1] < truth)
 
-    means = np.array([sample.weights @ sample.estimates[:, :7] for sample in samples]) / 2000
+    means = np.array([weighted_sums(sample).estimates[:7] for sample in samples]) / 2000
     assert np.all(np.abs(means.mean(axis=0) - truth) < 4 * means.std(axis=0) / RUNS**0.5)
     assert misses(False).sum(axis=0).max() <= MOST_FALSE and misses(True).any(axis=1).sum() <= MOST_FALSE

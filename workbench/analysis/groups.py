@@ -1,6 +1,8 @@
-"""Splitting the pool by a column's values, or by subfolder."""
+"""Splitting the pool by the values of some columns, or by subfolder."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -8,9 +10,11 @@ import pyarrow.compute as pc
 
 from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
+from workbench.items.pool import Pool
 from workbench.items.sources import SUBFOLDERS
 from workbench.project.state import ProjectState
 
+By = str | Sequence[str]  # a column, or several
 SUBFOLDER = "subfolder"
 MAX_GROUPS = 200
 _OFFERED_GROUPS = 50
@@ -35,26 +39,60 @@ def groupings(state: ProjectState) -> list[str]:
     ]
 
 
-def groups_of(state: ProjectState, by: str) -> dict[str, Ints]:
-    """Each group's rows. Numbers in the names sort as numbers, and blank cells come last."""
-    coded = _cells(state, by).combine_chunks().dictionary_encode()
-    if len(coded.dictionary) > MAX_GROUPS:
-        raise WorkbenchError(
-            f"{by!r} splits the items into {len(coded.dictionary):,} groups, and at most {MAX_GROUPS} "
-            f"can be counted. {_remedy(state)}"
-        )
-    names, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
-    rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    nameless = _TOP if state.pool.kind.is_folder else _BLANK
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    columns: tuple[str, ...]
+    cells: list[tuple[str, ...]]  # each group's, in those columns
+    codes: Ints  # each row's group
+
+    @property
+    def title(self) -> str:
+        return " and ".join(self.columns)
+
+    @property
+    def names(self) -> list[str]:
+        return [", ".join(cells) for cells in self.cells]
+
+
+def grouping(state: ProjectState, by: By) -> Grouping:
+    """Those combinations that occur. Numbers in the names sort as numbers, and blank cells come last."""
+    columns, known = tuple(column_named(state, each) for each in as_columns(by)), state.pool.derived(_known)
+    if columns not in known:
+        levels, codes = zip(*(levels_of(state, column) for column in columns), strict=True)
+        cells, joined = list[tuple[str, ...]](zip(levels[0])), codes[0]
+        for names, further in zip(levels[1:], codes[1:], strict=True):
+            found, joined = np.unique(joined * len(names) + further, return_inverse=True)
+            cells = [(*cells[each // len(names)], names[each % len(names)]) for each in found.tolist()]
+        _require_few(state, columns, len(cells))
+        known[columns] = Grouping(columns, cells, joined.astype(np.uint8))
+    return known[columns]
+
+
+def _known(_: Pool) -> dict[tuple[str, ...], Grouping]:
+    return {}
+
+
+def as_columns(by: By) -> list[str]:
+    columns = list(dict.fromkeys(map(str, by))) if isinstance(by, list | tuple) else [str(by)]
+    if not columns:
+        raise WorkbenchError("Name at least one column.")
+    return columns
+
+
+def levels_of(state: ProjectState, column: str) -> tuple[list[str], Ints]:
+    """The different cells in order, and each row's place among them."""
+    coded = _cells(state, column).combine_chunks().dictionary_encode()
+    _require_few(state, (column,), len(coded.dictionary))
+    names, nameless = coded.dictionary.to_pylist(), _TOP if state.pool.kind.is_folder else _BLANK
     while nameless in names:
         nameless = f"({nameless})"
-    return {
-        names[at] or nameless: rows[at] for at in sorted(range(len(names)), key=lambda at: _rank(names[at]))
-    }
+    order = sorted(range(len(names)), key=lambda at: _rank(names[at]))
+    return [names[at] or nameless for at in order], np.argsort(order)[coded.indices.to_numpy()]
 
 
-def _cells(state: ProjectState, by: str) -> pa.ChunkedArray:
-    pool, wanted = state.pool, str(by).strip().lower()
+def column_named(state: ProjectState, by: str) -> str:
+    """In any letter case."""
+    pool, wanted = state.pool, by.strip().lower()
     if pool.kind.is_folder and wanted in (SUBFOLDER, SUBFOLDERS):
         name = SUBFOLDERS
     elif by in pool.columns:
@@ -65,11 +103,22 @@ def _cells(state: ProjectState, by: str) -> pa.ChunkedArray:
         raise WorkbenchError(f"There is no column {by!r} to count by. {_remedy(state)}")
     if name == state.spec.answer_key:
         raise WorkbenchError(f"{by!r} is the answer key, which stays out of sight. {_remedy(state)}")
-    if pool.kind.is_folder:
-        return pa.chunked_array(
-            [pc.replace_substring_regex(pool.arrow_ids, r"/?[^/]*$", "", max_replacements=1)]
+    return SUBFOLDER if pool.kind.is_folder else name
+
+
+def _cells(state: ProjectState, column: str) -> pa.ChunkedArray:
+    if not state.pool.kind.is_folder:
+        return state.pool.arrow(column)
+    folders = pc.replace_substring_regex(state.pool.arrow_ids, r"/?[^/]*$", "", max_replacements=1)
+    return pa.chunked_array([folders])
+
+
+def _require_few(state: ProjectState, columns: tuple[str, ...], count: int) -> None:
+    if count > MAX_GROUPS:
+        raise WorkbenchError(
+            f"{' with '.join(map(repr, columns))} splits the items into {count:,} groups, and at most "
+            f"{MAX_GROUPS} can be counted. {_remedy(state) if len(columns) == 1 else 'Use fewer columns.'}"
         )
-    return pool.arrow(name)
 
 
 def _remedy(state: ProjectState) -> str:

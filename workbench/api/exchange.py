@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from workbench.analysis.groups import By
 from workbench.api.base import ProjectBase, as_paths
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import AnyPath, real_path
@@ -171,7 +172,7 @@ class ExchangeCalls(ProjectBase):
         whole_pool: bool = False,
         with_table: bool = False,
         predictions: bool = False,
-        by: str | None = None,
+        by: By | None = None,
         with_notes: bool = False,
         with_login_names: bool = False,
         with_image_metadata: bool = False,
@@ -180,7 +181,7 @@ class ExchangeCalls(ProjectBase):
         """Write the labels to `path`, in the `format` named or else its suffix's. Returns the number of rows.
 
         `whole_pool` gives every item, `with_table` the data's own columns, and `predictions` the model's.
-        The format "counts" holds the classes' shares, also for each group of `by`, a column or "subfolder".
+        The format "counts" holds the classes' shares, also for each group of `by`, as `shares` takes it.
         The format "folders" copies the images into a folder for each class, and returns how many.
         The format "model" is for `load_model`. What is private takes asking for: `with_notes`,
         `with_login_names`, `with_image_metadata`, and `exact_model`, which holds items' values.

@@ -2,6 +2,7 @@
 
 from typing import Any, overload
 
+from workbench.analysis.groups import By
 from workbench.api.base import ProjectBase
 from workbench.core.results import GoalStatus, Share
 from workbench.goals.registry import goal_named, goal_of
@@ -20,7 +21,8 @@ class GoalCalls(ProjectBase):
         """Say what the labeling is for, by `name` and `options`. Every label so far is kept.
 
         - "finish", `error` (0.05), `confidence` (0.95): a class for each item, at most that share wrong.
-        - "count", `margin` (0.03): each class's share, with a 95% interval of at most that half-width.
+        - "count", `margin` (0.03), `by`: each class's share, with a 95% interval of at most that half-width.
+          With `by`, one column or several, that holds in each group.
         - "find", `class_name`, `recall` (0.95), `confidence` (0.95), `words`: at least that share of one
           class. Items with those words are tried first.
         - "model": an accurate model, which is the default.
@@ -36,12 +38,14 @@ class GoalCalls(ProjectBase):
         return status
 
     @overload
-    def shares(self, by: None = None) -> dict[str, Share] | None: ...
+    def shares(self, by: None = None, of: str = ...) -> dict[str, Share] | None: ...
     @overload
-    def shares(self, by: str) -> dict[str, dict[str, Share]] | None: ...
-    def shares(self, by: str | None = None) -> dict[str, Share] | dict[str, dict[str, Share]] | None:
+    def shares(self, by: By, of: str = ...) -> dict[Any, dict[str, Share]] | None: ...
+    def shares(self, by: By | None = None, of: str = "class") -> dict[Any, Any] | None:
         """Returns each class's share of the pool, with a 95% interval; None while it is too early.
 
-        With `by`, a column or "subfolder", it returns the same for each group. It works under every goal.
+        With `by`, a column or "subfolder", it returns the same for each group; with a list of columns, for
+        each tuple of their values. With `of="probability"`, it returns another quantity: the mean of the
+        probabilities that you would state, such as a cohort's mean risk. It works under every goal.
         """
-        return shares(self._now) if by is None else shares_by(self._now, by)
+        return shares(self._now, of) if by is None else shares_by(self._now, by, of)

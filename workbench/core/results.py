@@ -58,6 +58,7 @@ class Share:
     high: float
     items: int  # without the unusable ones, whose number may itself be an estimate
     count_ends: tuple[float, float] | None = field(default=None, repr=False)  # if it is
+    of: str = "class"  # or "probability": it is then the mean of the stated probabilities, and counts nothing
 
     @property
     def counts(self) -> tuple[int, int, int]:

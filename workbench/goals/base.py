@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from workbench.analysis.groups import Grouping
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
@@ -152,6 +153,10 @@ class Goal(ABC):
     def options(self, classes: ClassList) -> dict[str, Any]:
         """As `Project.set_goal` would take them today."""
         return asdict(self)
+
+    def groups(self, state: ProjectState) -> Grouping | None:
+        """Those that its statement is about, one by one. Raises if the data has no such groups."""
+        return None
 
     def plan(
         self, state: ProjectState, model: ModelSource, previous: Plan | None, progress: Progress

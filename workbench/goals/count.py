@@ -3,10 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Floats, Ints, looked_up
+from workbench.analysis.groups import By, Grouping, as_columns, grouping
+from workbench.core.arrays import Bools, Ints
+from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus, Share
@@ -21,24 +25,21 @@ from workbench.goals.base import (
     remedies,
     whose_evidence,
 )
+from workbench.goals.count_rounds import COUNT, is_stale, layout_of, new_round, still_serves
 from workbench.goals.pending import Pending
-from workbench.inference.guesses import Guesses, credence, doubts_of, drawing_weights, spread_of
-from workbench.inference.shares import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, shares_from
+from workbench.inference.shares import shares_from
+from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample, weighted_sums
 from workbench.learning.choice import Choice
-from workbench.log.tally import NO_CLASS
+from workbench.log.classes import ClassList
 from workbench.project.state import ProjectState
 from workbench.sampling.census import FEWEST_DRAWS, Census
 from workbench.sampling.draws import Draws, replay
-from workbench.sampling.rounds import Round, guess_planes, rounds_in_force
+from workbench.sampling.rounds import rounds_in_force
 
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
-_FEWEST_LABELS = 8  # before which the model's guesses are not worth having
-_SHORTEST_ROUND = 8
-_GROWTH = {20_000: 0.2, 200_000: 0.5, math.inf: 1.0}  # of the labels before a new round, by the pool's size
-_LARGE_POOL = 50_000
-_CELLS_AT_ONCE = 4_000_000
+_TRICKLE = 0.01  # of the draws go to the groups that have reached the margin, so that all can be drawn
 _NAMED_CLASSES = 4  # in the statement
-_REFERENCES = (
+REFERENCES = (
     "Zrnic, T. and Candès, E. J. (2024). Active statistical inference. "
     "International Conference on Machine Learning. arXiv:2403.03208.",
     "Hamilton, M., Lai, J., Zhao, W., Maji, S. and Sheldon, D. (2025). "
@@ -47,29 +48,93 @@ _REFERENCES = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class _Target:
+    """The pool, or one of the groups at which the margin is aimed."""
+
+    sample: Sample
+    margin: float
+    stuck: int  # its items without evidence that no round will draw
+
+    @cached_property
+    def size(self) -> int:
+        return round(self.sample.known.sum())
+
+    @cached_property
+    def unknown(self) -> int:
+        return round(self.sample.known[0, UNRESOLVED_COLUMN])
+
+    @cached_property
+    def widest(self) -> float:
+        return _widest(shares_from(self.sample))
+
+    @property
+    def is_reached(self) -> bool:
+        if self.margin * self.size < 1 or not self.unknown:
+            return not self.unknown
+        is_founded = len(self.sample.weights) >= FEWEST_TO_STOP or self.unknown <= 2 * self.margin * self.size
+        return is_founded and self.widest <= self.margin
+
+    @property
+    def is_held_up(self) -> bool:
+        """The unresolved items take up half of the margin, or all that is missing."""
+        if not self.stuck or len(self.sample.weights) < FEWEST_TO_STOP:
+            return 0 < self.stuck == self.unknown and not self.is_reached
+        if weighted_sums(self.sample).estimates[UNRESOLVED_COLUMN] > self.margin * self.size:
+            return True
+        filled, errors = self.sample.filled.copy(), self.sample.errors.copy()
+        filled[:, UNRESOLVED_COLUMN] = errors[:, UNRESOLVED_COLUMN] = 0
+        at_best = _widest(shares_from(replace(self.sample, filled=filled, errors=errors)))
+        return at_best <= self.margin < self.widest
+
+    @property
+    def answers_left(self) -> int:
+        """As for a plain sample without replacement, but a little faster, since the model improves."""
+        if self.is_reached or self.margin * self.size < 1:
+            return 0 if self.is_reached else self.unknown
+        done = len(self.sample.weights)
+        if done < FEWEST_DRAWS:  # as if one in two of the items were guessed
+            return min(math.ceil(1 / (1 / self.unknown + 2 * self.margin**2)), self.unknown)
+        most, shrinking = done + self.unknown, min(self.margin / max(self.widest, 1e-9), 1) ** 1.6
+        needed = max(1 / (1 / most + shrinking * (1 / done - 1 / most)), FEWEST_TO_STOP)
+        return int(np.clip(math.ceil(needed - done), 1, self.unknown))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Count(Goal):
-    name = "count"
+    name = COUNT
     title = "Count the classes"
     figure_title = "Worst miss of a share"
     draws_personally = True
     margin: float = 0.03
+    by: By | None = None  # the margin is then for each group
 
     def __post_init__(self) -> None:
         self._require_share("margin", 0.001, 0.5, 0.03)
+        object.__setattr__(self, "by", as_columns(self.by) if self.by else None)
+
+    def options(self, classes: ClassList) -> dict[str, Any]:
+        return {name: value for name, value in super().options(classes).items() if value}
+
+    def groups(self, state: ProjectState) -> Grouping | None:
+        return grouping(state, self.by) if self.by else None
 
     def plan(
         self, state: ProjectState, model: ModelSource, previous: Plan | None, progress: Progress
     ) -> Plan:
-        made = previous and previous.new_round
-        if previous and made and made.is_next_in(state) and not _is_stale(state, made):
+        groups = self._usable_groups(state)
+        codes, made = groups.codes if groups else None, previous and previous.new_round
+        if previous and made and made.is_next_in(state) and not is_stale(state, made):
             return previous
         if previous is None:
             Census.of(state).shares()  # opens the stored rounds here, in the worker
         drawable, current = _drawable(state), _own_draws(state)
-        if drawable.any() and not (current and _still_serves(state, current, drawable)):
-            return Plan(new_round=_new_round(state, drawable, model, progress))
-        return previous or Plan()
+        serves = current and current.round and current.round.details.get("groups") == layout_of(codes)
+        if not drawable.any() or (serves and current and still_serves(state, current, drawable)):
+            return previous or Plan()
+        needs = np.array([each.answers_left for each in self._targets(state)] if groups else [1], float)
+        needs = np.maximum(needs, _TRICKLE * max(needs.mean(), 1))
+        return Plan(new_round=new_round(state, drawable, model, progress, codes, needs))
 
     def choose(self, state: ProjectState, plan: Plan | None) -> Choice | None:
         pending, unresolved, draws = Pending.of(state), _unresolved(state), _own_draws(state)
@@ -86,9 +151,15 @@ class Count(Goal):
         return Choice(draws.next_row, Reason.SAMPLE, draws.next_chance)
 
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:
-        census = Census.of(state)
+        try:
+            census, groups, targets = Census.of(state), self.groups(state), self._targets(state)
+        except WorkbenchError as error:
+            if not self.by or state.linked_pool is None:
+                raise
+            return GoalStatus(self.name, False, f"{error} Change the goal's groups.")
+        widest = max(each.widest for each in targets)
         if self._is_reached(state):
-            return GoalStatus(self.name, True, _statement(state, census), 0, 1.0)
+            return GoalStatus(self.name, True, _statement(state, census, groups, widest), 0, 1.0)
         left: int | None = None
         if self.margin * census.size < 1:
             left = census.unknown_count
@@ -104,12 +175,16 @@ class Count(Goal):
                 f"after {answers}."
             )
         else:
-            left, widest = self._forecast(census), _widest(census.shares().values())
+            left = max(sum(each.answers_left for each in targets), 1)
             text = (
-                f"The margin of error is {_points(widest)} so far, and you asked for {100 * self.margin:.6g}."
+                f"The margin of error is {'up to ' * bool(groups)}{_points(widest)} so far, "
+                f"and you asked for {100 * self.margin:.6g}."
             )
             if widest <= self.margin:
                 text = "The intervals are narrow enough, but need a few more answers to rest on."
+            if groups:
+                done = sum(each.is_reached for each in targets)
+                text += f" Groups by {groups.title} that have reached it: {done} of {len(targets)}."
         is_held_up = self._is_held_up(state) or not _drawable(state).any()
         obstacles = Pending.of(state).obstacles(state, _unresolved(state)) if is_held_up else ()
         if obstacles:
@@ -121,7 +196,11 @@ class Count(Goal):
         return GoalStatus(self.name, False, text, left, progress, obstacles=obstacles)
 
     def methods(self, state: ProjectState) -> Methods | None:
-        return _methods(state, Census.of(state), self.margin) if self._is_reached(state) else None
+        return (
+            _methods(state, Census.of(state), self.margin, self.groups(state))
+            if self._is_reached(state)
+            else None
+        )
 
     def verdict(self, state: ProjectState, truth: Ints, final: FinalClasses) -> Verdict:
         right = np.bincount(truth[truth >= 0], minlength=len(state.classes)) / np.sum(truth >= 0)
@@ -139,35 +218,37 @@ class Count(Goal):
     def draws_under_way(self, state: ProjectState) -> Draws | None:
         return None if self._is_reached(state) else _own_draws(state)
 
+    def _usable_groups(self, state: ProjectState) -> Grouping | None:
+        """If their column has gone, the status says so, and meanwhile the whole pool is drawn from."""
+        try:
+            return self.groups(state)
+        except WorkbenchError:
+            return None
+
+    def _targets(self, state: ProjectState) -> list[_Target]:
+        def make() -> list[_Target]:
+            census, stuck = Census.of(state), _unresolved(state)
+            if groups is None:
+                return [_Target(census.sample, self.margin, len(stuck))]
+            counts = np.bincount(groups.codes[stuck], minlength=len(groups.cells)).tolist()
+            samples = census.sample_by(groups.codes, len(counts)).split()
+            return [_Target(each, self.margin, count) for each, count in zip(samples, counts, strict=True)]
+
+        groups = self._usable_groups(state)
+        return state.derived((_Target, self.margin, groups), make)
+
     def _is_reached(self, state: ProjectState) -> bool:
         census = Census.of(state)
-        if self.margin * census.size < 1 or not census.unknown_count:
-            return not census.unknown_count
-        is_founded = (
-            census.draw_count >= FEWEST_TO_STOP or census.unknown_count <= 2 * self.margin * census.size
-        )
-        if census.is_too_early or not is_founded or len(Pending.of(state).untried(_unresolved(state))):
+        if self.by and not self._usable_groups(state):
             return False
-        return _widest(census.shares().values()) <= self.margin
+        if census.unknown_count and (
+            census.is_too_early or len(Pending.of(state).untried(_unresolved(state)))
+        ):
+            return False
+        return all(each.is_reached for each in self._targets(state))
 
     def _is_held_up(self, state: ProjectState) -> bool:
-        """The unresolved items take up half of the margin, or all that is missing."""
-        if not len(_unresolved(state)) or (census := Census.of(state)).draw_count < FEWEST_TO_STOP:
-            return False
-        sample = census.sample
-        if sample.weights @ sample.estimates[:, UNRESOLVED_COLUMN] > self.margin * census.size:
-            return True
-        resolved = sample.estimates.copy()
-        resolved[:, UNRESOLVED_COLUMN] = 0
-        at_best = _widest(shares_from(replace(sample, estimates=resolved)))
-        return at_best <= self.margin < _widest(census.shares().values())
-
-    def _forecast(self, census: Census) -> int:
-        """As for a plain sample without replacement, but a little faster, since the model improves."""
-        done, most = max(census.draw_count, 1), max(census.draw_count, 1) + census.unknown_count
-        shrinking = min(self.margin / max(_widest(census.shares().values()), 1e-9), 1) ** 1.6
-        needed = max(1 / (1 / most + shrinking * (1 / done - 1 / most)), FEWEST_TO_STOP)
-        return int(np.clip(math.ceil(needed - done), 1, census.unknown_count))
+        return bool(len(_unresolved(state))) and any(each.is_held_up for each in self._targets(state))
 
 
 # Drawing
@@ -201,82 +282,10 @@ def _drawable(state: ProjectState) -> Bools:
     return Pending.of(state).mask & state.pool.unlike(_unresolved(state))
 
 
-def _still_serves(state: ProjectState, draws: Draws, drawable: Bools) -> bool:
-    """It can reach nearly all that is drawable, and its guesses are fresh."""
-    if draws.round is None or draws.next_row is None or _is_stale(state, draws.round):
-        return False
-    unreached = np.count_nonzero(drawable & (draws.round.weights == 0)) + np.count_nonzero(
-        drawable[draws.rows]
-    )
-    return bool(unreached <= len(drawable) / 1000)
-
-
-def _is_stale(state: ProjectState, round_: Round) -> bool:
-    """The model has learned much since. Each round costs a pass over the pool, and room in the file."""
-    growth = next(growth for size, growth in _GROWTH.items() if len(state.pool) <= size)
-    replies = state.tally().replies
-    answered = replies.places[replies.are_evidence | replies.were_asked]
-    before = int(answered.searchsorted(round_.start_in(state), "right"))
-    interval = max(_SHORTEST_ROUND * max(2 * growth, 1), growth * before)
-    taught = abs(state.labeled_count() - round_.details["labels"])
-    return bool(max(len(answered) - before, taught) >= interval)
-
-
-def _new_round(state: ProjectState, drawable: Bools, model: ModelSource, progress: Progress) -> Round:
-    weights, planes, spread = drawable.astype(np.uint8), {}, 1 - 1 / len(state.classes)
-    if state.labeled_count() >= _FEWEST_LABELS:
-        rows = np.flatnonzero(drawable)
-        guesses, doubts = _guess(state, rows, model, progress)
-        for rank, pair in enumerate(zip(guesses.classes, guesses.levels, strict=True)):
-            for name, values in zip(guess_planes(rank), pair, strict=True):
-                planes[name] = np.zeros(len(drawable), np.uint8)
-                planes[name][rows] = values
-        weights[rows] = drawing_weights(doubts)
-        spread = spread_of(doubts, weights[rows])
-    details = {"spread": spread, "labels": state.labeled_count()}
-    made = Round.new(state, Count.name, weights, planes, details, is_personal=True)
-    made.guessed_counts, made.unevenness  # noqa: B018 - worked out here, in the worker
-    return made
-
-
-def _guess(state: ProjectState, rows: Ints, model: ModelSource, progress: Progress) -> tuple[Guesses, Floats]:
-    """The model's probabilities, shrunk as far as they have failed, and moved towards any label."""
-    count, fitted, labels = len(state.classes), model(), state.labels()
-    given = np.full(len(state.pool), NO_CLASS, np.int16)
-    given[labels.rows] = labels.classes
-    trust, taught = _trust_in_labels(state), fitted.training_set.classes
-    held_out = fitted.held_out_probabilities() if len(taught) else np.empty((0, count))
-    kept, frequencies = credence(held_out, taught)
-    depth, step = 2 if len(state.pool) > _LARGE_POOL else 4, _CELLS_AT_ONCE // count
-    parts, doubts = [], []
-    for start in range(0, len(rows), step):
-        part = rows[start : start + step]
-        probabilities = np.tile(frequencies, (len(part), 1))
-        prepared, predicted = fitted.predict(part, progress)
-        probabilities[prepared] = frequencies + kept * (predicted - frequencies)
-        labeled = np.flatnonzero(given[part] >= 0)
-        probabilities[labeled] *= 1 - trust
-        probabilities[labeled, given[part[labeled]]] += trust
-        parts.append(Guesses.of(probabilities, depth))
-        doubts.append(doubts_of(probabilities))
-    classes = tuple(map(np.concatenate, zip(*(part.classes for part in parts), strict=True)))
-    levels = tuple(map(np.concatenate, zip(*(part.levels for part in parts), strict=True)))
-    return Guesses(classes, levels, count), np.concatenate(doubts)
-
-
-def _trust_in_labels(state: ProjectState) -> float:
-    """How far labels have so far agreed with the evidence that followed them, beyond chance."""
-    replies, labels, chance = state.tally().replies, state.labels(), 1 / len(state.classes)
-    given, known = replies[~replies.are_evidence & (replies.classes >= 0)], labels[labels.are_evidence]
-    answered = looked_up(given.rows, known.rows, known.classes, NO_CLASS)
-    agreement = (np.sum(answered == given.classes) + 3) / (np.sum(answered >= 0) + 4)
-    return max(float(agreement - chance) / (1 - chance), 0.0)
-
-
 # Words
 
 
-def _statement(state: ProjectState, census: Census) -> str:
+def _statement(state: ProjectState, census: Census, groups: Grouping | None, widest: float) -> str:
     shares, is_exact = census.shares(), not census.unknown_count
     usable = next(iter(shares.values())).items
     if not usable:
@@ -296,6 +305,11 @@ def _statement(state: ProjectState, census: Census) -> str:
             for name, s in shares.items()
         ]
         sentences = [f"Of {whole}, an estimated {_listed(parts)}."]
+    if groups and not is_exact:
+        sentences.append(
+            f"In each of the {len(groups.cells)} groups by {groups.title}, every share has a margin of error "
+            f"of at most {_points(widest)}."
+        )
     if not is_exact:
         sentences.append(_confidence(census))
     if unusable:
@@ -326,8 +340,8 @@ def _confidence(census: Census) -> str:
     )
 
 
-def _methods(state: ProjectState, census: Census, margin: float) -> Methods:
-    unusable, closing = int(census.sample.known[UNUSABLE_COLUMN]), _closing(state)
+def _methods(state: ProjectState, census: Census, margin: float, groups: Grouping | None) -> Methods:
+    unusable, closing = int(census.sample.known[0, UNUSABLE_COLUMN]), _closing(state)
     if unusable:
         closing.insert(0, f"Shares are of the usable items; {unusable:,} were marked as unusable.")
     if not census.unknown_count:
@@ -346,17 +360,23 @@ def _methods(state: ProjectState, census: Census, margin: float) -> Methods:
     ] * bool(own)
     if others := census.draw_count - own:
         ways.append(f"{others:,} were drawn as random checks or for an audit")
+    within = f" within each group by {groups.title}" if groups else ""
     text += (
-        f" Of the items, {_listed(ways)}. Each draw gave an unbiased estimate of every class's "
-        "count: the blind "
-        "answers, plus the predictions for the other items as fixed before the draw, plus the drawn item's "
-        "prediction error divided by its probability (Zrnic and Candès 2024; Hamilton et al. 2025). "
+        f" Of the items, {_listed(ways)}. Each draw gave an estimate of every class's count{within}: the "
+        "blind answers, plus the predictions for the other items, plus the drawn item's prediction error "
+        f"divided by its probability (Zrnic and Candès 2024; Hamilton et al. 2025). {how_predicted(census)} "
         "These estimates were averaged, each weighted by its expected precision. The intervals are normal "
         "ones, corrected for skewness, widened for errors too rare to have been drawn, and limited to what "
-        f"the answers allow. Sampling stopped once every half-width was at most {_points(margin)}. "
+        f"the answers allow. Sampling stopped once every half-width{within} was at most {_points(margin)}. "
         f"{_confidence(census)}"
     )
-    return Methods(" ".join([text, *closing]), _REFERENCES)
+    return Methods(" ".join([text, *closing]), REFERENCES)
+
+
+def how_predicted(census: Census) -> str:
+    if census.uses_later_guesses:
+        return "Each drawn item was predicted without its own answer, by leave-one-out cross-validation."
+    return "The predictions were fixed before each draw."
 
 
 def _widest(shares: Iterable[Share]) -> float:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from workbench.analysis.groups import groups_of
+from workbench.analysis.groups import By, grouping
 from workbench.core.arrays import Ints
 from workbench.core.results import GoalStatus, Share
 from workbench.goals.base import SOURCES, FinalClasses, Plan, Verdict, items
 from workbench.goals.registry import GOALS, goal_named, goal_of
-from workbench.inference.shares import within_counts
+from workbench.inference.shares import shares_from, within_counts
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
@@ -75,21 +75,29 @@ def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     return final
 
 
-def shares(state: ProjectState) -> dict[str, Share] | None:
+def shares(state: ProjectState, of: str = "class") -> dict[str, Share] | None:
     """None while it is too early. They never contradict a statement that stands."""
-    census = Census.of(state)
+    census = Census.of(state, of)
     if census.is_too_early:
         return None
-    found = census.shares()
-    if census.unknown_count and (bounds := goal_of(state).implied_counts(state)):
-        return dict(zip(found, within_counts(list(found.values()), *bounds), strict=True))
-    return found
+    found = list(census.shares().values())
+    if of == "class" and census.unknown_count and (bounds := goal_of(state).implied_counts(state)):
+        found = within_counts(found, *bounds)
+    return _named(state, found, of)
 
 
-def shares_by(state: ProjectState, by: str) -> dict[str, dict[str, Share]] | None:
-    """For each value of a column, or for each subfolder."""
-    groups, census = groups_of(state, by), Census.of(state)
-    return None if census.is_too_early else {name: census.shares(rows) for name, rows in groups.items()}
+def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[str, Share]] | None:
+    """For each value of a column, or for each subfolder. A list of columns gives tuples of their values."""
+    groups, census = grouping(state, by), Census.of(state, of)
+    if census.is_too_early:
+        return None
+    keys = groups.names if isinstance(by, str) else groups.cells
+    samples = census.sample_by(groups.codes, len(keys)).split()
+    return {key: _named(state, shares_from(each), of) for key, each in zip(keys, samples, strict=True)}
+
+
+def _named(state: ProjectState, found: list[Share], of: str) -> dict[str, Share]:
+    return {name: replace(share, of=of) for name, share in zip(state.classes.names, found, strict=True)}
 
 
 def verdict(state: ProjectState, truth: Ints, model: PoolModel) -> Verdict:

@@ -32,28 +32,25 @@ class Guesses:
             left[rows, best] = -1
         return cls(tuple(classes), tuple(levels), probabilities.shape[1])
 
-    def total(self, rows: Ints) -> Floats:
-        return self.sums(rows, np.zeros(len(rows), int), 1)[0]
-
-    def sums(self, rows: Ints, bins: Ints, bin_count: int) -> Floats:
-        """(bin_count, k) The probabilities of `rows`, added up in each one's bin."""
-        count, levels = self.class_count, [level[rows] / 255 for level in self.levels]
-        rest = (1 - sum(levels)) / (count - len(levels)) * np.ones(len(rows))
+    def sums(self, rows: Ints | slice, bins: Ints, bin_count: int, weights: Floats | float = 1.0) -> Floats:
+        """(bin_count, k) The probabilities of `rows`, times their `weights`, added up in each one's bin."""
+        count, levels = self.class_count, [weights * (level[rows] / 255) for level in self.levels]
+        rest, firsts = (weights - sum(levels)) / (count - len(levels)), count * bins.astype(np.intp)
         sums = np.repeat(np.bincount(bins, rest, bin_count), count).astype(float)
         for classes, level in zip(self.classes, levels, strict=True):
-            sums += np.bincount(bins * count + classes[rows], level - rest, len(sums))
+            sums += np.bincount(firsts + classes[rows], level - rest, len(sums))
         return sums.reshape(bin_count, count)
 
 
-def credence(held_out: Floats, classes: Ints) -> tuple[float, Floats]:
+def credence(held_out: Floats, answers: Floats) -> tuple[float, Floats]:
     """How much of the model's guess to keep, and the classes' frequencies, which make up the rest.
 
-    It is the slope of the labels on their held-out guesses. So a useless model adds no noise to a count.
+    It is the slope of the answers on their held-out guesses. So a useless model adds no noise to a count.
     """
     labels, count = held_out.shape
-    frequencies = (np.bincount(classes, minlength=count) + 0.5) / (labels + count / 2)
+    frequencies = (answers.sum(axis=0) + 0.5) / (labels + count / 2)
     claims = held_out - frequencies
-    borne_out = claims[np.arange(labels), classes].sum() - (claims @ frequencies).sum()
+    borne_out = np.sum(claims * (answers - frequencies))
     slope = np.clip(1.1 * borne_out / (np.sum(claims**2) + 1), 0, 1)  # held-out guesses are a little worse
     return float(slope * labels / (labels + _UNPROVEN)), frequencies
 

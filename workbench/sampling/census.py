@@ -1,61 +1,105 @@
-"""The classes' shares, of the pool or of a group, from the evidence and from every random draw.
+"""The evidence and every random draw, as the `Sample` from which sums over the pool are estimated."""
 
-Each draw estimates every count: the answers outside its population, plus the guesses inside it, plus
-(answer - guess) / chance for the item drawn. That is unbiased whatever the guesses are, since they were
-frozen before the draw.
-"""
-
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.arrays import Floats, Ints
+from workbench.core.errors import WorkbenchError
 from workbench.core.results import Share
-from workbench.inference.shares import (
-    UNRESOLVED_COLUMN,
-    CountSample,
-    count_estimates,
-    guess_terms,
-    precision_weights,
-    shares_from,
-)
+from workbench.inference.guesses import Guesses
+from workbench.inference.shares import shares_from
+from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample, precisions, weighted_sums
 from workbench.log.tally import UNUSABLE
 from workbench.project.state import ProjectState
 from workbench.sampling.draws import Draws, all_draws
+from workbench.sampling.rounds import Round
 
+QUANTITIES = ("class", "probability")
 FEWEST_DRAWS = 10
+TOO_EARLY = (
+    "Too few items have been drawn at random to count the classes. "
+    'Answer some more; the goal "Count the classes" is the quickest way.'
+)
 _NEGLIGIBLE = 0.005  # of the pool
 
 
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    """One round's draws, or the checks, with their parts in the mean of their own stratum's draws."""
+
+    draws: Draws
+    guesser: Round | None  # whose guesses it goes by
+    masses: Floats  # (strata,) the sum of its draws' parts
+    weights: Floats  # (draws,) each one's part, divided by its chance within the stratum
+    closed: Ints  # the rows that some of its draws could not have drawn
+    closed_masses: Floats  # the sum of those draws' parts
+
+
 class Census:
+    """Where a count aims at groups, these are its *strata*: each is estimated from its own draws alone."""
+
     def __init__(self, state: ProjectState) -> None:
         self.names, self.size = state.classes.names, len(state.pool)
         labels, count = state.labels(), len(self.names)
         self.known = labels[labels.are_evidence]
-        # Each row's column in a `CountSample`: its class, unusable, or without evidence.
-        self._columns = np.full(self.size, count + 1, np.int16)
-        self._columns[self.known.rows] = np.where(self.known.classes == UNUSABLE, count, self.known.classes)
+        # Each row's column in a `Sample`: its class, unusable, or without evidence.
+        self.columns = np.full(self.size, count + 1, np.int16)
+        self.columns[self.known.rows] = np.where(self.known.classes == UNUSABLE, count, self.known.classes)
         self.draws = all_draws(state)
         self.draw_count = sum(len(draws.drawn) for draws in self.draws)
         self.unknown_count = self.size - len(self.known)
         self.is_too_early = self.draw_count < FEWEST_DRAWS and 2 * self.unknown_count >= self.size
+        self._guessers = _guessers(state, self.draws)
+        self.uses_later_guesses = any(
+            a is not b.round for a, b in zip(self._guessers, self.draws, strict=True)
+        )
+        latest = next((d.round for d in self.draws if d.round and "groups" in d.round.details), None)
+        self._layout = latest and latest.details["groups"]  # the same for all rounds with these strata
+        self.strata = latest.planes["groups"] if latest and self._layout else np.zeros(self.size, np.uint8)
+        self._stated: Floats | None = None
 
     @classmethod
-    def of(cls, state: ProjectState) -> "Census":
-        return state.derived(cls, lambda: cls(state))
+    def of(cls, state: ProjectState, of: str = "class") -> "Census":
+        """Of the "class" that is named, or of the "probability" that is stated."""
+        if of not in QUANTITIES:
+            raise WorkbenchError(f"Shares are of {' or of '.join(map(repr, QUANTITIES))}, not of {of!r}.")
 
-    def shares(self, group: Ints | None = None) -> dict[str, Share]:
-        found = self._shares if group is None else shares_from(self._sample(group))
-        return dict(zip(self.names, found, strict=True))
+        def make() -> Census:
+            census = cls(state)
+            if of == "probability" and census.has_probabilities:
+                census._take_probabilities(state)
+            return census
+
+        return state.derived((cls, of), make)
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether some answer is not given as certain. If all are, their probabilities are their classes."""
+        return bool((self.known.probabilities < 1).any())
+
+    def shares(self) -> dict[str, Share]:
+        return dict(zip(self.names, self._shares, strict=True))
 
     @cached_property
     def _shares(self) -> list[Share]:
         return shares_from(self.sample)
 
     @cached_property
-    def sample(self) -> CountSample:
-        """Of the whole pool."""
-        return self._sample(None)
+    def sample(self) -> Sample:
+        """With the whole pool as one unit."""
+        return self._by_stratum.merged()
+
+    @cached_property
+    def _by_stratum(self) -> Sample:
+        return self._sample(self.strata, self._sizes)
+
+    def sample_by(self, units: Ints, unit_count: int) -> Sample:
+        """`units` holds a number for each row of the pool: its group's, say, or its own."""
+        if unit_count == len(self._sizes) and np.array_equal(units, self.strata):
+            return self._by_stratum
+        return self._sample(units, np.bincount(units, minlength=unit_count))
 
     def survey_weights(self) -> Floats | None:
         """For each row, the items that its evidence stands for, its exact duplicates among them; else NaN.
@@ -63,76 +107,169 @@ class Census:
         Their sum over a class is the draws' estimate of its count without any guess. None where that would
         not be unbiased: too early, or with part of the pool out of the draws' reach.
         """
-        sample = self.sample
-        unreached = sample.weights @ sample.estimates[:, UNRESOLVED_COLUMN]
-        if not len(sample.weights) or unreached > _NEGLIGIBLE * self.size:
+        unreached = weighted_sums(self.sample).estimates[UNRESOLVED_COLUMN]
+        if not len(self.sample.weights) or unreached > _NEGLIGIBLE * self.size:
             return None
-        weights = np.zeros(self.size)
-        ends = np.cumsum([len(draws.drawn) for draws in self.draws])[:-1]
-        for draws, parts in zip(self.draws, np.split(sample.weights, ends), strict=True):
-            later = np.r_[np.cumsum(parts[::-1])[::-1], 0]
-            weights[draws.rows] += later[draws.left_before.searchsorted(np.arange(len(draws.rows)), "right")]
-            weights[draws.drawn_rows] += parts / draws.chances
-            if draws.round:
-                weights[draws.round.weights == 0] += parts.sum()
+        weights = (1 - np.sum([stage.masses for stage in self._stages], axis=0))[self.strata]
+        for stage in self._stages:
+            weights[stage.closed] += stage.closed_masses
+            weights[stage.draws.drawn_rows] += stage.weights
         summed = np.full(self.size, np.nan)
         rows = self.known.answered_rows
         summed[rows] = np.bincount(rows, weights[self.known.rows], self.size)[rows]
         return summed
 
-    def _sample(self, group: Ints | None) -> CountSample:
-        width, inside, rows = len(self.names) + 2, None, self.known.rows
-        if group is not None:
-            inside = np.zeros(self.size, bool)
-            inside[group] = True
-            rows = rows[inside[rows]]
-        known = np.bincount(self._columns[rows], minlength=width).astype(float)
-        known[UNRESOLVED_COLUMN] = (self.size if group is None else len(group)) - len(rows)
-        if self.draw_count < FEWEST_DRAWS:
-            return CountSample(known, np.empty((0, width)), np.empty(0), np.empty(0))
-        estimates = np.concatenate([self._estimates(draws, rows, group, inside) for draws in self.draws])
-        if group is not None:
-            return CountSample(known, estimates, self.sample.weights, self.sample.reaches)
-
-        even = 1 - 1 / len(self.names), 1.0
-        terms = [(each.round.spread, each.round.unevenness) if each.round else even for each in self.draws]
-        spreads, unevenness = np.repeat(terms, [len(draws.drawn) for draws in self.draws], axis=0).T
-        populations, drawn, chances = (
-            np.concatenate([getattr(draws, name) for draws in self.draws])
-            for name in ("populations", "drawn_rows", "chances")
+    def _take_probabilities(self, state: ProjectState) -> None:
+        named = self.known[self.known.classes >= 0]
+        labels = (
+            state.state_at(row).soft_label for row in named.answered_rows[np.argsort(named.rows)].tolist()
         )
-        unreached = estimates[:, UNRESOLVED_COLUMN] - (self._columns[drawn] == width - 1) / chances
-        weights = precision_weights(populations.astype(float), spreads, unreached)
-        return CountSample(known, estimates, weights, populations * unevenness)
+        self._stated = np.array([label.distribution for label in labels if label])
 
-    def _estimates(self, draws: Draws, known_rows: Ints, group: Ints | None, inside: Bools | None) -> Floats:
-        """(draws, k + 2)"""
-        count, round_, steps = len(self.names), draws.round, len(draws.drawn)
-        left, left_before, hits = draws.rows[: draws.left_before[-1]], draws.left_before, np.arange(steps)
-        guesses, guessed = (round_.guesses, round_.guessed_counts) if round_ else (None, None)
-        total, population = self.size, draws.size
-        if group is not None and inside is not None:
-            members = group[round_.weights[group] > 0] if round_ else group
-            guessed = guesses.total(members) if guesses else None
-            left, left_before = left[inside[left]], np.r_[0, np.cumsum(inside[left])][left_before]
-            total, population, hits = len(group), len(members), hits[inside[draws.drawn_rows]]
+    # The sample
 
-        outside, answers, drawn = np.zeros(count + 2), np.zeros((steps, count + 2)), draws.drawn_rows[hits]
-        if round_:
-            outside += np.bincount(
-                self._columns[known_rows[round_.weights[known_rows] == 0]], minlength=count + 2
+    def _sample(self, units: Ints, sizes: Ints) -> Sample:
+        count, stages, rows = len(sizes), self._stages, self.known.rows
+        known = self._answers(rows, units[rows], count, np.ones(len(rows)))
+        known[:, UNRESOLVED_COLUMN] = sizes - np.bincount(units[rows], minlength=count)
+        if not stages:
+            return Sample(known, known, np.zeros(count), rows[:0], np.empty(0), known[:0])
+
+        # Every item starts out open and guessed. Then the few that were closed to some draws are put right.
+        filled, open_, errors = np.zeros(known.shape), np.zeros(count), []
+        all_masses = np.sum([stage.masses for stage in stages], axis=0)
+        for guesser in dict.fromkeys(stage.guesser for stage in stages):
+            own = [stage for stage in stages if stage.guesser is guesser]
+            masses = np.sum([stage.masses for stage in own], axis=0)
+            closed = np.concatenate([stage.closed for stage in own])
+            taken = np.concatenate([stage.closed_masses for stage in own])
+            drawn = np.concatenate([stage.draws.drawn_rows for stage in own])
+            answers = self._answers(drawn, each := np.arange(len(drawn)), len(drawn), np.ones(len(drawn)))
+            waiting = self._items(units, sizes, masses) - np.bincount(units[closed], taken, count)
+            if guesser and (guesses := guesser.guesses if self._stated is None else guesser.stated_guesses):
+                guessed = self._guessed(guesser, guesses, units, count, masses)
+                filled[:, :UNUSABLE_COLUMN] += guessed - guesses.sums(closed, units[closed], count, taken)
+                answers[:, :UNUSABLE_COLUMN] -= guesses.sums(drawn, each, len(drawn))
+            else:  # any constant will do, since it cancels under equal chances
+                mean = answers[:, :UNUSABLE_COLUMN].sum(axis=0) + 1 / len(self.names)
+                filled[:, :UNUSABLE_COLUMN] += np.outer(waiting, mean / mean.sum())
+                answers[:, :UNUSABLE_COLUMN] -= mean / mean.sum()
+            filled += self._answers(closed, units[closed], count, taken)
+            open_ += waiting
+            errors.append((drawn, np.concatenate([stage.weights for stage in own]), answers))
+        if len(undrawn := np.flatnonzero(all_masses == 0)):
+            rows = np.flatnonzero(np.isin(self.strata, undrawn, kind="table"))
+            filled += self._answers(rows, units[rows], count, np.ones(len(rows)))
+        drawn, weights, answers = map(np.concatenate, zip(*errors, strict=True))
+        kept = weights > 0
+        return Sample(known, filled, open_, units[drawn[kept]].astype(np.intp), weights[kept], answers[kept])
+
+    def _answers(self, rows: Ints, bins: Ints, bin_count: int, weights: Floats) -> Floats:
+        """(bin_count, k + 2) As `Guesses.sums`."""
+        width, columns = len(self.names) + 2, self.columns[rows]
+        cells = width * bins.astype(np.intp) + columns
+        sums = np.bincount(cells, weights, width * bin_count).astype(float).reshape(bin_count, width)
+        if self._stated is not None:
+            named = columns < len(self.names)
+            places = np.sort(self.known.rows[self.known.classes >= 0]).searchsorted(rows[named])
+            for column, stated in enumerate(self._stated.T):
+                sums[:, column] = np.bincount(bins[named], weights[named] * stated[places], bin_count)
+        return sums
+
+    def _items(self, units: Ints, sizes: Ints, masses: Floats) -> Floats:
+        """How many each unit has, if each counts by the mass of its stratum."""
+        if units is self.strata:
+            return masses * sizes
+        return np.bincount(units, masses[self.strata], len(sizes)).astype(float)
+
+    def _guessed(self, guesser: Round, guesses: Guesses, units: Ints, count: int, masses: Floats) -> Floats:
+        """As `_items`, for the guesses."""
+        if units is not self.strata:
+            return guesses.sums(slice(None), units, count, masses[self.strata])
+        if (key := (self._layout, guesses)) not in guesser.totals:
+            guesser.totals[key] = guesses.sums(slice(None), units, count)
+        return masses[:, None] * guesser.totals[key]
+
+    # The draws' parts
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.bincount(self.strata) if self._layout else np.array([self.size])
+
+    @cached_property
+    def _stages(self) -> list[_Stage]:
+        if self.draw_count < FEWEST_DRAWS:
+            return []
+        stages, count = list(map(self._stage, self.draws, self._guessers)), len(self._sizes)
+        total = np.sum([stage.masses for stage in stages], axis=0)
+        is_open = np.bincount(self.strata[self.known.rows], minlength=count) < self._sizes
+        scale = np.divide(1, total, out=np.zeros(count), where=is_open & (total > 0))
+        return [
+            replace(
+                stage,
+                masses=stage.masses * scale,
+                weights=stage.weights * scale[self.strata[stage.draws.drawn_rows]],
+                closed_masses=stage.closed_masses * scale[self.strata[stage.closed]],
             )
-            outside[UNRESOLVED_COLUMN] = total - population - outside.sum()
-        answers[hits, self._columns[drawn]] = 1
-        if guesses and guessed is not None:
-            first_missed_by = left_before.searchsorted(np.arange(len(left)), "right")
-            waiting = guessed - guesses.sums(left, first_missed_by, steps).cumsum(axis=0)
-            for_drawn = guesses.sums(drawn, hits, steps)
-        else:  # every item's guess is the mean of the earlier draws
-            earlier = answers[:, :count].cumsum(axis=0) - answers[:, :count] + 1 / count
-            earlier /= earlier.sum(axis=1, keepdims=True)
-            waiting = (population - left_before)[:, None] * earlier
-            for_drawn = earlier * answers.sum(axis=1, keepdims=True)
-        estimates = count_estimates(outside, self._columns[left], left_before, answers, draws.chances)
-        estimates[:, :count] += guess_terms(waiting, for_drawn, draws.chances)
-        return estimates
+            for stage in stages
+        ]
+
+    def _stage(self, draws: Draws, guesser: Round | None) -> _Stage:
+        """With parts that do not yet sum to 1."""
+        round_, count, before = draws.round, len(self._sizes), draws.left_before
+        left, outside = draws.rows[: before[-1]], round_.outside if round_ else draws.rows[:0]
+        of_draws, of_left, of_outside = (self.strata[rows] for rows in (draws.drawn_rows, left, outside))
+        own, theirs = (round_.weights[r] if round_ else np.ones(len(r)) for r in (draws.drawn_rows, left))
+        is_unresolved, is_unreached = (self.columns[rows] == len(self.names) + 1 for rows in (left, outside))
+
+        places, lost = np.arange(len(left)), np.c_[np.ones(len(left)), theirs, is_unresolved]
+        gone, gone_weight, unresolved = _sums_before(lost, of_left, places, of_draws, before).T
+        members, total_weight, unevenness = self._population(round_)[:, of_draws]
+        spread = guesser.spread if guesser else 1 - 1 / len(self.names)
+        unreached = unresolved + np.bincount(of_outside, is_unreached, count)[of_draws]
+        parts = precisions(members - gone, np.full(len(before), spread), unevenness, unreached)
+        masses = np.bincount(of_draws, parts, count).astype(float)
+        later = masses[of_left] - _sums_before(parts[:, None], of_draws, before, of_left, places + 1)[:, 0]
+        weights = parts * (total_weight - gone_weight) / own
+        return _Stage(draws, guesser, masses, weights, np.r_[outside, left], np.r_[masses[of_outside], later])
+
+    def _population(self, round_: Round | None) -> Floats:
+        """(3, strata) Its rows, their weight, and their mean 1 / chance against that under equal chances."""
+        if round_ is None:
+            return np.array([self._sizes, self._sizes, np.ones(len(self._sizes))])
+        if self._layout not in round_.totals:
+            strata, weights = self.strata[inside := round_.weights > 0], round_.weights[inside]
+            rows, total, inverse = (
+                np.bincount(strata, w, len(self._sizes)) for w in (None, weights, 1 / weights)
+            )
+            round_.totals[self._layout] = np.array([rows, total, total * inverse / np.maximum(rows, 1) ** 2])
+        return round_.totals[self._layout]
+
+
+def _guessers(state: ProjectState, stages: list[Draws]) -> list[Round | None]:
+    """For each of `all_draws`, the round whose guesses it goes by: its own, or a later and better one.
+
+    A round of a count also guesses each answered item without its answer. Those guesses are as good as fresh
+    ones only if nothing was taught in between but random draws: a person's picks might echo the answer.
+    """
+    replies = state.tally().replies
+    picks = replies.places[~(replies.were_drawn | replies.were_checks) & (replies.classes >= 0)]
+    latest: dict[int, Round] = {}
+    found: list[Round | None] = []
+    for round_ in (draws.round for draws in stages):  # the latest comes first
+        if round_ and "held out" in round_.details:
+            stretch = int(picks.searchsorted(round_.start_in(state), "right"))
+            if round_.details["held out"]:
+                latest.setdefault(stretch, round_)
+            round_ = latest.get(stretch, round_)
+        found.append(round_)
+    return found
+
+
+def _sums_before(values: Floats, strata: Ints, times: Ints, wanted: Ints, before: Ints) -> Floats:
+    """For each of the `wanted` strata, the sum of its `values` whose times are earlier than `before`."""
+    span = max(times.max(initial=0), before.max(initial=0)) + 1
+    keys, starts = span * strata.astype(np.int64) + times, span * wanted.astype(np.int64)
+    order = np.argsort(keys, kind="stable")
+    running = np.vstack([np.zeros(values.shape[1]), values[order].cumsum(axis=0)])
+    return running[keys[order].searchsorted(starts + before)] - running[keys[order].searchsorted(starts)]

@@ -24,6 +24,8 @@ from workbench.project.state import ProjectState
 from workbench.storage.records import RoundRecord
 
 Plane = NDArray[np.uint8]  # a byte for each row of the pool
+STATED = "stated "  # before the names of the planes that guess the stated probabilities
+EMPHASIS = np.round(2 ** (np.arange(256) / 12 + 3)).astype(np.int32)  # the factor that each byte stands for
 
 
 class Round:
@@ -33,6 +35,7 @@ class Round:
         self.record, self.details = record, record.details
         self._content_order, self._class_count = state.pool.content_order, len(state.classes)
         self.replayed: tuple[object, Any] | None = None  # once it has ended; see `draws.replay`
+        self.totals: dict[object, Any] = {}  # over the pool, so that `Census` passes over it only once
 
     @classmethod
     def new(
@@ -91,9 +94,16 @@ class Round:
         by_row[:, self._content_order] = by_content
         return dict(zip(names, by_row, strict=True))
 
-    @property
-    def weights(self) -> Plane:
-        return self.planes["weights"]
+    @cached_property
+    def weights(self) -> Ints:
+        """A byte is too little where small groups are to be drawn as often as large ones."""
+        weights, emphasis = self.planes["weights"], self.planes.get("emphasis")
+        return weights if emphasis is None else weights * EMPHASIS[emphasis]
+
+    @cached_property
+    def outside(self) -> Ints:
+        """The rows that it cannot draw."""
+        return np.flatnonzero(self.weights == 0)
 
     @cached_property
     def total_weight(self) -> int:
@@ -110,15 +120,20 @@ class Round:
 
     @cached_property
     def guesses(self) -> Guesses | None:
-        """The model's, as they were frozen."""
-        planes, count = self.planes, self._class_count
-        names = [pair for pair in map(guess_planes, range(len(planes))) if set(pair) <= planes.keys()]
-        classes = tuple(np.minimum(planes[name], count - 1) for name, _ in names)
-        return Guesses(classes, tuple(planes[name] for _, name in names), count) if names else None
+        """The model's, of the class that the person would name, as they were frozen."""
+        return self._thawed("")
 
     @cached_property
-    def guessed_counts(self) -> Floats | None:
-        return self.guesses.total(np.flatnonzero(self.weights)) if self.guesses else None
+    def stated_guesses(self) -> Guesses | None:
+        """Of the probabilities that the person would state."""
+        return self._thawed(STATED)
+
+    def _thawed(self, prefix: str) -> Guesses | None:
+        planes, count = self.planes, self._class_count
+        pairs = (guess_planes(rank, prefix) for rank in range(len(planes)))
+        names = [pair for pair in pairs if set(pair) <= planes.keys()]
+        classes = tuple(np.minimum(planes[name], count - 1) for name, _ in names)
+        return Guesses(classes, tuple(planes[name] for _, name in names), count) if names else None
 
     @cached_property
     def spread(self) -> float:
@@ -130,16 +145,11 @@ class Round:
         sure = self.guesses.levels[0][self.weights > 0] / 255
         return float(np.mean(1 - sure**2 - (1 - sure) ** 2 / (self._class_count - 1)))
 
-    @cached_property
-    def unevenness(self) -> float:
-        """An average item's 1 / chance, against that under equal chances."""
-        weights = self.weights[self.weights > 0].astype(float)
-        return float(weights.mean() * np.mean(1 / weights)) if len(weights) else 1.0
 
-
-def guess_planes(rank: int) -> tuple[str, str]:
+def guess_planes(rank: int, prefix: str = "") -> tuple[str, str]:
     """The planes that hold each item's likeliest class, or the next likeliest, and its probability."""
-    return (f"classes {rank}", f"sure {rank}") if rank else ("classes", "sure")
+    suffix = f" {rank}" if rank else ""
+    return f"{prefix}classes{suffix}", f"{prefix}sure{suffix}"
 
 
 def subject_of(state: ProjectState) -> dict[str, Any]:

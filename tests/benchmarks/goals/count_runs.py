@@ -70,22 +70,22 @@ def walk(pool, margin, seed, strategy="random", labels=LABELS):
     table = pool.project.session.pool
     cells = np.array(table.column_cells("site") if "site" in table.columns else [])
     sites = [cells == site for site in sorted(set(cells))]
-    run, fixed, stop = Walk(pool, seed, strategy, sites), None, None
+    run, fixed, stop = Walk(pool, seed, strategy), None, None
 
-    def shares(group=0):
-        return dict(enumerate(shares_from(run.sample(group))))
+    def shares(site=None):
+        return dict(enumerate(shares_from(run.sample(site).merged())))
 
-    def held(group):
-        return covered(shares(group), true_shares(pool, run.groups[group] > 0))
+    def held(site=None):
+        return covered(shares(site), true_shares(pool, slice(None) if site is None else site))
 
     while fixed is None or stop is None:
         run.answer()
         done = len(run.rows)
         if done == labels:
-            by_site = [hit for site in range(len(sites)) for hit in held(1 + site)]
-            fixed = np.mean(half_widths(shares())), held(0), by_site
+            by_site = [hit for site in sites for hit in held(site)]
+            fixed = np.mean(half_widths(shares())), held(), by_site
         if stop is None and done >= FEWEST_TO_STOP and max(half_widths(shares())) <= margin:
-            stop = held(0), done
+            stop = held(), done
     return Outcome(*fixed, *stop)
 
 

@@ -8,60 +8,57 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.inference.guesses import Guesses, credence, doubts_of, drawing_weights, spread_of
-from workbench.inference.shares import CountSample, precision_weights
+from workbench.inference.sums import Sample, precisions
 from workbench.learning.learner import Learner
 from workbench.learning.training_set import TrainingSet
 
 
-class Walk:
-    """`groups` are masks over the rows. The first is the whole pool."""
+def sample_of(classes, guesses, rows, chances, parts):
+    """With each item as a unit. `rows` were drawn in this order, and have these `parts` in the mean."""
+    (size, count), parts = guesses.shape, parts / parts.sum()
+    known, open_ = np.zeros((size, count + 2)), np.ones(size)
+    known[:, -1], known[rows], open_[rows] = 1, np.eye(count + 2)[classes[rows]], parts.cumsum()
+    guesses = np.c_[guesses, np.zeros((size, 2))]
+    filled = open_[:, None] * guesses + (1 - open_[:, None]) * known
+    return Sample(known, filled, open_, np.asarray(rows), parts / chances, known[rows] - guesses[rows])
 
-    def __init__(self, pool, seed, strategy, groups=()):
+
+class Walk:
+    def __init__(self, pool, seed, strategy):
         self.truth, self.matrix, self.count = pool.truth, pool.features.matrix, pool.truth.max() + 1
         settings = replace(pool.project.session.settings, strategy=strategy)
         self.learner = Learner(self.matrix, int(self.count), settings, seed, embedded=pool.features.embedded)
-        self.random, self.rows, self.next_round = np.random.default_rng(seed), [], 8
-        self.groups = np.array([np.ones(len(self.truth)), *groups], float)
-        self.estimates = np.zeros((len(self.groups), len(self.truth), self.count + 2))
-        self.populations, self.spreads, self.unevenness = np.zeros((3, len(self.truth)))
-        self.terms = np.zeros((len(self.truth), self.count))  # an item's answer, or else its guess
+        self.random, self.next_round = np.random.default_rng(seed), 8
+        self.rows, self.chances, self.unevenness = [], [], []
+        self.guesses = np.full((len(self.truth), self.count), 1 / self.count)
         self.weights, self.spread, self.uneven = np.ones(len(self.truth)), 1 - 1 / self.count, 1
 
     def answer(self, row=None):
-        done = len(self.rows)
-        if done >= self.next_round:
+        if (done := len(self.rows)) >= self.next_round:
             self._freeze()
             self.next_round = done + max(8, 0.2 * done)
         running = self.weights.cumsum()
         if row is None:
             row = running.searchsorted(self.random.random() * running[-1], "right")
-        answer = np.eye(self.count)[self.truth[row]]
-        counts, guess = self.groups @ self.terms, self.terms[row]
-        if done < 8:  # no model yet: every guess is the mean of the group's answers
-            guess = (counts + 1 / self.count) / (counts.sum(axis=1, keepdims=True) + 1)
-            counts = counts + (self.groups @ self.weights)[:, None] * guess
-        surprise = self.groups[:, [row]] * (answer - guess) * running[-1] / self.weights[row]
-        self.estimates[:, done, :-2] = counts + surprise
-        self.populations[done] = len(self.truth) - done
-        self.spreads[done], self.unevenness[done] = self.spread, self.uneven
-        self.terms[row], self.weights[row] = answer, 0
         self.rows.append(row)
+        self.chances.append(self.weights[row] / running[-1])
+        self.unevenness.append(self.uneven)
+        self.weights[row] = 0
 
-    def sample(self, group=0):
-        done, inside = len(self.rows), self.groups[group]
-        known = np.bincount(self.truth[self.rows], inside[self.rows], self.count + 2)
-        known[-1] = inside.sum() - known.sum()
-        weights = precision_weights(self.populations[:done], self.spreads[:done], np.zeros(done))
-        return CountSample(
-            known, self.estimates[group, :done], weights, (self.populations * self.unevenness)[:done]
-        )
+    def sample(self, mask=None):
+        """Of the items, or of those in the `mask`."""
+        populations = len(self.truth) - np.arange(len(self.rows), dtype=float)
+        parts = precisions(populations, self.spread, np.array(self.unevenness), 0)
+        sample = sample_of(self.truth, self.guesses, self.rows, np.array(self.chances), parts)
+        return sample if mask is None else sample.of_units(np.flatnonzero(mask))
 
     def _freeze(self):
         classes, waiting = self.truth[self.rows], np.flatnonzero(self.weights)
         model = self.learner.fit(TrainingSet.of(int(self.count), self.rows, classes, np.ones(len(classes))))
-        kept, frequencies = credence(model.held_out_probabilities(), classes)
-        guesses = frequencies + kept * (model.probabilities(self.matrix[waiting]) - frequencies)
-        places, doubts = np.arange(len(waiting)), doubts_of(guesses)
-        self.terms[waiting] = Guesses.of(guesses, 4).sums(places, places, len(waiting))
-        self.weights[waiting] = weights = drawing_weights(doubts)
-        self.spread, self.uneven = spread_of(doubts, weights), weights.mean() * np.mean(1 / weights)
+        claims, held_out = model.probabilities(self.matrix), model.held_out_probabilities()
+        claims[self.rows] = held_out
+        kept, frequencies = credence(held_out, np.eye(self.count)[classes])
+        guesses, places = frequencies + kept * (claims - frequencies), np.arange(len(claims))
+        self.guesses, doubts = Guesses.of(guesses, 4).sums(places, places, len(places)), doubts_of(guesses)
+        self.weights[waiting] = weights = drawing_weights(doubts[waiting])
+        self.spread, self.uneven = spread_of(doubts[waiting], weights), weights.mean() * np.mean(1 / weights)

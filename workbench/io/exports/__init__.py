@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from workbench.analysis.groups import By
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import replacing
 from workbench.core.progress import Progress, no_progress
@@ -96,7 +97,7 @@ def _gone_in_words(state: ProjectState, plan: ExportPlan) -> str | None:
 
 
 def checked_plan(
-    state: ProjectState, out: Path, name: str | None, by: str | None = None, **options: bool
+    state: ProjectState, out: Path, name: str | None, by: By | None = None, **options: bool
 ) -> ExportPlan:
     """For callers without a dialog, who would not see that an option has no effect."""
     name = format_for(out, name)

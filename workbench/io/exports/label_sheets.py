@@ -1,21 +1,24 @@
 """The tables that are exported: a row for each item, answer, prediction or class, or the user's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from workbench.analysis.groups import grouping
 from workbench.analysis.labels import all_answers, annotators_of, prediction_visible, tied_classes
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.reasons import BY_COIN, Reason
-from workbench.core.results import Prediction
+from workbench.core.results import Prediction, Share
 from workbench.data.tables import Role, Table
 from workbench.data.tables.spelling import LIMIT
 from workbench.goals.base import SOURCES, FinalClasses, FinalRows
+from workbench.goals.registry import goal_of
 from workbench.goals.results import final_classes, shares, shares_by
 from workbench.io.exports import legend
 from workbench.io.exports.metadata.scans import has_burned_in_text
@@ -34,7 +37,7 @@ from workbench.io.imports.own_exports import appended_prefix
 from workbench.items.pool import Pool
 from workbench.log.classes import name_key
 from workbench.log.label_log import ItemState, Status
-from workbench.sampling.census import FEWEST_DRAWS, Census
+from workbench.sampling.census import FEWEST_DRAWS, TOO_EARLY, Census
 
 GONE = -1  # the row of a labeled item that is no longer in the data
 FINAL_COLUMNS = ("final_class", "final_probability", "final_source")
@@ -54,6 +57,7 @@ _COUNTS = {
     **dict.fromkeys(("share", "share_low", "share_high"), NUMBER),
     **dict.fromkeys(("count", "count_low", "count_high", "items"), WHOLE),
 }
+_MEANS = dict.fromkeys(("mean_probability", "mean_probability_low", "mean_probability_high"), NUMBER)
 _EXACT_WHOLE = 2**53
 _DAY = 86_400_000  # milliseconds
 _FIRST_EXCEL_DAY = -25_508  # 1 March 1900; its calendar is wrong before that
@@ -251,22 +255,26 @@ def _label(names: Sequence[str], given: object, probability: object, shares: Seq
 
 
 def count_sheet(job: Export) -> Sheet:
-    """The pool's rows come first, and name no group."""
+    """The pool's rows come first, and name no group. The groups are the goal's, unless others are asked."""
     state, by = job.state, job.plan.by
-    groups = {} if by is None else shares_by(state, by)
-    if (whole := shares(state)) is None or groups is None:
-        raise WorkbenchError(
-            "Too few items have been drawn at random to count the classes. "
-            'Answer some more; the goal "Count the classes" is the quickest way.'
-        )
-    parts = [(None, None, whole), *((by, group, found) for group, found in groups.items())]
-    rows = [
-        (grouping, group, name, *(round(v, 6) for v in (s.estimate, s.low, s.high)), *s.counts, s.items)
-        for grouping, group, found in parts
-        for name, s in found.items()
-    ]
-    records = [dict(zip(_COUNTS, row, strict=True)) for row in rows]
-    return Sheet.of(records, _COUNTS, legend.OF_COUNTS)
+    groups = goal_of(state).groups(state) if by is None else grouping(state, by)
+    if (whole := shares(state)) is None:
+        raise WorkbenchError(TOO_EARLY)
+
+    def parts(whole: dict[str, Share] | None, of: str) -> Iterator[tuple[Any, ...]]:
+        yield from ((None, None, *each) for each in (whole or {}).items())
+        if groups and (found := shares_by(state, groups.columns, of)):
+            for name, of_group in zip(groups.names, found.values(), strict=True):
+                yield from ((groups.title, name, *each) for each in of_group.items())
+
+    def ends(share: Share) -> list[float]:
+        return [round(value, 6) for value in (share.estimate, share.low, share.high)]
+
+    rows, types = [[*head, *ends(s), *s.counts, s.items] for *head, s in parts(whole, "class")], _COUNTS
+    if Census.of(state).has_probabilities:
+        means = parts(shares(state, "probability"), "probability")
+        rows, types = [row + ends(mean[-1]) for row, mean in zip(rows, means, strict=True)], _COUNTS | _MEANS
+    return Sheet.of([dict(zip(types, row, strict=True)) for row in rows], types, legend.OF_COUNTS)
 
 
 def joined_sheet(job: Export) -> Sheet:

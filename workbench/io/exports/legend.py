@@ -59,6 +59,10 @@ OF_COUNTS = {
     "count_low": "The lower end of the count's 95% interval.",
     "count_high": "The upper end of the count's 95% interval.",
     "items": "The number of items that the share is of.",
+    "mean_probability": "Not a share of the items: the estimated mean of the probability that the person "
+    "would state for this class.",
+    "mean_probability_low": "The lower end of the mean probability's 95% interval.",
+    "mean_probability_high": "The upper end of the mean probability's 95% interval.",
 }
 
 

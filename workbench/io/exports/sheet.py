@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from workbench.analysis.groups import By
 from workbench.analysis.labels import tied_classes
 from workbench.core.arrays import Ints
 from workbench.core.progress import Progress, no_progress
@@ -29,7 +30,7 @@ class ExportPlan:
     with_login_names: bool = False
     with_image_metadata: bool = False
     exact_model: bool = False
-    by: str | None = None  # the grouping of the counts
+    by: By | None = None  # the grouping of the counts
     final_first: bool = False  # the final classes stand beside the id, where they are the point of the file
 
     @property

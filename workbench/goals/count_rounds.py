@@ -1,0 +1,121 @@
+"""The rounds of a count: what they freeze, how they weigh the items, and when a new one is due."""
+
+import math
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from workbench.core.arrays import Bools, Floats, Ints, looked_up
+from workbench.core.progress import Progress
+from workbench.goals.base import ModelSource
+from workbench.inference.guesses import Guesses, credence, doubts_of, drawing_weights, spread_of
+from workbench.log.tally import NO_CLASS
+from workbench.project.state import ProjectState
+from workbench.project.trainer import PoolModel
+from workbench.sampling.draws import Draws
+from workbench.sampling.rounds import EMPHASIS, STATED, Plane, Round, guess_planes
+
+COUNT = "count"  # the goal's name
+_FEWEST_LABELS = 8  # before which the model's guesses are not worth having
+_SHORTEST_ROUND = 8
+_GROWTH = {20_000: 0.2, 200_000: 0.5, math.inf: 1.0}  # of the labels before a new round, by the pool's size
+_LARGE_POOL = 50_000
+_CELLS_AT_ONCE = 4_000_000
+
+
+def still_serves(state: ProjectState, draws: Draws, drawable: Bools) -> bool:
+    """It can reach nearly all that is drawable, and its guesses are fresh."""
+    if draws.round is None or draws.next_row is None or is_stale(state, draws.round):
+        return False
+    unreached = np.count_nonzero(drawable & (draws.round.weights == 0)) + np.count_nonzero(
+        drawable[draws.rows]
+    )
+    return bool(unreached <= len(drawable) / 1000)
+
+
+def is_stale(state: ProjectState, round_: Round) -> bool:
+    """The model has learned much since. Each round costs a pass over the pool, and room in the file."""
+    growth = next(growth for size, growth in _GROWTH.items() if len(state.pool) <= size)
+    replies = state.tally().replies
+    answered = replies.places[replies.are_evidence | replies.were_asked]
+    before = int(answered.searchsorted(round_.start_in(state), "right"))
+    interval = max(_SHORTEST_ROUND * max(2 * growth, 1), growth * before)
+    taught = abs(state.labeled_count() - round_.details["labels"])
+    return bool(max(len(answered) - before, taught) >= interval)
+
+
+def layout_of(groups: Ints | None) -> str | None:
+    """What a round notes of the groups at which it aims."""
+    return None if groups is None else xxh3_64_hexdigest(groups.tobytes())
+
+
+def new_round(
+    state: ProjectState,
+    drawable: Bools,
+    model: ModelSource,
+    progress: Progress,
+    groups: Ints | None,
+    needs: Floats,
+) -> Round:
+    """If there are `groups`, a code for each row, they are drawn from in proportion to their `needs`."""
+    weights, planes, spread = drawable.astype(np.uint8), dict[str, Plane](), 1 - 1 / len(state.classes)
+    if has_guesses := state.labeled_count() >= _FEWEST_LABELS:
+        planes, doubts = _guess(state, model(), progress)
+        weights[drawable] = drawing_weights(doubts[drawable])
+        spread = spread_of(doubts[drawable], weights[drawable])
+    if groups is not None:
+        rates = needs / np.maximum(np.bincount(groups, weights), 1)
+        levels = EMPHASIS.searchsorted(EMPHASIS[0] * rates / rates.min()).clip(max=len(EMPHASIS) - 1)
+        planes |= {"groups": groups.astype(np.uint8), "emphasis": levels.astype(np.uint8)[groups]}
+    # An answer takes the place of a label, which then guides the guesses for the open items alone.
+    replies = state.tally().replies
+    is_even = bool((replies.are_evidence | (replies.classes < 0)).all())
+    details = {"spread": spread, "labels": state.labeled_count(), "groups": layout_of(groups)}
+    return Round.new(state, COUNT, weights, planes, details | {"held out": has_guesses and is_even}, True)
+
+
+def _guess(state: ProjectState, fitted: PoolModel, progress: Progress) -> tuple[dict[str, Plane], Floats]:
+    """The planes of the model's guesses for every row, and its doubts.
+
+    They are shrunk as far as they have failed, and moved towards any label. An item that the model has
+    learned from is guessed without its own answer.
+    """
+    count, size, twins, taught = len(state.classes), len(state.pool), state.pool.twins, fitted.training_set
+    labels, trust = state.labels(), _trust_in_labels(state)
+    given, places = np.full(size, NO_CLASS, np.int16), np.full(size, -1, np.int32)
+    given[labels.rows] = np.where(labels.are_evidence, NO_CLASS, labels.classes)
+    places[twins[fitted.taught_rows]] = np.arange(len(taught))
+    nothing = np.empty((0, count))
+    kinds: dict[str, tuple[Floats, Floats]] = {}
+    kinds[""] = (fitted.held_out_probabilities() if len(taught) else nothing, np.eye(count)[taught.classes])
+    if len(taught) and (labels.probabilities < 1).any():
+        kinds[STATED] = fitted.held_out_distributions(), taught.distributions
+    depth, step = 2 if size > _LARGE_POOL else 4, _CELLS_AT_ONCE // count
+    planes, doubts = dict[str, Plane](), np.empty(size)
+    for start in range(0, size, step):
+        part = np.arange(start, min(start + step, size))
+        prepared, *predicted = (fitted.predict_answers if STATED in kinds else fitted.predict)(part, progress)
+        own, labeled = places[twins[part]], np.flatnonzero(given[part] >= 0)
+        for (prefix, (held_out, answers)), claims in zip(kinds.items(), predicted[::-1], strict=True):
+            kept, frequencies = credence(held_out, answers)
+            guesses = np.tile(frequencies, (len(part), 1))
+            guesses[prepared], guesses[own >= 0] = claims, held_out[own[own >= 0]]
+            guesses = frequencies + kept * (guesses - frequencies)
+            guesses[labeled] *= 1 - trust
+            guesses[labeled, given[part[labeled]]] += trust
+            if not prefix:
+                doubts[part] = doubts_of(guesses)
+            frozen = Guesses.of(guesses, depth)
+            for rank, pair in enumerate(zip(frozen.classes, frozen.levels, strict=True)):
+                for name, values in zip(guess_planes(rank, prefix), pair, strict=True):
+                    planes.setdefault(name, np.zeros(size, np.uint8))[part] = values
+    return planes, doubts
+
+
+def _trust_in_labels(state: ProjectState) -> float:
+    """How far labels have so far agreed with the evidence that followed them, beyond chance."""
+    replies, labels, chance = state.tally().replies, state.labels(), 1 / len(state.classes)
+    given, known = replies[~replies.are_evidence & (replies.classes >= 0)], labels[labels.are_evidence]
+    answered = looked_up(given.rows, known.rows, known.classes, NO_CLASS)
+    agreement = (np.sum(answered == given.classes) + 3) / (np.sum(answered >= 0) + 4)
+    return max(float(agreement - chance) / (1 - chance), 0.0)
