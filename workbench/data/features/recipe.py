@@ -41,7 +41,8 @@ class Recipe:
         return bool(self.embeddings or self.embedding_columns)
 
     def extractor(self, modality: str) -> Extractor:
-        return extractor_named(LETTERS if modality == LETTERS else getattr(self, modality), self.version)
+        name = with_role("default", LETTERS).name if modality == LETTERS else getattr(self, modality)
+        return extractor_named(name, self.version)
 
     @property
     def adds_letters(self) -> bool:

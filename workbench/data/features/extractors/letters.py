@@ -113,11 +113,12 @@ def _embed_pool(texts: list[str], model: LetterModel | None, progress: Progress)
 
 EXTRACTORS = [
     Extractor(
-        name=LETTERS,
+        name="letter-runs",
         title="Runs of letters",
         description="Compares texts by their wording. It comes with the English text model.",
         modality=LETTERS,
         version=3,
+        role="default",
         embed_pool=_embed_pool,
         restore_model=LetterModel.restored,
     )
