@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from workbench.core.progress import Progress
-from workbench.data.features.extractors.tfidf import leading_axes, unit_vectors
 from workbench.data.features.registry import LETTERS, Extractor
+from workbench.data.features.term_axes import leading_axes, unit_vectors
 
 if TYPE_CHECKING:
     from workbench.core.stored import State, Stored

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.core.progress import Progress
 from workbench.data.features.registry import TEXT, Extractor
+from workbench.data.features.term_axes import leading_axes, unit_vectors
 from workbench.data.features.words import split_words, veiled_word
 
 if TYPE_CHECKING:
     from workbench.core.stored import State, Stored
 
 _MAX_WORDS = 30_000
-_DIMENSIONS, _SPARE = 128, 24  # a few more directions are sought than are kept
+_DIMENSIONS = 128
 _CHUNK = 1_000  # texts
 _BRIEF = 100_000  # characters
 
@@ -72,12 +73,6 @@ class WordModel:
         return cls(words, idf, axes, stored.has("is_veiled") and stored.flag("is_veiled"))
 
 
-def unit_vectors(weights: Any, axes: Any) -> Any:
-    """Zeros for a row with no known term."""
-    vectors = weights @ axes
-    return vectors / ((vectors**2).sum(axis=1, keepdims=True) ** 0.5).clip(1e-9)
-
-
 def _embed_pool(texts: list[str], model: WordModel | None, progress: Progress) -> tuple[Any, WordModel]:
     import numpy as np
     from scipy import sparse
@@ -116,24 +111,6 @@ def _fit(texts: list[str]) -> WordModel:
     vectorizer = _vectorizer(words)
     weights = vectorizer.fit_transform(texts or [""])
     return WordModel(words, vectorizer.idf_, leading_axes(weights, _DIMENSIONS, 4))
-
-
-def leading_axes(weights: Any, count: int, rounds: int) -> Any:
-    """Subspace iteration (Halko, Martinsson and Tropp 2011).
-
-    The vectors depend on its random start, which scikit-learn's TruncatedSVD cannot be given.
-    """
-    import numpy as np
-
-    from workbench.data.features.embeddings import one_thread
-
-    span = np.random.default_rng(0).standard_normal((weights.shape[0], min(count + _SPARE, *weights.shape)))
-    with one_thread():
-        for _ in range(rounds):
-            span = np.linalg.qr(weights @ (weights.T @ span)).Q
-        axes, strengths, _ = np.linalg.svd(weights.T @ span, full_matrices=False)
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return axes[:, strengths >= 1e-5 * strengths[0]][:, :count].astype(np.float32, order="C")
 
 
 def _vectorizer(words: list[str], split: Callable[[str], list[str]] = split_words) -> Any:
