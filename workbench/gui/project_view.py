@@ -10,6 +10,7 @@ from workbench.core.arrays import Ints
 from workbench.core.results import Obstacle
 from workbench.data.tables.ambiguities import for_the_window
 from workbench.gui.common.application import TABS
+from workbench.gui.common.dialog import room_for
 from workbench.gui.common.layout import column, row, stacked
 from workbench.gui.common.messages import NAME, show_message
 from workbench.gui.common.preferences import Preferences
@@ -43,6 +44,7 @@ from workbench.session.held_labels import held_count
 from workbench.session.pages import Eligible
 
 _TABS = {"Review": ReviewTab, "Map": MapTab, "Insight": InsightTab, "Counts": CountsTab, "Team": TeamTab}
+_ROOM_FOR_ICONS = 1200  # the width of the screen
 _OBSTACLE = "In the way"  # a tab without a button
 
 
@@ -133,7 +135,8 @@ class ProjectView(QWidget):
             show_message(self.window(), "The project's file changed", "\n\n".join(news))
 
     def _tab_button(self, title: str) -> QPushButton:
-        return with_icon(tool_button(title, partial(self.show_tab, title), "tab", checkable=True), title)
+        made = tool_button(title, partial(self.show_tab, title), "tab", checkable=True)
+        return with_icon(made, title) if room_for(self).width() >= _ROOM_FOR_ICONS else made
 
     def _build_tab(self, title: str) -> QWidget:
         if title == "Pages":
