@@ -13,12 +13,13 @@ _FINER = 4  # drawn larger and shrunk, for smooth edges
 
 
 def mosaic(folder, sample):
-    """One image of each of the first four classes."""
-    firsts = {row["class"]: row["id"] for row in reversed(_rows(folder / sample.answer_key))}
+    """The first images of the first four classes, or two of each of two."""
+    rows, names = _rows(folder / sample.answer_key), sample.classes
+    left = {name: iter([row["id"] for row in rows if row["class"] == name]) for name in names}
     picture, half = Image.new("RGBA", (SIDE, SIDE)), SIDE // 2
-    with zipfile.ZipFile(folder / "images.zip") as archive:
-        for place, name in enumerate(sample.classes[:4]):
-            image = Image.open(archive.open(f"images/{firsts[name]}")).convert("RGBA")
+    with zipfile.ZipFile(folder.with_name(sample.images_of or folder.name) / "images.zip") as archive:
+        for place, name in enumerate([*names, *reversed(names)][:4]):
+            image = Image.open(archive.open(f"images/{next(left[name])}")).convert("RGBA")
             corner = half * (place % 2) + 1, half * (place // 2) + 1
             picture.paste(image.resize((half - 2, half - 2), Image.Resampling.LANCZOS), corner)
     return picture

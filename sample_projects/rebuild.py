@@ -104,18 +104,33 @@ def fashion(folder, share):
     bundle_vectors(folder)
 
 
-def emoji(folder, share, pictures_folder):
-    labeled, class_name = [], None
+def emoji_pictures(share, pictures_folder):
+    """Each picture's bytes and Unicode's subgroup for it."""
+    subgroup = ""
     for line in (share / "unicode/emoji/emoji-test.txt").read_text("utf-8").splitlines():
         if line.startswith("# subgroup: "):
             subgroup = line.removeprefix("# subgroup: ").replace("food-marine", "animal")  # live ones
-            class_name = EMOJI_CLASSES.get(subgroup.split("-")[0])
-        elif class_name and "; fully-qualified" in line and not line.startswith("#"):
+        elif "; fully-qualified" in line and not line.startswith("#"):
             file = pictures_folder / ("-".join(line.split(";")[0].lower().split()) + ".webp")
             if file.exists():
-                labeled.append((file.read_bytes(), ".webp", class_name))
-    write_images(folder, labeled)
+                yield file.read_bytes(), subgroup
+
+
+def emoji(folder, found):
+    classes = ((content, EMOJI_CLASSES.get(subgroup.split("-")[0])) for content, subgroup in found())
+    write_images(folder, [(content, ".webp", name) for content, name in classes if name])
     bundle_vectors(folder)
+
+
+def first_job(folder, found):
+    """The mammals and the food among the emoji, which a model tells apart after a few answers."""
+    subgroups, answers = dict(found()), []
+    with zipfile.ZipFile(HERE / "emoji" / "images.zip") as archive:
+        for name in archive.namelist():
+            subgroup = subgroups[archive.read(name)]
+            if subgroup == "animal-mammal" or subgroup.startswith("food"):
+                answers.append((Path(name).name, EMOJI_CLASSES[subgroup.split("-")[0]]))
+    write_csv(folder / "answers.csv", ["id", "class"], answers)
 
 
 def definitions(folder, share):
@@ -185,8 +200,10 @@ def main():
     parser.add_argument("--pictures-only", action="store_true", help="leave the data as it is")
     arguments = parser.parse_args()
     plane = partial(pictures.scatter, across="x", up="y")
+    found = partial(emoji_pictures, arguments.share, arguments.emoji)
     builders = {
-        "emoji": (partial(emoji, share=arguments.share, pictures_folder=arguments.emoji), pictures.mosaic),
+        "emoji": (partial(emoji, found=found), pictures.mosaic),
+        "first-job": (partial(first_job, found=found), pictures.mosaic),
         "fashion": (partial(fashion, share=arguments.share), pictures.mosaic),
         "definitions": (
             partial(definitions, share=arguments.share),

@@ -29,7 +29,8 @@ def demo(
     sample: Annotated[
         str | None,
         Argument(
-            help="emoji, fashion, definitions, penguins, breast-cancer, two-dimensions or three-clouds."
+            help="first-job, emoji, fashion, definitions, penguins, breast-cancer, two-dimensions "
+            "or three-clouds."
         ),
     ] = None,
 ) -> None:

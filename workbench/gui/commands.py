@@ -269,7 +269,7 @@ def add_note(view: ProjectView) -> None:
 _SHEETS = "CSV (*.csv);;Excel (*.xlsx)"
 
 
-def export(view: ProjectView, first: str = "csv") -> None:
+def export(view: ProjectView, first: str | None = None) -> None:
     dialog = ExportDialog(view, view.controller.session, view.controller, first)
     if run_dialog(dialog):
         view.notices.post("result", dialog.outcome)

@@ -10,7 +10,7 @@ from workbench.goals.finish import Finish
 from workbench.goals.model import TrainModel
 from workbench.gui.common.wording import abridged
 
-DEFAULT_GOAL: Goal = TrainModel()
+DEFAULT_GOAL: Goal = Finish()
 CLASS_OPTION, WORDS_OPTION = "class_name", "words"  # these options have editors of their own
 
 

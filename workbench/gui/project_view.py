@@ -39,9 +39,11 @@ from workbench.gui.review.tab import ReviewTab
 from workbench.gui.session.controller import Controller
 from workbench.gui.status_line import StatusLine
 from workbench.gui.team_tab import TeamTab
+from workbench.gui.tour import Tour
 from workbench.log.logins import login_name
 from workbench.session.held_labels import held_count
 from workbench.session.pages import Eligible
+from workbench.session.samples import is_guided
 
 _TABS = {"Review": ReviewTab, "Map": MapTab, "Insight": InsightTab, "Counts": CountsTab, "Team": TeamTab}
 _ROOM_FOR_ICONS = 1200  # the width of the screen
@@ -88,6 +90,8 @@ class ProjectView(QWidget):
         controller.modeling.download_needed.connect(self._offer_download)
         controller.modeling.language_checked.connect(self._warn_of_language)
         controller.modeling.features_ready.connect(self._describe_features)
+        if is_guided(controller.session.path) and not controller.is_demo:
+            Tour(controller, self.notices, self.command)
         annotator = controller.session.annotator
         if annotator not in (Preferences().annotator, login_name()) and not controller.is_demo:
             words = f"Answers are recorded under the name {annotator}."

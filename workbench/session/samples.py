@@ -1,8 +1,10 @@
 """The sample projects, which are always opened as a copy, and the names that new projects are given."""
 
+import csv
 import shutil
 import tempfile
 import tomllib
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
@@ -11,9 +13,19 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import move
-from workbench.core.paths import bundled, data_folder
+from workbench.core.paths import bundled, data_folder, real_path
 
-_ORDER = ("emoji", "fashion", "definitions", "penguins", "breast-cancer", "two-dimensions", "three-clouds")
+GUIDED = "first-job"
+_ORDER = (
+    GUIDED,
+    "emoji",
+    "fashion",
+    "definitions",
+    "penguins",
+    "breast-cancer",
+    "two-dimensions",
+    "three-clouds",
+)
 _DEFAULT = "fashion"
 _SHIPPED_VERSION = 1  # of the vectors that come with the samples
 
@@ -32,6 +44,8 @@ class Sample:
     id_column: str | None = None
     ignore: tuple[str, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
+    goal: dict[str, Any] = field(default_factory=lambda: {"name": "model"})
+    images_of: str | None = None  # another sample, of whose images it takes those in its own answer key
 
     @property
     def picture(self) -> Path:
@@ -57,10 +71,15 @@ def earlier_copy(sample: Sample) -> Path | None:
     return latest_project(data_folder() / "samples" / sample.name, sample.title)
 
 
-def copy_sample(sample: Sample) -> Path:
+def is_guided(project: Path) -> bool:
+    return real_path(project).parent == real_path(data_folder() / "samples" / GUIDED)
+
+
+def copy_sample(sample: Sample, seed: int = 0) -> Path:
     """A new project for the sample, beside a copy of its data among the user's files."""
     from workbench.data.features.recipe import Recipe
     from workbench.data.tables import TableOptions
+    from workbench.goals.registry import goal_named
     from workbench.session.creating import create, plan_project
 
     home = data_folder() / "samples"
@@ -71,7 +90,7 @@ def copy_sample(sample: Sample) -> Path:
     except OSError as error:
         raise WorkbenchError(f"Could not copy the sample to {home}: {error.strerror}.") from error
     path = free_project_path(folder, sample.title)
-    key_file = folder / sample.answer_key
+    key_file, options = folder / sample.answer_key, dict(sample.goal)
     plan = plan_project(
         path,
         folder / sample.data,
@@ -82,8 +101,9 @@ def copy_sample(sample: Sample) -> Path:
         id_column=sample.id_column,
         ignore=sample.ignore,
         answer_key=key_file if key_file.is_file() else sample.answer_key,
+        goal=goal_named(options.pop("name"), options),
     )
-    create(replace(plan, settings=replace(plan.settings, **sample.settings)), None).close()
+    create(replace(plan, settings=replace(plan.settings, **sample.settings)), None, seed).close()
     return path
 
 
@@ -97,8 +117,17 @@ def _unpack(sample: Sample, home: Path, folder: Path) -> None:
                 shutil.copyfile(file, Path(scratch) / file.name)
             elif file.is_file() and file != sample.picture:
                 shutil.copyfile(file, folder / file.name)
+        if sample.images_of:
+            _borrow_images(sample, folder, scratch)
         # The data arrives last and whole: its presence says that the copy is complete.
         move(Path(scratch) / sample.data, folder / sample.data)
+
+
+def _borrow_images(sample: Sample, folder: Path, scratch: str) -> None:
+    lender = bundled("sample_projects") / str(sample.images_of)
+    key = csv.DictReader((folder / sample.answer_key).read_text("utf-8").splitlines())
+    with zipfile.ZipFile(lender / "images.zip") as archive:
+        archive.extractall(scratch, [f"{sample.data}/{row['id']}" for row in key])
 
 
 def stem_for(data: Path) -> str:

@@ -3,7 +3,7 @@ import threading
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QImage, QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
@@ -205,6 +205,7 @@ def test_images_show_and_a_vanished_one_cannot_be_labeled(app, tmp_path):
             return view.image.canvas.picture.pixmap().toImage().pixelColor(16, 16)
 
         assert (centre().red() > centre().blue()) == app.item.startswith("red")
+        assert view.image.actual.isVisible() and view.image.actual.pixmap().size() == QSize(32, 32)
         green = centre().green()
         view.image.brightness.setValue(60)
         assert centre().green() > green

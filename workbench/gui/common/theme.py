@@ -45,7 +45,8 @@ DARK = Colours(
     danger="#ff8f85", danger_soft="#402526",
 )  # fmt: skip
 _BODY_PIXELS = 13  # or the system's size, where that is larger
-_TYPE_SCALE = {"small": 0.88, "prose": 1.1, "title": 1.25, "reading": 1.35, "display": 2.1}
+SMALL = 0.88  # of the body's size
+_TYPE_SCALE = {"small": SMALL, "prose": 1.1, "title": 1.25, "reading": 1.35, "display": 2.1}
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} 16"><path d="{}" fill="none" stroke="{}" '
     'stroke-width="1.4" stroke-linecap="round" stroke-linejoin="round"/></svg>'

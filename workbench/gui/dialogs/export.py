@@ -4,17 +4,18 @@ from collections.abc import Callable
 from itertools import count, islice
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QListWidget, QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.results import About
 from workbench.gui.common.dialog import Dialog
-from workbench.gui.common.layout import STRETCH, column, form, holding, row
+from workbench.gui.common.layout import STRETCH, column, form, framed, holding, row
 from workbench.gui.common.messages import pick_target
 from workbench.gui.common.task import run_task
-from workbench.gui.common.widgets import TextGrid, having, text, text_line
+from workbench.gui.common.widgets import TextGrid, having, hide_if, selectable, text, text_line
 from workbench.gui.common.wording import counted
+from workbench.gui.goal_views import title_of, view_of
 from workbench.gui.session.controller import Controller
 from workbench.io.exports import FORMATS, ExportPlan, export, export_warning, preview
 from workbench.project.state import ProjectState
@@ -51,9 +52,12 @@ _ABOUT = {
 
 class ExportDialog(Dialog):
     def __init__(
-        self, parent: QWidget, session: Session, controller: Controller | None, first: str = "csv"
+        self, parent: QWidget, session: Session, controller: Controller | None, first: str | None = None
     ) -> None:
-        """`controller` is None when the data is missing; the labels alone can still be written."""
+        """`controller` is None when the data is missing; the labels alone can still be written.
+
+        Without a `first` format, it starts at what a goal that is reached has made.
+        """
         super().__init__(parent, "Export", "Export…")
         self._session, self._controller, self.outcome = session, controller, ""
         self._modeling = controller.modeling if controller else None
@@ -63,8 +67,11 @@ class ExportDialog(Dialog):
         for place, entry in enumerate(FORMATS.values()):
             self.formats.setRowHidden(place, not entry.suits(session))
         self.formats.setFixedWidth(210)
-        self.formats.setCurrentRow(list(FORMATS).index(first))
+        self.goal_words, made = _goal_result(controller)
+        self._first = ExportPlan(first) if first else made
+        self.formats.setCurrentRow(list(FORMATS).index(self._first.format))
         self.options = {name: QCheckBox(title) for name, title in (_OPTIONS | _PRIVATE).items()}
+        self.options["whole_pool"].setChecked(self._first.whole_pool)
         self._private = text("Private, and left out unless you tick it:", "muted")
         self.meaning, self._size = text(wrap=True), text(role="heading")
         self.about = {
@@ -79,7 +86,9 @@ class ExportDialog(Dialog):
             spacing=32,
         )
         details = column(self.meaning, choices, self._about_form, self._size, (self.preview, 1))
-        self.arrange((row(self.formats, (details, 1), spacing=16), 1))
+        notice = framed(column(self.goal_words, margin=(10, 6, 10, 6)), "notice")
+        hide_if(not self.goal_words.text(), notice)
+        self.arrange(notice, (row(self.formats, (details, 1), spacing=16), 1))
         self.resize(1040, 560)
         self.formats.currentRowChanged.connect(self._refresh)
         for box in self.options.values():
@@ -88,7 +97,9 @@ class ExportDialog(Dialog):
 
     def plan(self) -> ExportPlan:
         chosen = {name: box.isChecked() and not box.isHidden() for name, box in self.options.items()}
-        return ExportPlan(list(FORMATS)[self.formats.currentRow()], by=None, **chosen)
+        name = list(FORMATS)[self.formats.currentRow()]
+        final_first = self._first.final_first and chosen["whole_pool"]
+        return ExportPlan(name, by=None, final_first=final_first, **chosen)
 
     def carry_out(self) -> None:
         plan, project = self.plan(), self._session.path
@@ -149,6 +160,19 @@ class ExportDialog(Dialog):
         except WorkbenchError as error:
             self.preview.fill([], [])
             self.problem.setText(str(error))
+
+
+def _goal_result(controller: Controller | None) -> tuple[QLabel, ExportPlan]:
+    """What the goal says of an export now, and the export that it made."""
+    words, plan = "", ExportPlan()
+    if controller and (tracker := controller.tracker).goal.has_statement:
+        words = (
+            f"Your goal, “{title_of(tracker.goal)}”, is not reached yet. You can export what you have so far."
+        )
+        if tracker.is_reached and tracker.is_current and tracker.report:
+            words = f"Your goal is reached. {tracker.report.status.text}"
+            plan = ExportPlan(**view_of(tracker.goal).export)
+    return selectable(text(words, wrap=True)), plan
 
 
 def suggested_path(project: Path, format_name: str) -> Path:

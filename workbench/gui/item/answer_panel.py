@@ -90,7 +90,7 @@ class AnswerPanel(QWidget):
         self.slider = ProbabilitySlider()
         self.guidance = text(role="muted", wrap=True, sizePolicy=ANY_WIDTH)
         self.runner_up = narrowable(
-            choices("Runner-up class", minimumContentsLength=11, focusPolicy=NO_FOCUS)
+            choices("Runner-up class", role="flat", minimumContentsLength=11, focusPolicy=NO_FOCUS)
         )
         self.runner_up.setToolTip(_ABOUT_RUNNER_UP)
         self.runner_share = having(QSpinBox(), suffix="%", accessibleName="The runner-up's probability")

@@ -6,12 +6,13 @@ from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
 
 from workbench.data.images import Picture
 from workbench.data.images.source import Composite
-from workbench.gui.common.layout import column, holding, row
+from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.pictures import draw_mark, rendered, to_image
-from workbench.gui.common.widgets import NO_FOCUS, Line, having, quiet_slider, text, tool_button
+from workbench.gui.common.widgets import CENTRED, NO_FOCUS, Line, having, quiet_slider, text, tool_button
 from workbench.gui.item.channel_bar import ChannelBar, adjusted
 
 _MOST_ZOOM = 40.0
+_TINY = 100  # pixels; enlarged, such an image is a blur that is often easier to make out at its own size
 
 
 class _Canvas(QGraphicsView):
@@ -84,7 +85,12 @@ class ImageView(QWidget):
         reset = tool_button("Reset", self.reset, "flat", hint)
         sliders = (text("Contrast", "small"), self.contrast, text("Brightness", "small"), self.brightness)
         self.tools = holding(row((self._facts, 1), *sliders, reset, spacing=5))
-        self.setLayout(column((self.canvas, 1), self.bar, self.tools, spacing=2))
+        self.actual = text(alignment=CENTRED, accessibleName="The image at its own size")
+        self._beside = holding(
+            column(STRETCH, self.actual, text("Actual size", "small", alignment=CENTRED), STRETCH, spacing=4)
+        )
+        self._beside.hide()
+        self.setLayout(column((row((self.canvas, 1), self._beside), 1), self.bar, self.tools, spacing=2))
 
     def show_picture(self, picture: Picture, image: QImage) -> None:
         """Contrast and brightness carry over, as one folder's images tend to need the same."""
@@ -95,7 +101,7 @@ class ImageView(QWidget):
         self._has_detail = image.width() >= picture.size[0] or (self.is_in_detail and not is_new)
         if is_new:
             self.canvas.set_zoom(1)
-            self._facts.setText(f"{picture.size[0]} × {picture.size[1]} · scroll to zoom, drag to move")
+            self._facts.setText(f"{picture.size[0]} × {picture.size[1]} pixels. Scroll to zoom.")
 
     @property
     def is_in_detail(self) -> bool:
@@ -105,6 +111,7 @@ class ImageView(QWidget):
         self._picture = self.canvas.mark = None
         self.bar.start_item()
         self.canvas.picture.setPixmap(QPixmap())
+        self.actual.clear()
         self._facts.setText("")
 
     def reset(self) -> None:
@@ -125,6 +132,9 @@ class ImageView(QWidget):
         elif plain is None or any(settings):
             plain = rendered(picture, adjusted(picture.levels, *settings))
         self.canvas.put(plain, picture.size)
+        is_tiny = max(picture.size) <= _TINY
+        self.actual.setPixmap(self.canvas.picture.pixmap().scaled(*picture.size) if is_tiny else QPixmap())
+        self._beside.setVisible(is_tiny)
 
     def _ask_for_detail(self) -> None:
         if self._picture is not None and not self._has_detail:

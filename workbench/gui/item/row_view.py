@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from workbench.analysis.judging.examples import ClassHistogram
 from workbench.data.tables import Column, Role
-from workbench.gui.common.painting import CUT_MIDDLE, widest, write
-from workbench.gui.common.theme import colours, translucent
+from workbench.gui.common.painting import CUT_MIDDLE, MIDDLE, WRAPPED, widest, write
+from workbench.gui.common.theme import SMALL, colours, translucent
 from workbench.gui.common.widgets import NO_FOCUS, having
 from workbench.gui.common.wording import shortened, tip
 from workbench.storage.records import ClassRecord
@@ -153,7 +153,14 @@ class RowView(QAbstractScrollArea):
         shown = " ".join(cell[:300].split()) or "missing"
         if column.role is Role.NUMBER and metrics.horizontalAdvance(shown) + 2 > width + end - name_end:
             shown = with_fewer_decimals(shown)
-        write(painter, line.adjusted(0, 0, name_end - 8 - width, 0), column.name, palette.muted, CUT_MIDDLE)
+        name_box = line.adjusted(0, 0, name_end - 8 - width, 0)
+        if name_box.contains(
+            metrics.boundingRect(name_box.toRect(), MIDDLE | WRAPPED, column.name).adjusted(1, 1, -1, -1)
+        ):
+            painter.setPen(QColor(palette.muted))
+            painter.drawText(name_box, MIDDLE | WRAPPED, column.name)
+        else:
+            write(painter, name_box, column.name, palette.muted, CUT_MIDDLE)
         ink = palette.faint if is_missing else palette.text
         write(painter, line.adjusted(name_end, 0, end, 0), shown, ink, CUT_MIDDLE)
         painter.fillRect(QRectF(place.left(), place.bottom() - 1, width, 1), translucent(palette.grid, 0.7))
@@ -185,7 +192,7 @@ class RowView(QAbstractScrollArea):
                 place.left(), place.center().y() - metrics.height(), place.width(), metrics.height()
             )
             below, font = line.translated(0, metrics.height() - 1).adjusted(0, 0, end, 0), self.font()
-            font.setPointSizeF(8.5)
+            font.setPointSizeF(SMALL * font.pointSizeF())
             painter.setFont(font)
             write(painter, below, words, colours().muted)
         painter.restore()

@@ -24,7 +24,7 @@ from workbench.data.images import ImageSource
 from workbench.gui.common.messages import explain
 from workbench.gui.common.painting import CUT_MIDDLE, WRAPPED, write, write_wrapped
 from workbench.gui.common.pictures import Thumbnails
-from workbench.gui.common.theme import colours
+from workbench.gui.common.theme import SMALL, colours
 from workbench.gui.common.widgets import ANY_SIZE, ANY_WIDTH, delayed, having
 from workbench.gui.common.wording import abridged, shortened, tip
 from workbench.gui.common.workers import Job, Worker
@@ -223,7 +223,7 @@ class ExampleList(QWidget):
         font = self.font()
         font.setBold(bold and not self._spare)
         if self._spare or not bold:
-            font.setPointSizeF(8.5)
+            font.setPointSizeF(SMALL * self.font().pointSizeF())
         return font
 
     def _arrange(self) -> None:

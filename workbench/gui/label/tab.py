@@ -350,7 +350,7 @@ class PreviousAnswer(QWidget):
         if event and (count := len({each.item for each in log.batches[event.batch]} - {None})) > 1:
             place, title = None, counted(count, "item")
             words = "Imported together" if event.reason == Reason.IMPORTED else "Answered together"
-        self.title.setText(title and f"Previous: {title}")
+        self.title.setText(f"Previous: {title}" if title else "Your last answer will show here.")
         self.given.setText(words)
         batch, guess = self._guessed
         self.guess.setText(f"Model guessed {guess}" if event and event.batch == batch else "")

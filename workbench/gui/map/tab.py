@@ -152,7 +152,8 @@ class MapTab(BackgroundTab):
     def _fit_key(self) -> None:
         """Every class is named. Very many scroll, so that the map keeps its room."""
         needed = self.key.heightForWidth(self._key_area.width())
-        self._key_area.setFixedHeight(min(max(needed, 0), _KEY_LINES * self.key.fontMetrics().lineSpacing()))
+        most = min(_KEY_LINES * self.key.fontMetrics().lineSpacing(), self.height() // 12)
+        self._key_area.setFixedHeight(min(max(needed, 0), most))
 
     def _arm_lasso(self) -> None:
         self.box.is_armed = is_armed = self.lasso.isChecked()
