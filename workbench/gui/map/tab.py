@@ -53,6 +53,7 @@ class MapTab(BackgroundTab):
         self.key, self.hint = Legend(), text(_HINT, "small", wrap=True, sizePolicy=ANY_WIDTH)
         self.hint.setFixedHeight(2 * self.fontMetrics().lineSpacing())
         self._key_area = scrolling(self.key)
+        self._key_area.setFixedHeight(0)
         self.key.setAutoFillBackground(False)
         self._key_area.viewport().setAutoFillBackground(False)
         self.lasso = button("Lasso", self._arm_lasso, "compact", f"{_LASSO_HINT} Or hold Shift and drag.")
