@@ -103,7 +103,15 @@ def test_the_reference_lists_all_that_there_is(page, wanted):
 def test_no_page_has_examples_that_are_not_run():
     with_examples = {page.name for page in PAGES if "```python" in page.read_text("utf-8")}
     # The one in exports.md needs `datasets`; test_export_consumers.py makes the same call.
-    assert with_examples == {"api.md", "exports.md", "model-file.md", "simulation.md", "tables.md"}
+    # test_training_exports.py runs the one in exporting.md.
+    assert with_examples == {
+        "api.md",
+        "exporting.md",
+        "exports.md",
+        "model-file.md",
+        "simulation.md",
+        "tables.md",
+    }
 
 
 def test_released_imports_work():

@@ -71,7 +71,8 @@ class _Estimator(ClassifierMixin, BaseEstimator):
 
     def _learn(self) -> None:
         features, training_set, settings = self._training_data
-        self._model = Learner(features, len(self.classes_), settings, 0).fit(TrainingSet(**training_set))
+        labels = TrainingSet(**{**training_set, "judged": np.ones_like(training_set["checks"])})
+        self._model = Learner(features, len(self.classes_), settings, 0).fit(labels)
 
     def _centred(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

@@ -32,10 +32,10 @@ _PREDICTED_AT_ONCE = 50_000
 class ReviewTable:
     """The pool at one moment, an entry for each row; NaN or -1 where there is none.
 
-    `confidence` is the model's probability for `predicted`. Labeled items are predicted without their own
+    `confidence` is the chance that `predicted` is right. Labeled items are predicted without their own
     label, and `doubt` is the probability that this gives to the label being wrong. The other items are
-    predicted only when `predict` is called, since a large pool takes long. `class_probability` is kept
-    for the one class that is `watched`.
+    predicted only when `predict` is called, since a large pool takes long. `class_probability` is the
+    one that the person is predicted to give to the class that is `watched`.
 
     With `hides_key`, the subfolders that are the answer key play no part in the search or the order.
     The `hidden` rows have no label, note or prediction here, so no filter or order tells of those.
@@ -156,8 +156,12 @@ class ReviewTable:
             def report(task: str, done: int, total: int, number: int = number) -> None:
                 progress(task, number * total + done, len(parts) * total)
 
-            known, probabilities = self._fit.predict(part, report)
-            self._put(part[known], probabilities)
+            if self.watched is None:
+                known, chances = self._fit.predict(part, report)
+            else:
+                known, distributions, chances = self._fit.predict_answers(part, report)
+                self.class_probability[part[known]] = distributions[:, self.watched]
+            self._put(part[known], chances)
             self._awaits_model[part] = False
 
     def items(self, rows: Ints, progress: Progress = no_progress) -> list[Item]:
@@ -201,6 +205,8 @@ class ReviewTable:
         self._awaits_model[taught] = False
         shown = ~self.hidden[taught]
         self._put(taught[shown], model.held_out_probabilities()[shown])
+        if self.watched is not None:
+            self.class_probability[taught[shown]] = model.held_out_distributions()[shown, self.watched]
         # The model may lag: its doubt about a label since corrected says nothing about the new one.
         current = self.class_index[taught] == model.training_set.classes
         self.doubt[taught[current]] = model.doubts()[current]
@@ -209,8 +215,6 @@ class ReviewTable:
     def _put(self, rows: Ints, probabilities: Floats) -> None:
         best = probabilities.argmax(axis=1)  # `max` is slow along so short an axis
         self.confidence[rows], self.predicted[rows] = probabilities[np.arange(len(best)), best], best
-        if self.watched is not None:
-            self.class_probability[rows] = probabilities[:, self.watched]
 
     def _order_named(self, sort: str) -> str | int | ShownColumn:
         """One of `SORTS`, the class whose probability it is, or a column."""

@@ -149,7 +149,10 @@ class ExchangeCalls(ProjectBase):
         return merging.merge_into(self._now, as_paths(projects), self._progress)
 
     def predict(self, data: AnyPath | None = None, *, embeddings: AnyPath | None = None) -> Prediction:
-        """Returns class probabilities for the pool, or for other `data` and its `embeddings`, if any."""
+        """Returns the probabilities that the person would give, and the confidence in each top class.
+
+        They are for the pool, or for other `data` and its `embeddings`, if any.
+        """
         if data is None:
             return predicting.predict_pool(self._now, self._model(), self._progress)
         vectors = None if embeddings is None else Path(embeddings)
@@ -172,6 +175,8 @@ class ExchangeCalls(ProjectBase):
         whole_pool: bool = False,
         with_table: bool = False,
         predictions: bool = False,
+        test_split: bool = False,
+        with_features: bool = False,
         by: By | None = None,
         with_notes: bool = False,
         with_login_names: bool = False,
@@ -181,6 +186,7 @@ class ExchangeCalls(ProjectBase):
         """Write the labels to `path`, in the `format` named or else its suffix's. Returns the number of rows.
 
         `whole_pool` gives every item, `with_table` the data's own columns, and `predictions` the model's.
+        For training, `test_split` keeps blind random answers back, and `with_features` adds the features.
         The format "counts" holds the classes' shares, also for each group of `by`, as `shares` takes it.
         The format "folders" copies the images into a folder for each class, and returns how many.
         The format "model" is for `load_model`. What is private takes asking for: `with_notes`,
@@ -188,6 +194,7 @@ class ExchangeCalls(ProjectBase):
         What was left out is logged as a warning, by default to standard error.
         """
         options = {"whole_pool": whole_pool, "with_table": with_table, "predictions": predictions}
+        options |= {"test_split": test_split, "with_features": with_features}
         options |= {"with_notes": with_notes, "with_login_names": with_login_names}
         options |= {"with_image_metadata": with_image_metadata, "exact_model": exact_model}
         plan = exports.checked_plan(self._now, Path(path), format, by, **options)

@@ -82,9 +82,9 @@ class SavedModel:
     def predict_proba(
         self, data: Any, *, columns: Sequence[str] | None = None, embeddings: Any = None
     ) -> Floats:
-        """Returns a row for each item and a column for each class; NaN for an item that cannot be read."""
+        """Returns the distribution that the person would give each item; NaN if it cannot be read."""
         with self._received(data, columns, embeddings) as (dataset, vectors):
-            rows, known = self._model.probabilities(dataset, self._ready(dataset, vectors), self._progress)
+            rows, known, _ = self._model.predictions(dataset, self._ready(dataset, vectors), self._progress)
         probabilities = np.full((len(dataset), len(self._model.classes)), np.nan)
         probabilities[rows] = known
         return probabilities
@@ -92,7 +92,7 @@ class SavedModel:
     def predict_items(
         self, data: Any, *, columns: Sequence[str] | None = None, embeddings: Any = None
     ) -> Prediction:
-        """Returns what `Project.predict` does: the readable items' ids, and their probabilities."""
+        """Returns what `Project.predict` does: the readable items' ids, probabilities and confidence."""
         with self._received(data, columns, embeddings) as (dataset, vectors):
             return self._prediction(dataset, vectors)
 

@@ -80,6 +80,10 @@ def export(
         bool, Option("--with-table", help="Your own table, with the labels as further columns.")
     ] = False,
     predictions: Annotated[bool, Option("--predictions", help="Add the model's predictions.")] = False,
+    test_split: Annotated[
+        bool, Option("--test-split", help="Keep blind random answers back, to test what you train.")
+    ] = False,
+    with_features: Annotated[bool, Option("--with-features", help="Add the model's features.")] = False,
     with_notes: Annotated[bool, Option("--with-notes", help="Include the notes on items.")] = False,
     with_login_names: Annotated[
         bool, Option("--with-login-names", help="Show names that came from a login, in place of aliases.")
@@ -109,6 +113,8 @@ def export(
             whole_pool=whole_pool,
             with_table=with_table,
             predictions=predictions,
+            test_split=test_split,
+            with_features=with_features,
             with_notes=with_notes,
             with_login_names=with_login_names,
             with_image_metadata=with_image_metadata,

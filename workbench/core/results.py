@@ -148,7 +148,7 @@ class Label:
 class Item:
     """An item with the answer and the model's view, each None where there is none.
 
-    `confidence` is the model's probability for `predicted`. A labeled item is predicted without its own
+    `confidence` is the chance that `predicted` is right. A labeled item is predicted without its own
     label, and `doubt` is as in `Doubt`.
     """
 
@@ -195,7 +195,8 @@ class PoolMap:
 class Prediction:
     items: list[str]
     classes: list[str]
-    probabilities: Floats  # (items, classes)
+    probabilities: Floats  # (items, classes) the distribution that the person is predicted to give
+    confidence: Floats  # (items,) the chance that the most probable class is right
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class FinalRows:
     classes: Ints
     sources: Ints
     distributions: Floats  # (m, k) a person's own, or the prediction of it
-    chances_right: Floats  # that the class is the one which the person would give; of the model's rows alone
+    confidence: Floats  # that the class is the one which the person would give; of the model's rows alone
 
     @property
     def probabilities(self) -> Floats:
@@ -103,7 +103,7 @@ class FinalClasses:
     def __init__(self, size: int, class_count: int) -> None:
         self.classes = np.full(size, NO_CLASS)  # or UNUSABLE; NO_CLASS without a label or a prediction
         self.sources = np.full(size, Basis.SUGGESTED)  # places in `SOURCES`
-        self.chances_right = np.full(size, np.nan)  # those that were frozen with the class
+        self.confidence = np.full(size, np.nan)  # those that were frozen with the class
         self._class_count = class_count
         self._makers: list[Callable[[Ints], Floats]] = []
         self._maker_of = np.full(size, -1, np.int8)
@@ -113,12 +113,17 @@ class FinalClasses:
         self._maker_of[rows] = len(self._makers)
         self._makers.append(distributions)
 
+    def thaw(self) -> None:
+        """Forget what was frozen of the model's classes and distributions."""
+        guessed = self.sources == Basis.SUGGESTED
+        self.classes[guessed], self.confidence[guessed], self._maker_of[guessed] = NO_CLASS, np.nan, -1
+
     def of_rows(self, rows: Ints, predicted: tuple[Bools, Floats, Floats] | None = None) -> FinalRows:
         """What is missing comes from `predicted`, which is `PoolModel.predict_answers` of these rows.
 
         A class that was set leads its distribution, unless a person's own answer says otherwise.
         """
-        classes, sources, chances = self.classes[rows], self.sources[rows], self.chances_right[rows]
+        classes, sources, chances = self.classes[rows], self.sources[rows], self.confidence[rows]
         shares, likely = np.full((2, len(rows), self._class_count), np.nan)
         if predicted:
             shares[predicted[0]], likely[predicted[0]] = predicted[1:]
@@ -144,6 +149,7 @@ class Goal(ABC):
     has_statement: ClassVar[bool] = True
     figure_title: ClassVar[str] = ""  # of a `Verdict`
     draws_personally: ClassVar[bool] = False  # each of a team then draws from the whole pool; no audit waits
+    audits_leftovers: ClassVar[bool] = False  # its draws are then no sample of the pool
     has_own_ranker: ClassVar[bool] = False  # its plans then do not wait for the strategy's model
 
     def checked(self, classes: ClassList) -> Self:

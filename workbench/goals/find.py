@@ -183,7 +183,7 @@ class Find(Goal):
     name = "find"
     title = "Find all of one class"
     figure_title = "Found"
-    has_own_ranker = True
+    has_own_ranker = audits_leftovers = True
     class_name: str = ""
     recall: float = 0.95
     confidence: float = 0.95

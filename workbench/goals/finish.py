@@ -234,7 +234,7 @@ class Finish(Goal):
             sure = audit.round.planes["sure"]
             rows = (sure > 0) & (final.classes == NO_CLASS)
             final.classes[rows] = audit.classes[rows]
-            final.chances_right[rows] = np.round(sure[rows] / 255, 3)
+            final.confidence[rows] = np.round(sure[rows] / 255, 3)
 
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:
         audits, labels, count = self.audits(state), state.labels(), len(state.classes)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,7 +13,7 @@ from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import KERNELS
 from workbench.core.stored import State, Stored, up_to
 from workbench.learning.geometry import in_chunks
-from workbench.learning.models.calibration import softmax
+from workbench.learning.models.calibration import SliderLink, softmax
 from workbench.learning.models.kernels import AnyKernel, Kernel, KernelSum, KernelValues, as_sum
 from workbench.learning.models.views import ViewMap
 
@@ -66,6 +66,11 @@ class NetworkScores:
     def __call__(self, points: Floats, bulk: bool) -> Floats:
         return self.activations(points)[-1]
 
+    def first(self, count: int) -> Self:
+        """With only so many of its outputs."""
+        *hidden, last = self.layers
+        return replace(self, layers=(*hidden, LinearScores(last.slopes[:, :count], last.biases[:count])))
+
     def state(self) -> State:
         return {"layers": [layer.state() for layer in self.layers]}
 
@@ -104,6 +109,10 @@ class KernelScores:
         """`bulk` is slower to start, and faster for many points."""
         inputs = self.views(points, bulk)
         return self._compiled(inputs) if bulk else self._with_basis(inputs) @ self.weights
+
+    def first(self, count: int) -> Self:
+        """With only so many of its outputs."""
+        return replace(self, weights=self.weights[:, :count])
 
     def state(self) -> State:
         kernel, terms = as_sum(self.kernel), []
@@ -159,11 +168,32 @@ Scores = Learnt | BlendedScores
 _SCORES: dict[str, type[Learnt]] = {"linear": LinearScores, "kernel": KernelScores, "network": NetworkScores}
 
 
+def _state_of(scores: Learnt) -> State:
+    return {
+        "kind": next(name for name, kind in _SCORES.items() if isinstance(scores, kind)),
+        **scores.state(),
+    }
+
+
+def _restored(stored: Stored, width: int, outputs: int) -> Learnt:
+    return _SCORES[stored.text("kind", _SCORES)].restored(stored, width, outputs)
+
+
+@dataclass(frozen=True, eq=False)
+class SliderScores:
+    """What predicts the person's own distribution."""
+
+    scores: Learnt
+    link: SliderLink
+    is_joint: bool = False  # the classifier's learnt scores come first, out of the same work
+
+
 @dataclass(frozen=True, eq=False)
 class Classifier:
     unit: float  # features divided by it are points
     sharpness: float
     scores: Scores
+    slider: SliderScores | None = None  # None before the first label, and in files of version 1
 
     @property
     def learnt(self) -> Learnt:
@@ -172,32 +202,94 @@ class Classifier:
         assert not isinstance(learnt, BlendedScores)
         return learnt
 
+    @property
+    def parts(self) -> list[Learnt]:
+        """All that comes from the labels."""
+        return [self.learnt, *([self.slider.scores] if self.slider else [])]
+
     def probabilities(self, features: Floats, progress: Progress = no_progress) -> Floats:
-        """(m, k) Calibrated; each row sums to 1."""
-        is_bulk = len(features) >= BULK_ROWS
+        """(m, k) The chance that each class is the right one. Calibrated; each row sums to 1."""
 
-        def calibrated(part: Floats) -> Floats:
-            scores = self.scores(np.asarray(part, np.float64) / self.unit, is_bulk)
+        def calibrated(points: Floats, bulk: bool) -> Floats:
             # NumPy sums over a few classes much faster when they are stored column by column.
-            return softmax(self.sharpness * np.asfortranarray(scores))
+            return softmax(self.sharpness * np.asfortranarray(self.scores(points, bulk)))
 
+        return np.ascontiguousarray(self._map(calibrated, [self.learnt], features, progress))
+
+    def predictions(self, features: Floats, progress: Progress = no_progress) -> tuple[Floats, Floats]:
+        """(m, k) each: the distribution that the person is predicted to give, and `probabilities`."""
+
+        def linked(points: Floats, bulk: bool) -> Floats:
+            odds, log_shares = self._outputs(points, bulk)
+            chances = softmax(odds)
+            return np.hstack([self.slider.link(log_shares, odds) if self.slider else chances, chances])
+
+        distributions, chances = np.hsplit(self._map(linked, self.parts, features, progress), 2)
+        return distributions, chances
+
+    def outputs(self, features: Floats, progress: Progress) -> list[Floats]:
+        """The log odds and the slider's log shares, for a caller that has more to add before the link."""
+        found = self._map(lambda *given: np.hstack(self._outputs(*given)), self.parts, features, progress)
+        return np.hsplit(found, 2)
+
+    def with_slider(self, scores: KernelScores, link: SliderLink) -> Self:
+        learnt = self.learnt
+        if isinstance(learnt, KernelScores) and learnt.kernel is scores.kernel:
+            joint = replace(learnt, weights=np.c_[learnt.weights, scores.weights])
+            return replace(self, slider=SliderScores(joint, link, is_joint=True))
+        return replace(self, slider=SliderScores(scores, link))
+
+    def _outputs(self, points: Floats, bulk: bool) -> tuple[Floats, Floats]:
+        log_shares = np.asfortranarray(self.slider.scores(points, bulk)) if self.slider else points[:, :0]
+        if self.slider and self.slider.is_joint:
+            scores, log_shares = np.hsplit(log_shares, 2)
+            if isinstance(self.scores, BlendedScores):
+                scores = self.scores.weight * scores + self.scores.named(points, bulk)
+        else:
+            scores = np.asfortranarray(self.scores(points, bulk))
+        return self.sharpness * scores, log_shares
+
+    def _map(
+        self,
+        function: Callable[[Floats, bool], Floats],
+        used: list[Learnt],
+        features: Floats,
+        progress: Progress,
+    ) -> Floats:
+        is_bulk = len(features) >= BULK_ROWS
         # One matrix product is over before threads could help.
-        is_shared = is_bulk and isinstance(self.learnt, KernelScores)
-        threads = min(os.cpu_count() or 1, _BULK_THREADS) if is_shared else 1
-        return np.ascontiguousarray(in_chunks(calibrated, features, progress=progress, threads=threads))
+        is_shared = is_bulk and any(isinstance(each, KernelScores) for each in used)
+        return in_chunks(
+            lambda part: function(np.asarray(part, np.float64) / self.unit, is_bulk),
+            features,
+            progress=progress,
+            threads=min(os.cpu_count() or 1, _BULK_THREADS) if is_shared else 1,
+        )
 
     def state(self) -> State:
-        kind = next(name for name, kind in _SCORES.items() if isinstance(self.learnt, kind))
-        state: State = {"unit": self.unit, "sharpness": self.sharpness, "kind": kind, **self.learnt.state()}
+        state: State = {"unit": self.unit, "sharpness": self.sharpness}
+        if slider := self.slider:
+            state["slider"] = {"joint": slider.is_joint, **vars(slider.link), **_state_of(slider.scores)}
         if isinstance(self.scores, BlendedScores):
             state["names"] = {"weight": self.scores.weight} | self.scores.named.state()
-        return state
+        return state if slider and slider.is_joint else state | _state_of(self.learnt)
 
     @classmethod
     def restored(cls, stored: Stored, width: int, class_count: int) -> Self:
-        scores: Scores = _SCORES[stored.text("kind", _SCORES)].restored(stored, width, class_count)
+        slider = None
+        if stored.has("slider"):
+            part = stored.part("slider")
+            outputs = class_count * (1 + part.flag("joint"))
+            slider = SliderScores(
+                _restored(part, width, outputs), SliderLink.restored(part), part.flag("joint")
+            )
+        if slider and slider.is_joint and not isinstance(slider.scores, LinearScores):
+            scores: Scores = slider.scores.first(class_count)
+        else:
+            scores = _restored(stored, width, class_count)
         if stored.has("names"):
             names = stored.part("names")
             named = LinearScores.restored(names, width, class_count)
             scores = BlendedScores(scores, names.number("weight", positive=True), named)
-        return cls(stored.number("unit", positive=True), stored.number("sharpness", positive=True), scores)
+        numbers = stored.number("unit", positive=True), stored.number("sharpness", positive=True)
+        return cls(*numbers, scores, slider)

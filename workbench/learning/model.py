@@ -14,8 +14,9 @@ from workbench.learning.blend import Blend
 from workbench.learning.choice import Choice, Turn, Workings, shares_of
 from workbench.learning.classifier import Classifier
 from workbench.learning.geometry import in_chunks
-from workbench.learning.models.calibration import led_by, softmax
+from workbench.learning.models.calibration import softmax
 from workbench.learning.schedule import Schedule
+from workbench.learning.slider import SliderFit
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
@@ -40,6 +41,7 @@ class Model:
         self._strategy_model = asker
         self._pool = asker.pool
         self._schedule = schedule
+        self._sliders: dict[Blend, SliderFit] = {}  # two threads may both fill it, with the same values
 
     @property
     def has_guesses(self) -> bool:
@@ -112,8 +114,23 @@ class Model:
         self, features: Floats, progress: Progress = no_progress, rows: Ints | None = None
     ) -> tuple[Floats, Floats]:
         """`distributions` and `probabilities`, in one pass."""
-        chances = self.probabilities(features, progress, rows)
-        return _as_answers(self.gp_mean(features), chances), chances
+        if not len(self.training_set):
+            chances = self.probabilities(features, progress, rows)
+            return chances.copy(), chances
+        if rows is None or not self._blend.has_suggestions:
+            return self.predictor(progress).predictions(features, progress)
+        fit = self._slider_fit(self._blend, progress)
+        own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).with_slider(fit.scores, fit.link)
+        scores, log_shares = own.outputs(features, progress)
+        odds = self._calibration() * self._blend.rescored(rows, scores, features)
+        return fit.link(log_shares, odds), softmax(odds)
+
+    def predictor(self, progress: Progress = no_progress) -> Classifier:
+        """The `classifier`, able to predict the person's distributions too."""
+        if not len(self.training_set):
+            return self.classifier()
+        fit = self._slider_fit(self._blend.of_features, progress)
+        return self.classifier().with_slider(fit.scores, fit.link)
 
     def pool_distributions(self, rows: Ints, progress: Progress = no_progress) -> Floats:
         """(m, k) `distributions` of the pool's own rows."""
@@ -121,8 +138,8 @@ class Model:
 
     def held_out_distributions(self) -> Floats:
         """(n, k) `distributions` for each label when it is left out."""
-        mean = self._strategy_model.gp.held_out()[0] + 1 / self._pool.class_count
-        return _as_answers(mean, self._held_out_scores())
+        labels = self.training_set
+        return self._slider_fit(self._blend, no_progress).held_out if len(labels) else labels.distributions
 
     def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) The GP's variance."""
@@ -199,10 +216,11 @@ class Model:
     def _held_out_scores(self) -> Floats:
         return self._blend.held_out_scores
 
+    def _slider_fit(self, blend: Blend, progress: Progress) -> SliderFit:
+        if blend not in self._sliders:
+            odds = blend.sharpness * blend.held_out_scores
+            self._sliders[blend] = SliderFit.of(blend.model, self.training_set, odds, progress)
+        return self._sliders[blend]
+
     def _calibration(self) -> float:
         return self._blend.sharpness
-
-
-def _as_answers(mean: Floats, scores: Floats) -> Floats:
-    shares = mean.clip(1e-9)
-    return led_by(shares / shares.sum(axis=1, keepdims=True), scores.argmax(axis=1))

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.learning.answers import FirstAnswers
 
-_PER_LABEL = ("rows", "classes", "distributions", "sampling_probabilities", "checks")
+_PER_LABEL = ("rows", "classes", "distributions", "sampling_probabilities", "checks", "judged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class TrainingSet:
     distributions: Floats  # (n, k); each row sums to 1
     sampling_probabilities: Floats  # (n,)
     checks: Bools  # (n,) drawn uniformly at random
+    judged: Bools  # (n,) its probability was judged for this item, and not set for many at once
     # No fit depends on these two. They serve the estimates and the advice.
     history: FirstAnswers | None = None  # None where the labels are themselves the first, blind answers
     class_names: tuple[str, ...] = ()
@@ -48,6 +49,7 @@ class TrainingSet:
             distributions,
             np.ones(count) if sampling_probabilities is None else np.asarray(sampling_probabilities, float),
             np.zeros(count, bool) if checks is None else np.asarray(checks, bool),
+            np.ones(count, bool),
         )
 
     def __len__(self) -> int:

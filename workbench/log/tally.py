@@ -111,6 +111,16 @@ class _Taught(_RowTable):
     sampling_probabilities: Floats
     checks: Bools
     places: Ints
+    probabilities: Floats
+    batches: Ints  # a hash of the action that gave it
+    are_preset: Bools
+
+    @property
+    def are_judged(self) -> Bools:
+        """Not those of one key, nor of a page, a selection or a file that gave all the same probability."""
+        _, first, batch, sizes = np.unique(self.batches, True, True, True)
+        varies = np.bincount(batch, self.probabilities != self.probabilities[first[batch]]) > 0
+        return ~self.are_preset & (varies | (sizes == 1))[batch]
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +211,7 @@ class Tally:
         )
         distributions = taught.distributions.reshape(-1, len(self._class_names))
         columns = taught.classes, distributions, taught.sampling_probabilities, taught.checks
-        return TrainingSet(taught.rows, *columns, history, self._class_names)
+        return TrainingSet(taught.rows, *columns, taught.are_judged, history, self._class_names)
 
 
 _Entry = tuple[Any, ...] | None
@@ -233,7 +243,9 @@ def _taught(log: LabelLog, number: int, row: int, *_: object) -> _Entry:
     if not (item.soft_label and item.origin):
         return None
     label, is_check = item.soft_label, item.origin.reason == Reason.CHECK
-    return row, label.class_index, label.target, coin_of(item.origin), is_check, item.labeled_at
+    is_preset = all(each.is_standing or each.reason == Reason.CONFIRMED for each in item.deciding)
+    slider = label.probability, hash(item.deciding[-1].batch), is_preset
+    return row, label.class_index, label.target, coin_of(item.origin), is_check, item.labeled_at, *slider
 
 
 def coin_of(event: Event) -> float:

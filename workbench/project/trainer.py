@@ -37,7 +37,8 @@ class PoolModel(Model):
         return super().workings(places.item()) if known.all() else None
 
     def probabilities_at(self, row: int) -> Floats | None:
-        return next(iter(self.predict(np.array([row]))[1]), None)
+        """The distribution that the person is predicted to give."""
+        return next(iter(self.predict_answers(np.array([row]))[1]), None)
 
     def predict(self, rows: Ints, progress: Progress = no_progress) -> tuple[Bools, Floats]:
         """Which of the rows have features, and the class probabilities of those."""
@@ -48,6 +49,11 @@ class PoolModel(Model):
         """Which of the rows have features, and the `distributions` and `probabilities` of those."""
         places, known = _places(self.features.rows, rows)
         return known, *self.predictions(self.features.matrix[places[known]], progress, places[known])
+
+    def features_at(self, rows: Ints) -> tuple[Bools, Floats]:
+        """Which of the rows have features, and a row of the matrix for each; any for the others."""
+        places, known = _places(self.features.rows, rows)
+        return known, self.features.matrix[places]
 
     @property
     def taught_rows(self) -> Ints:

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from workbench.core.paths import real_path
 from workbench.core.progress import Progress
 from workbench.core.results import Prediction
@@ -17,7 +19,8 @@ from workbench.project.trainer import PoolModel
 
 def predict_pool(state: ProjectState, model: PoolModel, progress: Progress) -> Prediction:
     items = state.pool.ids.take(model.features.rows)
-    return Prediction(items, list(state.classes.names), model.predict(model.features.rows, progress)[1])
+    distributions, chances = model.predictions(model.features.matrix, progress, np.arange(len(items)))
+    return Prediction(items, list(state.classes.names), distributions, chances.max(axis=1))
 
 
 def read_other(state: ProjectState, data: Path, progress: Progress) -> Dataset:

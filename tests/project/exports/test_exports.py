@@ -268,7 +268,7 @@ def test_the_card_stands_alone_and_keeps_text_as_text(project, species, tmp_path
         and f"rests on {accuracy.checks} items" in page
     )
     assert "FSAL (Peng" in page and "(p_min)" in page and "EAPC" not in page
-    assert page.count("<img") == page.count('src="data:image/svg') == 4
+    assert page.count("<img") == page.count('src="data:image/svg') == 5
     assert "http" not in page and str(tmp_path) not in page
 
 

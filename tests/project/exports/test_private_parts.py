@@ -280,10 +280,11 @@ def test_a_model_file_holds_no_words_and_knows_only_common_ones(tmp_path):
         for at in range(10):
             project.label(str(at + 1), "xy"[at % 2])
         project.export(out := tmp_path / "m.wbm")
-        expected = project.predict().probabilities[4:]
+        expected = project.predict()
     texts, model = [row[text] for row in rows[4:]], load_model(out)
     assert not holders(out, "quixley") and not holders(out, max(texts[0].split(), key=len))
-    assert model.predict_proba(texts) == pytest.approx(expected, abs=0.02)
+    assert model.predict_items(texts).confidence == pytest.approx(expected.confidence[4:], abs=0.02)
+    assert np.abs(model.predict_proba(texts) - expected.probabilities[4:]).mean() < 0.01
     assert np.array_equal(model.predict_proba([f"{texts[0]} quixley"]), model.predict_proba(texts[:1]))
 
 

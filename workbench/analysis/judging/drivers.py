@@ -55,9 +55,8 @@ def explain_guess(state: ProjectState, model: PoolModel, row: int, progress: Pro
     guess, point = int(probabilities.argmax()), model.features.matrix[place]
 
     def effects(changed: Floats) -> Floats:
-        return (
-            probabilities[guess] - model.probabilities(changed, rows=np.full(len(changed), place))[:, guess]
-        )
+        after = model.predictions(changed, rows=np.full(len(changed), place))[0]
+        return probabilities[guess] - after[:, guess]
 
     drivers, remarks = list(_columns(state.pool, model, row, point, effects, progress)), []
     for modality in mapping.models:

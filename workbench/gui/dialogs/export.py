@@ -35,6 +35,8 @@ _OPTIONS = {
     "whole_pool": "Every item, not only the labeled ones",
     "predictions": "The model's predictions, in columns of their own",
     "with_table": "My whole table too, even columns that I left out",
+    "test_split": "Random answers kept back, to test a model",
+    "with_features": "The features that the model learns from",
 }
 _PRIVATE = {
     "with_notes": "The notes on items",

@@ -72,6 +72,8 @@ def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | No
         return f"{contents_in_words(PortableModel.load(out))} {unchecked}".strip()
     job, options = Export(state, plan, None), FORMATS[plan.format].offers(state)
     said: list[str | None] = [unchecked * plan.wants_predictions, _gone_in_words(state, plan)]
+    if job.split:
+        said.append(job.split.in_words(plan.wants_predictions))
     if plan.with_table and (left_out := ", ".join(state.spec.left_out)):
         said.append(f"Your whole table is in the file, with the columns that you left out: {left_out}.")
     if plan.format == "folders":

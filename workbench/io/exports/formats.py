@@ -17,8 +17,9 @@ from workbench.io.portable.file import SUFFIX as MODEL_SUFFIX
 from workbench.io.portable.model import PortableModel, holdings
 from workbench.project.state import ProjectState
 
+_FOR_TRAINING = ("test_split", "with_features")
 _OF_ARRAYS = ("whole_pool", "predictions", "with_login_names")
-_OF_TABLES = (*_OF_ARRAYS, "with_table", "with_notes")
+_OF_TABLES = (*_OF_ARRAYS, *_FOR_TRAINING, "with_table", "with_notes")
 _OF_ITEMS = (*_OF_ARRAYS, "with_notes", "with_image_metadata")
 OPTIONS = (*_OF_TABLES, "with_image_metadata", "exact_model")
 SHEET_WRITERS: dict[str, Callable[[Sheet, Path, Progress], None]] = {
@@ -94,7 +95,7 @@ class Format:
         return tuple(name for name in self.options if fits.get(name, True))
 
     def needs_model(self, plan: ExportPlan) -> bool:
-        return self.has_card or self.suffix == MODEL_SUFFIX or (plan.wants_predictions)
+        return self.has_card or self.suffix == MODEL_SUFFIX or plan.wants_predictions or plan.with_features
 
 
 FORMATS = {
@@ -111,7 +112,7 @@ FORMATS = {
         "NumPy arrays",
         "The ids, the classes and a matrix of probabilities, ready for training in Python.",
         ".npz",
-        _OF_ARRAYS,
+        (*_OF_ARRAYS, *_FOR_TRAINING),
     ),
     "folders": Format(
         "Images in class folders",
@@ -126,9 +127,9 @@ FORMATS = {
     ),
     "huggingface": Format(
         "Hugging Face folder",
-        "A folder with copies of the items, their labels and a dataset card, ready to publish.",
+        "A folder with copies of the items, their labels and a dataset card, ready to train on or publish.",
         "",
-        _OF_ITEMS,
+        (*_OF_ITEMS, *_FOR_TRAINING),
         hugging_face.metadata_sheet,
         hugging_face.write_folder,
         has_card=True,

@@ -4,49 +4,78 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.data.tables import Role
 from workbench.io.exports import card
+from workbench.io.exports.croissant import write_croissant
 from workbench.io.exports.images import picture_name, withheld_in_words, write_pictures
 from workbench.io.exports.label_sheets import FINAL_COLUMNS, ExportedItems, are_present, own_columns
 from workbench.io.exports.legend import of_items
 from workbench.io.exports.paths import replacing_folder
-from workbench.io.exports.sheet import TEXT, Columns, Export, Sheet, columns_of, taken
+from workbench.io.exports.sheet import TEXT, WHOLE, Columns, Export, Sheet, columns_of, lists_of, taken
+from workbench.io.exports.split import SPLITS
 from workbench.io.exports.writers import write_json_lines, write_parquet
 from workbench.log.label_log import Status
 
 
 def write_folder(job: Export, out: Path) -> int:
-    has_images = job.state.pool.has_images
+    has_images, items, tables = job.state.pool.has_images, ExportedItems(job), dict[Path, Sheet]()
     with replacing_folder(out) as draft:
-        (draft / "train").mkdir()
-        sheet = metadata_sheet(job)
-        if not sheet.count:
-            raise WorkbenchError(
-                withheld_in_words(job)
-                or "There is nothing to export yet. Label some items, or export every item."
-            )
-        if has_images:
-            write_pictures(job, draft / "train")
-            write_json_lines(sheet, draft / "train/metadata.jsonl", job.progress)
-        else:  # from JSON, `datasets` reads text that looks like a date as a date
-            write_parquet(sheet, draft / "train/data.parquet", job.progress)
-        present = are_present(job, job.state.rows_with(Status.LABELED))
-        card.write_readme(job, draft, sheet, has_images, len(job.state.log.labeled) - present.sum())
-    return sheet.count
+        for split, places in _places_by_split(job, items).items():
+            if not len(places):
+                raise WorkbenchError(
+                    withheld_in_words(job)
+                    or "There is nothing to export yet. Label some items, or export every item."
+                )
+            # From JSON, `datasets` reads text that looks like a date as a date.
+            path = draft / split / ("metadata.jsonl" if has_images else "data.parquet")
+            path.parent.mkdir()
+            sheet = tables[path] = _sheet(job, items, places)
+            if has_images:
+                write_pictures(job, path.parent, items.rows[places])
+            (write_json_lines if has_images else write_parquet)(sheet, path, job.progress)
+        left_out = len(job.state.log.labeled) - are_present(job, job.state.rows_with(Status.LABELED)).sum()
+        card.write_readme(job, draft, {path.parent.name: each for path, each in tables.items()}, left_out)
+        write_croissant(job, draft, tables)
+    return sum(sheet.count for sheet in tables.values())
 
 
 def metadata_sheet(job: Export) -> Sheet:
-    pool, items = job.state.pool, ExportedItems(job)
-    places = np.flatnonzero(are_present(job, items.rows))
+    """All splits together."""
+    items = ExportedItems(job)
+    return _sheet(job, items, np.sort(np.concatenate(list(_places_by_split(job, items).values()))))
+
+
+def _places_by_split(job: Export, items: ExportedItems) -> dict[str, Ints]:
+    present = are_present(job, items.rows)
+    if job.split is None:
+        return {"train": np.flatnonzero(present)}
+    is_usable = ~np.isin(items.rows, job.state.rows_with(Status.UNUSABLE))
+    names = np.asarray(job.split.names(items.rows, present & is_usable))
+    return {split: np.flatnonzero(present & (names == split)) for split in SPLITS}
+
+
+def _sheet(job: Export, items: ExportedItems, places: Ints) -> Sheet:
+    pool, classes = job.state.pool, job.state.classes.names
     names = [name for name, role in pool.shown_columns.items() if role is not Role.IMAGE]
     own = own_columns(job, names, typed=True)
-    legend, exported = of_items(job.state.classes.names), items.columns(slice(0, 0))
-    meanings = {name: legend[name] for name in exported}
+
+    def columns(which: slice | Ints) -> Columns:
+        ours = items.columns(which)
+        ours.pop("split", None)  # the folders say it
+        prefix = "final_" if "final_class" in ours else ""
+        label = pc.index_in(ours[f"{prefix}class"], pa.array(classes)).cast(WHOLE)
+        shares = np.column_stack([np.asarray(ours[f"{prefix}p_{name}"]) for name in classes])
+        return ours | {"label": label.fill_null(-1), "soft_label": lists_of(shares, np.isnan(shares[:, 0]))}
+
+    legend = of_items(classes)
+    meanings = {name: legend[name] for name in columns(slice(0, 0))}
 
     def part(which: slice) -> Columns:
-        rows, ours = items.rows[places[which]], items.columns(places[which])
+        rows, ours = items.rows[places[which]], columns(places[which])
         if job.limit is None:
             cells = taken(own, rows)
         else:
@@ -60,7 +89,7 @@ def metadata_sheet(job: Export) -> Sheet:
         last = {name: ours.pop(name) for name in (*FINAL_COLUMNS, "tied_with") if name in ours}
         return ours | cells | last
 
-    return Sheet(len(places), part, meanings=meanings)
+    return Sheet(len(places), part, classes, meanings)
 
 
 def _reserved(name: str, ours: Columns) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from workbench.analysis.labels import tied_classes
+from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import new_folder
 from workbench.core.paths import reachable
@@ -212,9 +213,9 @@ def picture_name(job: Export, row: int) -> str:
     return f"{row // 10_000:03d}/{row + 1:07d}{suffix}"
 
 
-def write_pictures(job: Export, folder: Path) -> None:
+def write_pictures(job: Export, folder: Path, only: Ints | None = None) -> None:
     """One for each exported item: a copy if that `opens_anywhere`, and else a PNG of what the person saw."""
-    rows = ExportedItems(job).rows
+    rows = ExportedItems(job).rows if only is None else only
     rows = rows[are_present(job, rows)].tolist()
     drawn: list[tuple[ImageSource, Path]] = []
     for done, row in enumerate(rows):

@@ -31,12 +31,15 @@ from workbench.io.exports.sheet import (
     Export,
     Sheet,
     columns_of,
+    lists_of,
     rounded,
 )
 from workbench.io.imports.own_exports import appended_prefix
 from workbench.items.pool import Pool
 from workbench.log.classes import name_key
+from workbench.log.evidence import Basis
 from workbench.log.label_log import ItemState, Status
+from workbench.project.trainer import PoolModel
 from workbench.sampling.census import FEWEST_DRAWS, TOO_EARLY, Census
 
 GONE = -1  # the row of a labeled item that is no longer in the data
@@ -81,7 +84,8 @@ class ExportedItems:
 
     def sheet(self) -> Sheet:
         names = self._job.state.classes.names
-        return Sheet(len(self.rows), self.columns, names, legend.of_items(names))
+        width = self._job.model.features.matrix.shape[1] if self._job.model else 0
+        return Sheet(len(self.rows), self.columns, names, legend.of_items(names, width))
 
     def columns(self, which: slice | Ints) -> Columns:
         job, names = self._job, self._job.state.classes.names
@@ -100,6 +104,11 @@ class ExportedItems:
             )
         if job.plan.wants_predictions:
             columns |= self._predicted(self.rows[which])
+        if job.split:
+            has_class = columns.get("final_class", columns["class"]).is_valid()
+            columns["split"] = job.split.names(self.rows[which], np.asarray(has_class))
+        if job.plan.with_features and job.model:
+            columns |= self._features(job.model, self.rows[which])
         if job.plan.final_first:
             columns = {name: columns[name] for name in ("id", *FINAL_COLUMNS)} | columns
         if job.has_rulings:
@@ -165,22 +174,42 @@ class ExportedItems:
         return record
 
     def _predicted(self, rows: Ints) -> Columns:
-        names, model = self._job.state.classes.names, self._job.model
-        known, shares, predicted = np.zeros(len(rows), bool), np.zeros((len(rows), len(names))), None
+        names, model = self._job.state.classes.names, self._job.filling_model
+        known, predicted = np.zeros(len(rows), bool), None
+        shares, confidence = np.zeros((len(rows), len(names))), np.zeros(len(rows))
         if model is not None and len(rows):
-            known, _, probabilities = predicted = model.predict_answers(rows)
-            shares[known] = probabilities
-        columns = {f"predicted_{name}": each for name, each in _model_columns(names, shares, ~known).items()}
+            known, distributions, chances = predicted = model.predict_answers(rows)
+            shares[known], confidence[known] = distributions, chances.max(axis=1)
+        columns = _prefixed("predicted_", _model_columns(names, shares, confidence, ~known))
         if self._job.plan.wants_every_item:
             columns |= self._final(self._before_the_model.of_rows(rows, predicted), rows == GONE)
         return columns
 
+    def _features(self, model: PoolModel, rows: Ints) -> Columns:
+        known, matrix = model.features_at(rows)
+        if self._job.plan.format not in ("csv", "xlsx"):
+            return {"features": lists_of(matrix.astype(np.float32), ~known)}
+        columns = enumerate(matrix.T.astype(np.float64).round(6), 1)
+        return {f"feature_{number}": pa.array(column, mask=~known) for number, column in columns}
+
     def _final(self, final: FinalRows, gone: Bools) -> Columns:
-        none, classes = (final.classes < 0) | gone, self._job.state.classes.names
-        names = pa.array(classes, TEXT).take(pa.array(final.classes, mask=none))
-        sources = pa.array(SOURCES, TEXT).take(pa.array(final.sources, mask=none))
-        probabilities = pa.array(final.probabilities.round(12), NUMBER, mask=none)
-        return dict(zip(FINAL_COLUMNS, (names, probabilities, sources), strict=True))
+        none, names = (final.classes < 0) | gone, self._job.state.classes.names
+
+        def numbers(values: Floats) -> pa.Array:
+            # The model's have nine decimals, as in its own columns.
+            values = np.where(final.sources == Basis.SUGGESTED, values.round(9), values.round(12))
+            return pa.array(values, NUMBER, mask=none | np.isnan(values))
+
+        columns = {
+            f"p_{name}": numbers(each) for name, each in zip(names, final.distributions.T, strict=True)
+        }
+        columns |= {
+            "confidence": numbers(final.confidence),
+            "class": pa.array(names, TEXT).take(pa.array(final.classes, mask=none)),
+            "probability": numbers(final.probabilities),
+            "source": pa.array(SOURCES, TEXT).take(pa.array(final.sources, mask=none)),
+        }
+        return _prefixed("final_", columns)
 
     @cached_property
     def _survey_weights(self) -> Floats | None:
@@ -194,7 +223,10 @@ class ExportedItems:
     @cached_property
     def _before_the_model(self) -> FinalClasses:
         """The model's classes are filled in from its columns, so that it predicts each row once."""
-        return final_classes(self._job.state, None)
+        final = final_classes(self._job.state, None)
+        if self._job.split:  # what was frozen came from a model that had seen test answers
+            final.thaw()
+        return final
 
 
 def are_present(job: Export, rows: Ints) -> Bools:
@@ -237,16 +269,24 @@ def answer_sheet(job: Export) -> Sheet:
 def prediction_sheet(prediction: Prediction) -> Sheet:
     def part(which: slice) -> Columns:
         ids = pa.array(prediction.items[which], TEXT)
-        return {"id": ids} | _model_columns(prediction.classes, prediction.probabilities[which])
+        numbers = prediction.probabilities[which], prediction.confidence[which]
+        return {"id": ids} | _model_columns(prediction.classes, *numbers)
 
     return Sheet(len(prediction.items), part, prediction.classes, legend.of_predictions(prediction.classes))
 
 
-def _model_columns(names: Sequence[str], probabilities: Floats, unknown: Bools | None = None) -> Columns:
+def _model_columns(
+    names: Sequence[str], probabilities: Floats, confidence: Floats, unknown: Bools | None = None
+) -> Columns:
     # Nine decimals keep each row's sum at 1 for any check, at half the length.
     shares = np.array(probabilities.T, np.float64, order="C").round(9)
     best, probability, *each = (pa.array(a, mask=unknown) for a in (shares.argmax(0), shares.max(0), *shares))
-    return _label(names, pa.array(names, TEXT).take(best), probability, each)
+    columns = _label(names, pa.array(names, TEXT).take(best), probability, each)
+    return columns | {"confidence": pa.array(confidence.round(9), NUMBER, mask=unknown)}
+
+
+def _prefixed(prefix: str, columns: Columns) -> Columns:
+    return {prefix + name: column for name, column in columns.items()}
 
 
 def _label(names: Sequence[str], given: object, probability: object, shares: Sequence[object]) -> dict:

@@ -32,11 +32,13 @@ _OF_ITEMS = {
     "duplicate_of": "For a duplicate, the id of the labeled item.",
     "predicted_class": "The class that the model finds most probable. It has seen the labels, so agreeing "
     "with them is no test of it.",
-    "predicted_probability": "The model's probability for that class, from 0 to 1.",
+    "predicted_probability": "The probability that the person is predicted to give that class, from 0 to 1.",
+    "predicted_confidence": "The chance that the predicted class is right.",
     "final_class": "The class to use: the item's label if it has one, and otherwise the model's, as it was "
     "frozen for an audit if there is one. Empty for an unusable item. A statement about the labels of the "
     "whole pool is about this column.",
-    "final_probability": "The probability of the final class, from whoever gave it.",
+    "final_probability": "The probability of the final class: the person's own, or the prediction of it.",
+    "final_confidence": "Where the final class is the model's, the chance that it is right.",
     "final_source": "Where the final class comes from.\nanswered: A person answered for this item.\n"
     "confirmed: A person gave it to several items at once.\nimported: It came from a file.\n"
     "duplicate: It is the label of an exact copy.\nmodel: It is the model's.\n"
@@ -44,6 +46,11 @@ _OF_ITEMS = {
     "vouched: It came from a file, and a person vouched that it is somebody's own decision.\n"
     "disputed: People disagree, and nobody has ruled.\n"
     "outdated: It was given before a class was added, or before the item changed.",
+    "split": "test for a blind answer about an item that was drawn at random, and otherwise train. Empty "
+    "without a class, and for an exact duplicate of a test item. The model has seen no test answer.",
+    "features": "What the model learns from. They are made from the whole pool, without any label.",
+    "label": "The final class, or else the class, as its place in the list of classes; -1 without one.",
+    "soft_label": "The probability of each class, in that order: the final one, or else the answer's.",
     "ruled_by": "Who settled a disagreement about the item. Their ruling is then its class, and "
     "annotator and time are the ruling's.",
     "tied_with": "The classes that are level with the one given, which is then an arbitrary pick.",
@@ -66,8 +73,8 @@ OF_COUNTS = {
 }
 
 
-def of_items(classes: Sequence[str]) -> dict[str, str]:
-    meanings = dict(_OF_ITEMS)
+def of_items(classes: Sequence[str], feature_count: int = 0) -> dict[str, str]:
+    meanings = _OF_ITEMS | {f"feature_{number + 1}": _OF_ITEMS["features"] for number in range(feature_count)}
     meanings["fractional_score"] = f'The answer as one number: the probability of "{classes[-1]}".'
     for name in classes:
         meanings[f"p_{name}"] = (
@@ -75,6 +82,10 @@ def of_items(classes: Sequence[str]) -> dict[str, str]:
             "What was not stated is spread evenly over the other classes."
         )
         meanings[f"predicted_p_{name}"] = _predicted_share(name)
+        meanings[f"final_p_{name}"] = (
+            f'The probability of "{name}" to use, as a soft target: the one that the person gave, or else '
+            "the one that they are predicted to give."
+        )
     return meanings
 
 
@@ -83,8 +94,9 @@ def of_predictions(classes: Sequence[str]) -> dict[str, str]:
         "id": _ID,
         "class": "The class that the model finds most probable. No person gave it.",
         "probability": _OF_ITEMS["predicted_probability"],
+        "confidence": _OF_ITEMS["predicted_confidence"],
     } | {f"p_{name}": _predicted_share(name) for name in classes}
 
 
 def _predicted_share(name: str) -> str:
-    return f'The model\'s probability for "{name}".'
+    return f'The probability that the person is predicted to give to "{name}".'

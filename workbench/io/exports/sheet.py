@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 
 from workbench.analysis.groups import By
 from workbench.analysis.labels import tied_classes
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress, no_progress
+from workbench.io.exports.split import TrainTestSplit
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
@@ -25,6 +27,8 @@ class ExportPlan:
     whole_pool: bool = False
     with_table: bool = False  # every row of the user's own table, with the columns appended
     predictions: bool = False
+    test_split: bool = False
+    with_features: bool = False
     # What is private, unless it is asked for.
     with_notes: bool = False
     with_login_names: bool = False
@@ -56,6 +60,15 @@ class Export:
     @cached_property
     def _aliases(self) -> dict[str, str]:
         return {} if self.plan.with_login_names else self.state.aliases
+
+    @cached_property
+    def split(self) -> TrainTestSplit | None:
+        return TrainTestSplit.of(self.state) if self.plan.test_split else None
+
+    @cached_property
+    def filling_model(self) -> PoolModel | None:
+        """The one whose predictions are written. It has seen no test answer."""
+        return self.split.blind(self.model, self.progress) if self.split and self.model else self.model
 
     @cached_property
     def salt(self) -> str:
@@ -117,6 +130,12 @@ def taken(columns: Columns, rows: Ints) -> Columns:
     """Sliced first, since `take` joins all of a column's chunks."""
     first, last = (rows.min(), rows.max()) if len(rows) else (0, -1)
     return {name: column[first : last + 1].take(rows - first) for name, column in columns.items()}
+
+
+def lists_of(matrix: Floats, absent: Bools) -> pa.Array:
+    """A list for each row of the matrix."""
+    starts = pa.array(np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1])
+    return pa.ListArray.from_arrays(starts, pa.array(matrix.ravel()), mask=pa.array(absent))
 
 
 def rounded(probability: float) -> float:

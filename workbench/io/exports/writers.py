@@ -82,6 +82,8 @@ def _spelled(
 ) -> pa.Array:
     """Arrow spells the plain values. `spell` gets the others, each different one once."""
     values = column.combine_chunks()
+    if pa.types.is_list(values.type):
+        return pc.binary_join_element_wise("[", pc.binary_join(values.cast(pa.list_(TEXT)), ", "), "]", "")
     text = values.cast(TEXT)
     if values.type == TEXT:
         is_odd = pc.match_substring_regex(values, odd_text)
@@ -179,8 +181,8 @@ def write_parquet(sheet: Sheet, path: Path, progress: Progress) -> None:
 def write_numpy(sheet: Sheet, path: Path, progress: Progress) -> None:
     """An array for each column, and a matrix for each distribution. Nothing is pickled."""
     # Arrays of text are as wide as their longest entry, so one long note would swell the file.
-    parts = {name: [_array(empty)] for name, empty in sheet.part(slice(0, 0)).items() if name != "note"}
-    for batch in sheet.batches(progress):
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in sheet.types if name != "note"}
+    for batch in sheet.batches(progress) if sheet.count else [sheet.part(slice(0, 0))]:
         for name, part in parts.items():
             part.append(_array(batch[name]))
     arrays = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
@@ -188,7 +190,7 @@ def write_numpy(sheet: Sheet, path: Path, progress: Progress) -> None:
     if seen is not None and not np.isnan(seen[arrays["answers"] > 0]).any():
         arrays["prediction_visible"] = seen == 1  # a mask, unless NaN is needed for "unknown"
     arrays["classes"] = np.array(sheet.classes, str)
-    for prefix in ("", "predicted_"):
+    for prefix in ("", "predicted_", "final_"):
         if f"{prefix}class" in arrays:
             shares = [arrays.pop(f"{prefix}p_{name}") for name in sheet.classes]
             arrays[f"{prefix}distribution"] = np.stack(shares, axis=1)
@@ -208,4 +210,10 @@ def write_numpy(sheet: Sheet, path: Path, progress: Progress) -> None:
 def _array(column: pa.ChunkedArray) -> np.ndarray:
     if column.type == TEXT:
         return np.array(column.fill_null("").to_pylist(), str)
+    if pa.types.is_list(column.type):
+        matrix = np.full((len(column), pc.max(pc.list_value_length(column)).as_py() or 0), np.nan, np.float32)
+        matrix[np.asarray(column.is_valid())] = np.asarray(pc.list_flatten(column)).reshape(
+            -1, matrix.shape[1]
+        )
+        return matrix
     return np.asarray(column.fill_null(0) if column.type == WHOLE else column.cast(NUMBER))

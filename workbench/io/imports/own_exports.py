@@ -16,9 +16,9 @@ ID_KEY = "item"
 TASK_PREFIX = "annotations."  # of the columns about a Label Studio answer
 TEXT_JOINT = "\n\n"
 _EXPORTED = re.compile(
-    r"id|(predicted_)?(class|probability|p_.+)|fractional_score|sampling_probability|reason|strategy"
+    r"id|(predicted_|final_)?(class|probability|p_.+)|fractional_score|sampling_probability|reason|strategy"
     r"|annotator|answers|time|seconds|prediction_visible|note|status|duplicate_of|ruled_by|survey_weight"
-    r"|probability_is_standing|final_(class|probability|source)"
+    r"|probability_is_standing|(predicted|final)_confidence|final_source|split|feature(s|_\d+)"
 )
 
 

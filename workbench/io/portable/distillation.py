@@ -4,6 +4,7 @@ A small network learns the model's probabilities, on the pool and on made-up ite
 and Niculescu-Mizil 2006). A part of the pool is kept back, to estimate how often the two name the same class.
 """
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
 from workbench.data.features.embeddings import sample_rows
 from workbench.io.portable.model import Fidelity, PortableModel
-from workbench.learning.classifier import Classifier, LinearScores, NetworkScores
+from workbench.learning.classifier import Classifier, LinearScores, NetworkScores, SliderScores
 from workbench.learning.geometry import in_chunks, squared_distances
 from workbench.learning.models.calibration import softmax
 from workbench.project.state import ProjectState
@@ -42,10 +43,10 @@ def distilled(state: ProjectState, model: PoolModel, progress: Progress) -> Port
     is_kept_back = ranks < kept_back
     mapping, ours = features.veiled(state.pool.datasets, places, FEWEST_HOLDERS, progress)
     theirs, classifier = features.matrix[places], exact.classifier
-    if not isinstance(classifier.learnt, LinearScores):
+    if not all(isinstance(part, LinearScores) for part in classifier.parts):
         count = min(_MADE_UP_PER_ITEM * len(theirs), _MOST_MADE_UP, _MOST_VALUES // theirs.shape[1])
         points, twins = _made_up(theirs[~is_kept_back], ours[~is_kept_back], count, random, progress)
-        classifier = _fitted(twins, classifier.probabilities(points, progress), random, progress)
+        classifier = _imitation(classifier, points, twins, random, progress)
     share = 0.0
     if kept_back:
         # The pool's own items flatter: the close calls among them were asked about, and so are close no more.
@@ -100,13 +101,31 @@ def _neighbours(points: Floats, random: np.random.Generator, progress: Progress)
     return candidates[in_chunks(nearest, points, progress=progress).astype(np.int64, copy=False)]
 
 
-def _fitted(
-    points: Floats, probabilities: Floats, random: np.random.Generator, progress: Progress
+def _imitation(
+    exact: Classifier, points: Floats, twins: Floats, random: np.random.Generator, progress: Progress
 ) -> Classifier:
-    """By Adam on the cross-entropy. scikit-learn's networks take no probabilities as their targets."""
-    unit = float(np.sqrt(np.square(points).sum(axis=1).mean())) / 3 or 1.0
-    sharpness = float(np.log(probabilities + 1e-9).std(axis=1).mean()) or 1.0
-    points, targets = points / np.float32(unit), probabilities.astype(np.float32)
+    """It gives for `twins` what the `exact` one gives for `points`."""
+    assert exact.slider is not None
+    link, (odds, log_shares) = exact.slider.link, exact.outputs(points, progress)
+    heads = [softmax(odds), softmax(link.gain * log_shares + link.say * odds)]
+    if isinstance(exact.learnt, LinearScores):  # these are weights already, and stay exact
+        network, (gain,) = _fitted(twins, exact.unit, heads[1:], random, progress)
+        return replace(exact, slider=SliderScores(network, replace(link, gain=gain, say=0.0)))
+    network, (sharpness, gain) = _fitted(twins, 1.0, heads, random, progress)
+    slider = SliderScores(network, replace(link, gain=gain, say=0.0), is_joint=True)
+    return Classifier(1.0, sharpness, network.first(odds.shape[1]), slider)
+
+
+def _fitted(
+    features: Floats, unit: float, heads: list[Floats], random: np.random.Generator, progress: Progress
+) -> tuple[NetworkScores, list[float]]:
+    """A network for features / `unit`, and what each head's outputs are multiplied by before their softmax.
+
+    By Adam on the cross-entropy. scikit-learn's networks take no probabilities as their targets.
+    """
+    spread = float(np.sqrt(np.square(features).sum(axis=1).mean())) / 3 or 1.0
+    gains = np.array([[np.log(head + 1e-9).std(axis=1).mean() or 1.0] for head in heads], np.float32)
+    points, targets = features / np.float32(spread), np.hstack(heads).astype(np.float32)
     sizes = (points.shape[1], *_HIDDEN, targets.shape[1])
     slopes = [random.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in pairwise(sizes)]
     slopes[-1] *= 0
@@ -118,7 +137,8 @@ def _fitted(
         progress(_TASK, step, steps)
         batch = random.integers(len(points), size=_BATCH)
         *inputs, scores = network.activations(points[batch])
-        error, gradients = (softmax(sharpness * scores) - targets[batch]).astype(np.float32), list[Floats]()
+        shares = softmax(gains * scores.reshape(_BATCH, len(heads), -1)).reshape(_BATCH, -1)
+        error, gradients = (shares - targets[batch]).astype(np.float32), list[Floats]()
         for layer, given in zip(network.layers[::-1], inputs[::-1], strict=True):
             gradients[:0] = given.T @ error, error.sum(axis=0)
             if layer is not network.layers[0]:
@@ -129,4 +149,5 @@ def _fitted(
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
             array -= rate * mean / (np.sqrt(square) + 1e-8)
-    return Classifier(unit, sharpness, network)
+    slopes[0] *= unit / spread
+    return network, gains.ravel().tolist()

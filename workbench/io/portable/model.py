@@ -55,7 +55,7 @@ class PortableModel:
     @classmethod
     def of(cls, state: ProjectState, model: PoolModel) -> Self:
         return cls(
-            list(state.classes.names), Intake.of(state.pool), model.features.mapping, model.classifier()
+            list(state.classes.names), Intake.of(state.pool), model.features.mapping, model.predictor()
         )
 
     @classmethod
@@ -83,25 +83,25 @@ class PortableModel:
         file.write_state({"classes": self.classes, **parts, "classifier": self.classifier.state()}, path)
 
     def prediction(self, dataset: Dataset, embeddings: Path | None, progress: Progress) -> Prediction:
-        rows, probabilities = self.probabilities(dataset, embeddings, progress)
+        rows, distributions, chances = self.predictions(dataset, embeddings, progress)
         items = dataset.ids(self.intake.id_column).take(rows).to_pylist()
-        return Prediction(items, list(self.classes), probabilities)
+        return Prediction(items, list(self.classes), distributions, chances.max(axis=1))
 
-    def probabilities(
+    def predictions(
         self, dataset: Dataset, embeddings: Path | None, progress: Progress
-    ) -> tuple[Ints, Floats]:
-        """The rows that can be read, and their probabilities. What is odd about the data is logged."""
+    ) -> tuple[Ints, Floats, Floats]:
+        """The rows that can be read, and their `predictions`. What is odd about the data is logged."""
         rows, matrix = self.mapping.transform(dataset, progress, embeddings)
         for warning in self.warnings_about(dataset, len(rows)):
             _log.warning("%s", warning)
         with np.errstate(all="ignore"):
-            probabilities = self.classifier.probabilities(matrix, progress)
-        if not np.isfinite(probabilities).all():
+            distributions, chances = self.classifier.predictions(matrix, progress)
+        if not np.isfinite(distributions).all():
             raise WorkbenchError(
                 f"The model gives no probabilities for {dataset.path}. "
                 "Its values are far too large, or the model is damaged."
             )
-        return rows, probabilities
+        return rows, distributions, chances
 
     def warnings_about(self, dataset: Dataset, readable: int) -> list[str]:
         warnings, encoder = list(dataset.warnings), self.mapping.encoder
@@ -119,14 +119,14 @@ class PortableModel:
 
 def holdings(model: PortableModel) -> list[tuple[str, int]]:
     """Each thing that it holds, and how many."""
-    mapping, scores, intake = model.mapping, model.classifier.learnt, model.intake
+    mapping, parts, intake = model.mapping, model.classifier.parts, model.intake
     encoder, named = mapping.encoder, "Hashes" if model.fidelity else "Names"
     found = {
-        "Features of labeled items": scores.labeled_count,
-        "Features of items, labeled or not": scores.anchor_count,
+        "Features of labeled items": max(part.labeled_count for part in parts),
+        "Features of items, labeled or not": parts[0].anchor_count,
         "Class names": len(model.classes),
         "Column names": len(intake.columns) + bool(intake.id_column),
-        "Columns' " + ("quantiles" if scores.has_quantiles else "centres and spreads"): len(encoder.columns)
+        "Columns' " + ("quantiles" if parts[0].has_quantiles else "centres and spreads"): len(encoder.columns)
         if encoder
         else 0,
         f"{named} of common categories": encoder.level_count if encoder else 0,
@@ -158,7 +158,7 @@ def contents_in_words(model: PortableModel) -> str:
         caution = (
             f"It predicts from weights, and holds no item's values. {_fidelity_in_words(model.fidelity)}"
         )
-    elif not model.classifier.learnt.labeled_count:
+    elif not any(part.labeled_count for part in model.classifier.parts):
         caution = "It holds no single item's features."
     elif model.mapping.encoder:
         caution = (

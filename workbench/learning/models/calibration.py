@@ -1,8 +1,12 @@
 """Turning a model's scores into probabilities that mean what they say."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.stored import Stored
 
 _PRIOR_SPREAD = 0.8  # of the log sharpness
 _RECENT = 1000
@@ -36,8 +40,8 @@ def led_by(distributions: Floats, classes: Ints) -> Floats:
 
     Whichever classes stood above the given one come down to meet it, and it then leads by a hair.
     """
-    own = np.take_along_axis(distributions, classes[:, None], axis=1)
-    behind = np.flatnonzero(np.count_nonzero(distributions > own - _LEAD, axis=1) > 1)
+    own = distributions[np.arange(len(classes)), classes][:, None]
+    behind = np.flatnonzero((distributions > own - _LEAD).sum(axis=1) > 1)
     if not len(behind):
         return distributions
     rivals, given = distributions[behind], (np.arange(len(behind)), classes[behind])
@@ -50,3 +54,38 @@ def led_by(distributions: Floats, classes: Ints) -> Floats:
     led = distributions.copy()
     led[behind] = rivals
     return led
+
+
+@dataclass(frozen=True)
+class SliderLink:
+    """Between a person's distributions and the centred logarithms that are regressed."""
+
+    floor: float = 0.0  # added to each share before its logarithm is taken
+    gain: float = 1.0
+    say: float = 0.0  # the weight of the classifier's log odds
+    evenness: float = 0.0  # how far the other classes are given equal shares, as the slider gives them
+
+    def log_shares(self, distributions: Floats) -> Floats:
+        logs = np.log(distributions + self.floor)
+        return logs - logs.mean(axis=1, keepdims=True)
+
+    def shares(self, log_shares: Floats) -> Floats:
+        shares = np.maximum(softmax(log_shares) * (1 + log_shares.shape[1] * self.floor) - self.floor, 0)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def __call__(self, log_shares: Floats, odds: Floats) -> Floats:
+        """(m, k) Distributions that are led by the class with the highest of the classifier's `odds`."""
+        shares, classes = self.shares(self.gain * log_shares + self.say * odds), odds.argmax(axis=1)
+        shares, (count, others) = led_by(shares, classes), (len(classes), odds.shape[1] - 1)
+        if self.evenness and others > 1:
+            top = shares[np.arange(count), classes]
+            shares += self.evenness * ((1 - top[:, None]) / others - shares)
+            shares[np.arange(count), classes] = top
+        return shares
+
+    @classmethod
+    def restored(cls, stored: Stored) -> Self:
+        link = cls(*map(stored.number, ("floor", "gain", "say", "evenness")))
+        stored.require("floor", 0 <= link.floor <= 1)
+        stored.require("evenness", 0 <= link.evenness <= 1)
+        return link

@@ -4,7 +4,7 @@ They are made from the unlabeled pool alone. The labels later decide how much ea
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -145,14 +145,23 @@ class Views(ViewMap):
     relevance_spread: float  # the prior's standard deviation of a log relevance
 
     @classmethod
-    def of(cls, pool: FeaturePool, progress: Progress) -> "Views":
-        sample = pool.points(pool.sample(min(_ANCHORS, pool.shortlist_size)))
-        directions = pool.embedded and pool.width >= 16
+    def plain(cls, pool: FeaturePool) -> "Views":
+        """The first view alone, which is the quickest to predict with."""
         sources = _octaves(pool.width) if pool.embedded else np.arange(pool.width)
-        terms = [
-            Term(slice(0, pool.width), "matern32", 1.0, 1.5, sources),
-            Term(slice(0, pool.width), "linear", 1.3 if pool.embedded else 0.6, 1.0, sources),
-        ]
+        return cls(
+            directions=pool.embedded and pool.width >= 16,
+            terms=(
+                Term(slice(0, pool.width), "matern32", 1.0, 1.5, sources),
+                Term(slice(0, pool.width), "linear", 1.3 if pool.embedded else 0.6, 1.0, sources),
+            ),
+            relevances=int(sources.max(initial=-1)) + 1,
+            relevance_spread=0.55 if pool.embedded else 0.7,
+        )
+
+    @classmethod
+    def of(cls, pool: FeaturePool, progress: Progress) -> "Views":
+        sample, plain = pool.points(pool.sample(min(_ANCHORS, pool.shortlist_size))), cls.plain(pool)
+        terms = list(plain.terms)
 
         def following(count: int) -> slice:
             return slice(terms[-1].columns.stop, terms[-1].columns.stop + count)
@@ -164,20 +173,12 @@ class Views(ViewMap):
             terms.append(Term(following(pool.width), "matern32", 0.25, 1.5))
         # Two classes in a table are seldom two clusters, and there the graph cost accuracy.
         if pool.embedded or pool.class_count > 2:
-            anchors = _directions(sample) if directions else sample
+            anchors = _directions(sample) if plain.directions else sample
             graph = GraphMap.of(anchors, pool.random(RandomPurpose.GRAPH), progress)
             terms.append(
                 Term(following(graph.coordinates.shape[1]), "linear", 0.35 if pool.embedded else 0.15)
             )
-        return cls(
-            directions=directions,
-            steps=steps,
-            whitened=whitened,
-            graph=graph,
-            terms=tuple(terms),
-            relevances=int(sources.max(initial=-1)) + 1,
-            relevance_spread=0.55 if pool.embedded else 0.7,
-        )
+        return replace(plain, steps=steps, whitened=whitened, graph=graph, terms=tuple(terms))
 
     @property
     def width(self) -> int:

@@ -1,6 +1,7 @@
 """The dataset card: one web page that needs nothing else, or the README of a Hugging Face folder."""
 
 import re
+from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 
@@ -42,17 +43,20 @@ def write_page(job: Export, path: Path) -> int:
     return len(job.state.log.labeled)
 
 
-def write_readme(job: Export, folder: Path, sheet: Sheet, has_images: bool, left_out: int) -> None:
+def write_readme(job: Export, folder: Path, splits: Mapping[str, Sheet], left_out: int) -> None:
     """`left_out` counts the labeled items that the folder lacks."""
+    sheet = splits["train"]
     meanings = ([name, sheet.meanings[name]] for name in sheet.types if name in sheet.meanings)
-    size = f"Rows in this folder: {sheet.count:,}."
+    size = f"Rows in this folder: {sum(each.count for each in splits.values()):,}."
+    if job.split:
+        size += f" {job.split.in_words(job.plan.wants_predictions)}"
     if left_out:
         size += (
             f" Labeled items that this card counts but the folder lacks: {left_out:,}. "
             "They are no longer found in the data, or have no image that can be read and shared."
         )
     columns = Section("Rows and columns", size, (["Column", "Meaning"], *meanings))
-    parts = [_front_matter(job, sheet, has_images), f"# {_plain(title(job))}"]
+    parts = [_front_matter(job, splits), f"# {_plain(title(job))}"]
     parts += map(_as_markdown, [*sections(job), columns])
     for number, plot in enumerate(card_plots(job)):
         (folder / "plots").mkdir(exist_ok=True)
@@ -62,17 +66,27 @@ def write_readme(job: Export, folder: Path, sheet: Sheet, has_images: bool, left
     (folder / "README.md").write_text("\n\n".join(parts) + "\n", "utf-8", "replace")
 
 
-def _front_matter(job: Export, sheet: Sheet, has_images: bool) -> str:
+def _front_matter(job: Export, splits: Mapping[str, Sheet]) -> str:
     """Types are declared, since a column may be empty in the first rows."""
-    types = {name: _HUB_TYPES[kind] for name, kind in sheet.types.items()}
-    if has_images:
+    types = {
+        name: f"sequence: float{kind.value_type.bit_width}"
+        if pa.types.is_list(kind)
+        else f"dtype: {_HUB_TYPES[kind]}"
+        for name, kind in splits["train"].types.items()
+    }
+    types["label"] = (
+        f"dtype: {{class_label: {{names: [{', '.join(map(_quoted, job.state.classes.names))}]}}}}"
+    )
+    if job.state.pool.has_images:
         del types["file_name"]
-        types = {"image": "image"} | types
+        types = {"image": "dtype: image"} | types
     lines = ["---", f"pretty_name: {_quoted(title(job))}", *_licence_lines(job.state.about.licence)]
-    lines += ["configs:", "- config_name: default", "  data_files:", "  - split: train"]
-    lines += ['    path: "train/**"', "dataset_info:", "  features:"]
+    lines += ["configs:", "- config_name: default", "  data_files:"]
+    for split in splits:
+        lines += [f"  - split: {split}", f'    path: "{split}/**"']
+    lines += ["dataset_info:", "  features:"]
     for name, kind in types.items():
-        lines += [f"  - name: {_quoted(name)}", f"    dtype: {kind}"]
+        lines += [f"  - name: {_quoted(name)}", f"    {kind}"]
     return "\n".join([*lines, "---"])
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _BLUE, _ORANGE = "#0072b2", "#d55e00"
 _MOST_DOTS = 1500
 _FEW_LABELS = 320
+_FEWEST_COMPARED = 10
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,11 @@ def card_plots(job: Export) -> list[Plot]:
     """Those for which there is something to show."""
     trace = _trace(job)
     accuracy = None if sought_class(job.state) else _accuracy(trace)
-    return [plot for plot in (accuracy, *_sampling(job), _variance(trace), _stated(job)) if plot]
+    return [
+        plot
+        for plot in (accuracy, *_sampling(job), _variance(trace), _stated(job), _reliability(job))
+        if plot
+    ]
 
 
 def _trace(job: Export) -> list[TracePoint]:
@@ -111,6 +116,34 @@ def _stated(job: Export) -> Plot | None:
     axes.hist(stated, np.linspace(-0.025, 1.025, 22).tolist(), color=_BLUE, rwidth=0.85)
     axes.xaxis.set_major_formatter("{x:.0%}")
     return _drawn(axes, "probabilities", "How sure the labels are.")
+
+
+def _reliability(job: Export) -> Plot | None:
+    if job.model is None or (judged := job.model.training_set.judged).sum() < _FEWEST_COMPARED:
+        return None
+    predicted, given = (
+        job.model.held_out_distributions()[judged],
+        job.model.training_set.distributions[judged],
+    )
+    names, labels = job.state.classes.names, np.arange(len(given))
+    shown = predicted.argmax(axis=1) if len(names) > 2 else np.ones_like(labels)
+    predicted, given = predicted[labels, shown], given[labels, shown]
+    axes = _axes("Predicted without the answer", "Stated")
+    axes.plot([0, 1], [0, 1], "--", color="grey", linewidth=1)
+    step = 1 + len(given) // _MOST_DOTS
+    axes.plot(predicted[::step], given[::step], ".", color=_BLUE, alpha=0.3, label="One answer")
+    bands = np.array_split(np.argsort(predicted), min(len(given) // 5, 8))
+    means = [[values[band].mean() for band in bands] for values in (predicted, given)]
+    axes.plot(*means, "o-", color=_ORANGE, label="Mean of similar predictions")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:.0%}")
+    caption = (
+        f"Reliability: the probability of {'the predicted class' if len(names) > 2 else 'the second class'} "
+        f"in each of {len(given):,} answers, against the prediction of a model that did not see that answer. "
+        "Means on the dashed line show that the two are on one scale. Items that were asked about on purpose "
+        "are harder than most."
+    )
+    return _drawn(axes, "reliability", caption)
 
 
 def _axes(x_label: str, y_label: str) -> "Axes":
