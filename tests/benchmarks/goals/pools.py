@@ -1,8 +1,10 @@
 """Real pools, as projects with the product's default features. Embeddings come from the product's cache."""
 
 import csv
+import shutil
 import zipfile
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
@@ -25,15 +27,31 @@ _MEASURED = "LB AC FM UC ASTV MSTV ALTV MLTV DL DS DP Width Min Max Nmax Nzeros 
 
 
 @cache
-def load(name, data):
-    """`data` is the folder of public data sets."""
+def load(name, data, thinned=None):
+    """`data` is the folder of public data sets. `thinned` names a class, and the share to bring it down to."""
     source, answers = (_screening(name) if name in SCREENING else _BUILDERS[name])(Path(data).resolve())
+    if thinned:
+        source, answers = _thinned(source, answers, *thinned)
     path = Path(_SCRATCH.name) / f"{name}.wbp"
     if isinstance(source, Path):
         project = Rehearsal.create(path, source, sorted(set(answers.values())), annotator="ana")
         return KeyedPool.of(project, [answers[Path(item).name] for item in project.items])
     table = write_rows(path.with_suffix(".csv"), source)
     return KeyedPool.of(Rehearsal.create(path, table, sorted(set(answers)), annotator="ana"), answers)
+
+
+def _thinned(source, answers, rare, share):
+    names = np.array(list(answers.values()) if isinstance(source, Path) else answers)
+    members = np.random.default_rng(0).permutation(np.flatnonzero(names == rare))
+    kept = np.ones(len(names), bool)
+    kept[members[round(share / (1 - share) * (len(names) - len(members))) :]] = False
+    if not isinstance(source, Path):
+        return list(compress(source, kept)), list(compress(answers, kept))
+    folder = Path(_SCRATCH.name) / f"few {rare}"
+    folder.mkdir()
+    for file in compress(answers, kept):
+        shutil.copy(source / file, folder)
+    return folder, answers
 
 
 def _records(path, encoding="utf-8"):
