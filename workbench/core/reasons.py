@@ -14,6 +14,7 @@ class Reason(StrEnum):
     IMPORTED = "imported"
     CONFIRMED = "confirmed"
     DOUBTED = "doubted"
+    RARE = "rare"
     AUDIT = "audit"
     SAMPLE = "sample"
     LIKELY = "likely"
@@ -41,6 +42,7 @@ _EXPLANATIONS = {
     Reason.IMPORTED: "Its label was imported.",
     Reason.CONFIRMED: "It was confirmed together with others, with the suggestion showing.",
     Reason.DOUBTED: "It is among the likeliest to end up in the wrong class without your answer.",
+    Reason.RARE: "It may belong to a rare class, and would be missed without your answer.",
     Reason.AUDIT: "It was drawn at random, for the audit that backs your result.",
     Reason.SAMPLE: "It was drawn at random, to count the classes fairly.",
     Reason.LIKELY: "It is among the likeliest to be what you are looking for.",

@@ -13,6 +13,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress
 from workbench.goals.base import ModelSource, Plan
 from workbench.goals.pending import Pending
+from workbench.goals.rare import rare_class_picks
 from workbench.inference.forecast import AuditCost, cheapest_audit
 from workbench.learning.models.calibration import softmax
 from workbench.log.tally import NO_CLASS
@@ -139,6 +140,7 @@ class FinishPlan(Plan):
     pending: int
     at_worst: int | None = None  # answers, if the model has errors that it does not suspect
     explores: bool = False  # a class has no example yet, so the strategy gets some turns
+    for_rare: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # those of `ranked` that are
     held: _Held | None = None
     record: TrackRecord = field(default_factory=TrackRecord)
 
@@ -165,6 +167,7 @@ class _Option:
     at_worst: int
     ranked: Ints
     held: _Held
+    for_rare: int  # how many of the first picks are for a rare class
 
 
 class Planner:
@@ -188,6 +191,7 @@ class Planner:
         self._size, self._allowed = self._pending.count - len(left_out), allowed
         self._spare = max(allowed - len(left_out), 0)  # errors that the drawable rows may hold
         self._record = previous.record_in(state) if previous else TrackRecord()
+        self._model: PoolModel | None = None
         self._lasts = max(state.labeled_count() // 16, _LEAST_LASTING)
         made_at = len(state.log.events), len(state.rounds)
         self.blank = FinishPlan(made_at=made_at, pending=self._pending.count, record=self._record)
@@ -204,7 +208,7 @@ class Planner:
             return plan
         if state.labeled_count() < max(10, 2 * len(state.classes)) and state.available().any():
             return self.blank
-        fitted = model()
+        fitted = self._model = model()
         beliefs = _Beliefs.of(state, rows, fitted, self._progress)
         if not fitted.features.complete:  # a row that the model has yet to see is not a doubtful one
             beliefs = _Beliefs.of(state, rows[beliefs.is_seen], fitted, self._progress)
@@ -214,13 +218,17 @@ class Planner:
             # A new round throws the draws away, so it is only for labels that this one does not cover.
             going_on = self._going_on(beliefs, under_way)
             is_covering = self._drawable[under_way.uncovered].sum() <= self._allowed / 4
-            if is_covering or going_on.cost.answers <= self._afresh(beliefs).cost.answers + 10:
+            if (is_covering and not going_on.for_rare) or going_on.cost.answers <= self._afresh(
+                beliefs
+            ).cost.answers + 10:
                 return self._following(going_on, going_on.cost.picks)
         fresh, taught, count = self._afresh(beliefs), fitted.training_set, len(state.classes)
-        explores = len(np.unique(taught.classes)) < count and len(taught) < 25 + 3 * count
+        explores = len(np.unique(taught.classes)) < count and len(taught) < 60 + 3 * count
         # An item that cannot be read gets its class from the expert or not at all.
         lacks_class = np.isin(fresh.ranked[:1], beliefs.rows[beliefs.classes == NO_CLASS]).any()
-        if len(fresh.ranked) and (fresh.cost.picks or explores or lacks_class) and not under_way:
+        if len(fresh.ranked) and (
+            fresh.for_rare or (not under_way and (fresh.cost.picks or explores or lacks_class))
+        ):
             plan = self._following(fresh, max(_RANKED, 2 * self._lasts))
             lasts = min(plan.lasts, max(fresh.cost.picks // 2, _LEAST_LASTING))
             return replace(plan, explores=explores, lasts=1 if lacks_class else lasts)
@@ -248,15 +256,19 @@ class Planner:
         teaching = np.where(is_label | (held == 1), doubts, self._record.corrected(beliefs.closeness()))
         taught = None if is_label.mean() > 0.5 else self._state.labeled_count()
         return self._option(
-            _Held(beliefs.rows, classes, held), doubts, teaching, self._next_risk, taught=taught
+            beliefs, _Held(beliefs.rows, classes, held), doubts, teaching, self._next_risk, taught=taught
         )
 
     def _going_on(self, beliefs: _Beliefs, audit: ClassAudit) -> _Option:
         held, doubts = self._audited_doubts(beliefs, audit)
         rests_on = _Held(beliefs.rows, audit.classes[beliefs.rows].astype(int), held)
-        return self._option(rests_on, doubts, doubts, audit.test.risk, wealth_after=audit.wealth_after)
+        return self._option(
+            beliefs, rests_on, doubts, doubts, audit.test.risk, wealth_after=audit.wealth_after
+        )
 
-    def _option(self, held: _Held, doubts: Floats, worth: Floats, risk: float, **outlook: Any) -> _Option:
+    def _option(
+        self, beliefs: _Beliefs, held: _Held, doubts: Floats, worth: Floats, risk: float, **outlook: Any
+    ) -> _Option:
         """The rows are asked in the order of their `worth`. `outlook` is for `cheapest_audit`."""
         places = np.flatnonzero(~np.isin(held.rows, self._pending.guess_seen))
         order, errors = (
@@ -266,10 +278,22 @@ class Planner:
         cost = cheapest_audit(
             self._size, errors, doubts[order], self._stands_for, self._spare, risk, **outlook
         )
+        # The doubtful items come first, as they teach the model what a rare class looks like.
+        rare = places[:0] if cost.picks else self._for_rare_classes(beliefs, held.classes, places)
+        if len(rare):
+            order, cost = np.r_[rare, order[~np.isin(order, rare)]], replace(cost, picks=len(rare))
         hidden, outlook = self._hidden_error(), outlook | {"taught": None}
         worse = errors + hidden * self._size, (doubts[order] + hidden).clip(max=1), self._stands_for
         at_worst = cheapest_audit(self._size, *worse, self._spare, risk, **outlook).answers
-        return _Option(cost, at_worst, held.rows[order], held)
+        return _Option(cost, at_worst, held.rows[order], held, len(rare))
+
+    def _for_rare_classes(self, beliefs: _Beliefs, classes: Ints, places: Ints) -> Ints:
+        """Only among the rows that would take the model's class."""
+        places = places[(beliefs.is_seen & (beliefs.labels == NO_CLASS))[places]]
+        if self._model is None or not len(places):
+            return places[:0]
+        open_rows = beliefs.rows[places], beliefs.probabilities[places].argmax(axis=1), classes[places]
+        return places[rare_class_picks(self._state, self._model, *open_rows, self._stands_for)]
 
     def _hidden_error(self) -> float:
         """The share of unsuspected errors that the audit's draws cannot rule out yet."""
@@ -303,6 +327,7 @@ class Planner:
             at_worst=option.at_worst,
             lasts=max(min(self._lasts, option.cost.answers // 6), _LEAST_LASTING),
             held=option.held,
+            for_rare=option.ranked[: option.for_rare],
         )
 
     def _sample(self) -> Ints:

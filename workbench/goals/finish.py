@@ -1,7 +1,7 @@
 """Label everything: answer the doubtful items, freeze a class for the others, and audit those."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -175,7 +175,8 @@ class Finish(Goal):
             if _is_check_due(state):
                 return at_random(available, np.random.default_rng([state.seed, step]))
         if picked is not None:
-            return picked
+            is_for_rare = isinstance(plan, FinishPlan) and picked.row in plan.for_rare
+            return replace(picked, reason=Reason.RARE) if is_for_rare else picked
         row = audits.pending.any_to_ask()
         return None if row is None else Choice(row, Reason.AUDIT)
 

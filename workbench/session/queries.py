@@ -38,7 +38,11 @@ class OpenQuery:
     @property
     def hides_label(self) -> bool:
         """It was drawn, or is doubted or shared. Any label that the item has must stay out of sight."""
-        return self.is_second_look or self.reason in DRAWN or self.reason in (Reason.DOUBTED, Reason.OVERLAP)
+        return (
+            self.is_second_look
+            or self.reason in DRAWN
+            or self.reason in (Reason.DOUBTED, Reason.RARE, Reason.OVERLAP)
+        )
 
     @property
     def why_no_hints(self) -> str:

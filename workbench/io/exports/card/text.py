@@ -72,6 +72,7 @@ _WAYS = {
     Reason.IMPORTED: "first labeled by an import",
     Reason.CONFIRMED: "confirmed in bulk with the suggested class showing",
     Reason.DOUBTED: "chosen among the likeliest to get a wrong class otherwise",
+    Reason.RARE: "chosen among the likeliest to be missed from a rare class",
     Reason.AUDIT: "drawn at random for the audit",
     Reason.SAMPLE: "drawn at random, with known chances, to count the classes",
     Reason.OVERLAP: "drawn at random for two people to answer",
