@@ -16,9 +16,9 @@ from workbench.project.trainer import PoolModel
 
 _RARE = 0.08  # of the pool, and under half of an even share
 _WINDOW = 1 / 3  # the latest part of the search, by which it is judged
-_LEAST_WINDOW = 15, 60  # a quarter of the answers so far, within these: a hard pool needs a longer look
+_LEAST_WINDOW = 15, 40  # a sixth of the answers so far, within these: a hard pool needs a longer look
 _LAST_FINDS = 0.04  # of the class. With so few finds in the window, about a tenth of it is still being missed
-_RICH = 0.045  # finds for each answer, at which the search goes on in any case
+_RICH = 0.06  # finds for each answer, at which the search goes on in any case
 _WORTHWHILE = 4000  # answers; a search that would need more to find the whole class makes no dent in it
 _PRESUMED = 200  # open items that are taken not to be of the class, so that the ranking knows the bulk
 
@@ -33,7 +33,7 @@ def rare_class_picks(
     taught, count = model.training_set, len(state.classes)
     known = np.bincount(taught.classes, minlength=count)
     sizes = known + stands_for * np.bincount(guesses, minlength=count)
-    rankings, least = [], int(np.clip(len(state.log.queries) // 4, *_LEAST_WINDOW))
+    rankings, least = [], int(np.clip(len(state.log.queries) // 6, *_LEAST_WINDOW))
     for index in np.flatnonzero((known > 0) & (sizes < min(_RARE, 0.5 / count) * len(state.pool))).tolist():
         if wanted := _picks_left(_finds(state, index), sizes[index], least):
             others = np.flatnonzero(frozen != index)
