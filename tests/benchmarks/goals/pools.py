@@ -28,7 +28,7 @@ _MEASURED = "LB AC FM UC ASTV MSTV ALTV MLTV DL DS DP Width Min Max Nmax Nzeros 
 
 @cache
 def load(name, data, thinned=None):
-    """`data` is the folder of public data sets. `thinned` names a class, and the share to bring it down to."""
+    """`data` is the folder of public data sets. `thinned` names a class, and the share that it is cut to."""
     source, answers = (_screening(name) if name in SCREENING else _BUILDERS[name])(Path(data).resolve())
     if thinned:
         source, answers = _thinned(source, answers, *thinned)
