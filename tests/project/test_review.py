@@ -112,7 +112,7 @@ def test_pace_leaves_out_breaks_and_undone_labels(project):
 
 def test_a_slider_that_is_never_moved_is_pointed_out(project):
     project.label(project.items[:12], "gull", 1)
-    assert "You gave 100% to 100%" in project.slider_use().text
+    assert "You said “100% sure” for 100%" in project.slider_use().text
     project.label(project.items[:7], "gull", 0.6)
     use = project.slider_use()
     assert sorted(use.probabilities) == [0.6] * 7 + [1] * 5 and "typical answer is 60%" in use.text

@@ -61,8 +61,8 @@ def slider_use(state: ProjectState) -> SliderUse:
     favourite, share = values[counts.argmax()], counts.max() / len(stated)
     if share >= 0.8:
         text = (
-            f"You gave {favourite:.0%} to {share:.0%} of your labels. If some were closer calls than others, "
-            "say so: the model learns from the difference."
+            f"You said “{favourite:.0%} sure” for {share:.0%} of your labels. If some were closer calls "
+            "than others, say so: the model learns from the difference."
         )
     else:
         low, middle, high = np.quantile(stated, [0.25, 0.5, 0.75], method="nearest")

@@ -30,10 +30,10 @@ DRAWN = frozenset({Reason.AUDIT, Reason.SAMPLE})  # by a goal, at random and wit
 BY_COIN = frozenset({Reason.UNCERTAIN, Reason.FLOOR})  # by FSAL
 
 _EXPLANATIONS = {
-    Reason.START: "It stands for a group of similar items, which gives the model a broad start.",
+    Reason.START: "It is typical of a group of similar items, which gives the model a broad start.",
     Reason.EXPLORE: "It is unlike anything labeled so far, and a class still has no example.",
     Reason.CHECK: "It was drawn at random, to measure the accuracy fairly.",
-    Reason.UNCERTAIN: "The model is torn here.",
+    Reason.UNCERTAIN: "The model cannot decide between classes here.",
     Reason.FLOOR: "It is a spot check, in case the model is wrong where it feels sure.",
     Reason.INFLUENTIAL: "Your answer is among those expected to change the model the most.",
     Reason.OVERLAP: "A colleague answers it too, so that your agreement can be measured.",

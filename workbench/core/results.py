@@ -274,19 +274,19 @@ class DataChanges:
         """What bears on the labels comes first."""
         ids, names = ([f"{old} is now {new}" for old, new in p] for p in (self.new_ids, self.renamed_columns))
         lists = {
-            "Held aside until you say whether they are the same, by their old ids": self.held,
-            "Gone from the data, with their labels kept, by their old ids": self.lost,
+            "Changed items whose labels wait until you say whether they are the same (old ids)": self.held,
+            "Items that are gone from the data, whose labels are kept (old ids)": self.lost,
             "Edited since you answered, and worth another look": self.edited,
             "Columns that are gone": self.lost_columns,
             "New columns, left out": self.new_columns,
             "Renamed columns": names,
             "Left empty, as the added file lacks them": self.blank_columns,
         }
-        edited = " or edited" if self.added and self.removed else ""  # an edited row goes and comes
         rest = {
-            f"Items that you dealt with have other ids, in exports too: {listing(ids, 2)}.": ids,
-            f"Items removed{edited}: {self.removed:,}.": self.removed,
-            f"Items added{edited}: {self.added:,}.": self.added,
+            f"Items that you answered have new ids, which exports now use: {listing(ids, 2)}.": ids,
+            f"Items removed: {self.removed:,}.": self.removed,
+            f"Items added: {self.added:,}.": self.added,
+            "A row that was edited may count as one removed and one added.": self.added and self.removed,
             f"Items whose image or name was replaced: {self.replaced:,}.": self.replaced,
             f"Already in the project, and not added again: {self.known:,}.": self.known,
             f"Added references that repeat an earlier one's DOI: {self.repeated_dois:,}.": self.repeated_dois,

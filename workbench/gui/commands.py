@@ -106,13 +106,15 @@ def find_data(view: ProjectView) -> None:
 
 def settle_held_labels(view: ProjectView) -> None:
     if not (held := view.controller.run_change("Comparing", lambda w, _: held_labels.held_labels(w))):
-        raise WorkbenchError("No label waits for your decision. One does when a changed row may be its item.")
+        raise WorkbenchError(
+            "No labels are held aside. That happens only when a labeled item changes in the data."
+        )
     dialog = HeldLabelsDialog(view, held, view.controller.state.pool)
     run_dialog(dialog)
     if decisions := dialog.decisions:
         view.controller.run_change("Saving", lambda w, _: held_labels.settle(w, decisions))
         kept = sum(decisions.values())
-        words = f"Answers put back: {kept:,}. Left aside, and exported as gone: {len(decisions) - kept:,}."
+        words = f"Answers restored: {kept:,}. Kept aside, as their items are gone: {len(decisions) - kept:,}."
         view.notices.post("result", words)
 
 

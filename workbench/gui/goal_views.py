@@ -44,13 +44,13 @@ class GoalView:
 
 _CONFIDENCE = Percent("Confidence", 50, 99.99)
 _AUDIT_WAITS = (
-    "Your goal's statement needs a random audit of all shares. It is not asked within a share: "
-    "one person does it after the answers are merged."
+    "Your goal ends with a random audit of everyone's items. One person does that audit, "
+    "after the answers have been merged."
 )
 VIEWS = {
     Finish.name: GoalView(
         purpose="A class for every item, with a limit on how many are wrong.",
-        options_line="At most {error} of the labels wrong, with {confidence} confidence",
+        options_line="Stop when at most {error} of the labels are wrong, with {confidence} confidence",
         percents={"error": Percent("The most that may be wrong", 0, 50), "confidence": _CONFIDENCE},
         export_title="Export all labels…",
         export={"whole_pool": True, "final_first": True},
@@ -62,13 +62,13 @@ VIEWS = {
     ),
     Count.name: GoalView(
         purpose="Each class's share of the items, with a margin of error.",
-        options_line="Each share to within ± {margin} of all the items, with 95% confidence",
+        options_line="Estimate each class's share to within ± {margin} with 95% confidence",
         percents={"margin": Percent("Margin of error", 0.1, 50, 0.5)},
         plot="shares",
         export_title="Export the counts…",
         export={"format": "counts"},
         on_accuracy="The count is fair at any accuracy, only slower.",
-        on_pages="Pages only teach the model. The count needs single answers.",
+        on_pages="Pages only teach the model. The count uses the answers that you give one by one.",
         on_splitting="To count the classes, everyone draws from all items, and merging adds up their draws.",
         on_shares_of_work="A count draws from all items, so nobody has to finish their share.",
         on_counts="",
@@ -80,7 +80,7 @@ VIEWS = {
         title="Find every “{class_name}”",
         plot="finds",
         export_title="Export the labels…",
-        on_pages="Pages only teach the model. To count as found, an item is read again singly.",
+        on_pages="Pages only teach the model. An item counts as found once you have read it on its own.",
         on_splitting=_AUDIT_WAITS,
     ),
     TrainModel.name: GoalView(

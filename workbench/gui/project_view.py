@@ -190,7 +190,7 @@ class ProjectView(QWidget):
 
     def _show_offer(self) -> None:
         is_offered = self.offer.stands and self._stack.currentWidget() is self.label
-        words = shown_keys("Quicker now: confirm many at once in Pages (Ctrl+B)  ")
+        words = shown_keys("It is now quicker to confirm many at once in Pages (Ctrl+B)  ")
         self.offer_words.setText(words if is_offered else "")
         restyle(self.tab_buttons["Pages"], "offered", is_offered)
 
@@ -257,7 +257,9 @@ class ProjectView(QWidget):
             if warnings := for_the_window(session.pool.warnings, ambiguities):
                 self.notices.post("warnings", "\n".join(warnings))
         if held := held_count(session):
-            words = f"Held aside until you say whether their items are the same: {counted(held, 'answer')}."
+            words = (
+                f"Say whether some changed items are still the same, to restore {counted(held, 'answer')}."
+            )
             self.notices.post("held", words, {"Compare old and new…": self.command("Labels held aside…")})
 
     def _describe_features(self) -> None:

@@ -88,7 +88,11 @@ class StatusLine(QWidget):
                 words = "the model guesses from your class names"
         saved = "demo: nothing is saved" if controller.is_demo else "saved" if self._is_saved else "NOT SAVED"
         count = state.labeled_count()
-        aside = f" ({gone:,} more aside)" if (gone := len(state.log.labeled) - count) else ""
+        aside = (
+            f" ({gone:,} more whose items are not in the data)"
+            if (gone := len(state.log.labeled) - count)
+            else ""
+        )
         own = controller.tracker.report.progress if controller.tracker.report else None
         share = f"Your share: {own.answered:,} of {own.assigned:,} · " if own else ""
         self.words.setText(f"{share}{count:,} of {len(state.pool):,} labeled{aside} · {saved} · {words}")

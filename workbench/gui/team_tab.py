@@ -265,7 +265,7 @@ class PersonLine(QWidget):
         bar.setValue(person.answered if person.assigned else 1)
         outside = person.answers - person.answered
         details = {
-            f"overlap {person.overlap_answered:,} of {person.overlap_assigned:,}": person.overlap_assigned,
+            f"{person.overlap_answered:,} of {person.overlap_assigned:,} shared": person.overlap_assigned,
             f"{person.set_aside:,} set aside": person.set_aside,
             f"{outside:,} outside the share": person.has_share and outside > 0,
             _latest(person.last_answer): True,
@@ -276,7 +276,11 @@ class PersonLine(QWidget):
 
 
 def _latest(time: str | None) -> str:
-    return f"last {datetime.fromisoformat(time).astimezone():%d %b %H:%M}" if time else "no answers here yet"
+    return (
+        f"last answer on {datetime.fromisoformat(time).astimezone():%d %b %H:%M}"
+        if time
+        else "no answers here yet"
+    )
 
 
 def _overview(state: ProjectState, goal: Goal) -> str:

@@ -17,7 +17,7 @@ def test_the_person_decides_on_each_changed_row(app, project, birds):
             click(pressed)
         dialog.reject()
 
-    assert "0 of 90 labeled (3 more aside)" in app.view.status.words.text()
+    assert "0 of 90 labeled (3 more whose items are not in the data)" in app.view.status.words.text()
     app.menu("Labels held aside…", decide)
     with Project.open(project.path) as later:
         assert [item for item, _, _ in stated(later)] == ["0001", "0002 (gone, 2)", "0003 (gone, 3)"]

@@ -46,7 +46,7 @@ def test_the_options_of_a_goal_read_as_a_whole_sentence(app):
     chooser = GoalChooser(Finish())
     line = chooser.percents["finish"]["error"].parentWidget()
     words = [label.text() for label in line.findChildren(QLabel)]
-    assert words == ["At most", "of the labels wrong, with", "confidence"]
+    assert words == ["At most", "of the labels are wrong, with", "confidence"]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_a_class_is_found(app, flock, tmp_path):
     assert dashboard.finds.table()[1][-1] == (len(stated(project)), len(found))
     chances = [event.sampling_probability for event in app.session.log.queries[-120:]]
     assert list(dashboard.sampling.asked.values()) == chances and "picked" in dashboard.sampling.key.text()
-    assert "read again singly" in tab(app, "Pages").guideline.text()
+    assert "once you have read it on its own" in tab(app, "Pages").guideline.text()
     tab(app, "Label")
     with app.dialogs(choosing(tmp_path / "read.csv")):
         click(dashboard.goal.export)

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.gui.common.painting import widest
 from workbench.gui.common.widgets import NO_FOCUS, having, narrowable, text
 
 STRETCH = None
@@ -50,13 +51,13 @@ def _filled(box: Box, parts: Iterable[LayoutPart], spacing: int, margin: Margin)
 
 
 def form(rows: Mapping[str, QWidget | QLayout]) -> QFormLayout:
-    """Forms made here line up with each other."""
+    """Forms made here line up with each other, unless one has longer titles."""
     layout = QFormLayout(verticalSpacing=7)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for title, field in rows.items():
         label = text(title)
-        label.setFixedWidth(label.fontMetrics().horizontalAdvance("Existing labels") + 6)
+        label.setFixedWidth(widest(label.fontMetrics(), ["Existing labels", *rows]) + 6)
         layout.addRow(label, narrowable(field) if isinstance(field, QComboBox) else field)
     return layout
 

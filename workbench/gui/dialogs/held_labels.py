@@ -27,8 +27,14 @@ class HeldLabelsDialog(QDialog):
         self.cells.setHorizontalHeaderLabels(["When it was answered", "Now"])
         self.cells.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.cells.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.same = button("The same item", lambda: self._decide(True), hint="The answer goes on it")
-        self.different = button("Another item", lambda: self._decide(False), hint="The answer stays aside")
+        self.same = button(
+            "The same item", lambda: self._decide(True), hint="The earlier answer becomes its label"
+        )
+        self.different = button(
+            "Another item",
+            lambda: self._decide(False),
+            hint="It gets no label, and the earlier answer is kept aside",
+        )
         self.back = button("Back", self._go_back)
         self.all_same = button("All are the same…", self._accept_all)
         footer = row(

@@ -59,15 +59,21 @@ class ImportDialog(Dialog):
         about = [("Each row's own class", ITS_LABEL), *((name, name) for name in state.classes.names)]
         self.probability_of = choices("The probability's class", [("As the file shows", None), *about])
         self.unlabeled = text_line("Marks for no label", placeholderText="Empty cells, and marks such as -1")
-        self.annotator = text_line("Whose labels", placeholderText="Your own, unless the file says")
-        left = {"Class": self.class_column, "No label": self.unlabeled, "How sure": self.probability_column}
-        left |= {"… of class": self.probability_of, "Id": self.id_column}
-        right = {
-            "Who": self.annotator_column,
-            "… or a name": self.annotator,
-            "By a model": self.origin_column,
+        self.annotator = text_line("Whose labels", placeholderText="You, unless the file names people")
+        left = {
+            "Column of classes": self.class_column,
+            "Marks that mean no label": self.unlabeled,
+            "Column of probabilities": self.probability_column,
+            "Class that they refer to": self.probability_of,
+            "Column of item ids": self.id_column,
         }
-        right |= {"Rejected": self.status_column, "Ids are": self.first_id}
+        right = {
+            "Column that says who labeled": self.annotator_column,
+            "Or one person for all rows": self.annotator,
+            "Column that marks a model's rows": self.origin_column,
+            "Column that marks rejected rows": self.status_column,
+            "How the ids are counted": self.first_id,
+        }
         self._columns = holding(
             column(row((form(left), 1), (form(right), 1), spacing=20), self._reading, (self.preview, 1))
         )
@@ -79,7 +85,7 @@ class ImportDialog(Dialog):
         chooser = row((self._where, 1), button("From a file…", self._choose_file))
         self.vouched, vouching = vouching_box()
         self.arrange(chooser, (self.first_rows, 2), (self._columns, 5), vouching)
-        self.resize(860, 680)
+        self.resize(1000, 680)
         if pool.table is None:
             self._where.setText("From the names of the subfolders")
             self._columns.hide()

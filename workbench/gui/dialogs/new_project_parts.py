@@ -129,7 +129,9 @@ class ImageChoices(QWidget):
             "Intensity scale", [("One intensity scale", "project"), ("A scale per image", "image")]
         )
         self.scale.setToolTip(tip("With one intensity scale, a dim cell stays dim and an empty well black."))
-        self.files = choices("Channel files", [("Files are channels", True), ("Files are apart", False)])
+        self.files = choices(
+            "Channel files", [("Join files as channels", True), ("Keep the files separate", False)]
+        )
         self.files.setToolTip(
             tip("Whether the files of a picture's channels, such as _w1 and _w2, are one item.")
         )

@@ -10,14 +10,14 @@ from workbench.gui.common.widgets import button, choices, having, hide_if, text
 
 STRATEGY_HELP = {
     "auto": "Tunes itself as you label. With three or more classes it is usually the most accurate.",
-    "fsal": "Asks by a coin flip, more often where the model is torn. As published.",
-    "eapc": "Asks about the item expected to change the model most. As published.",
+    "fsal": "Asks at random, but more often where the model is unsure. It follows its paper.",
+    "eapc": "Asks about the item expected to change the model most. It follows its paper.",
     "random": "Asks at random: the baseline that the others are measured against.",
 }
 _CHOICES: dict[str, dict[Any, str]] = {
     "strategy": STRATEGIES,
     "kernel": KERNELS,
-    "use_names": {True: "A head start", False: "Not used"},
+    "use_names": {True: "Give a head start", False: "Are not used"},
 }
 # Section, then each setting's title and step.
 _SECTIONS: dict[str, dict[str, tuple[str, float]]] = {
@@ -30,7 +30,7 @@ _SECTIONS: dict[str, dict[str, tuple[str, float]]] = {
         "sigma": ("Noise (sigma)", 0.05),
         "p_min": ("Least chance (p_min)", 0.05),
         "kernel": ("Kernel", 0),
-        "length_scale": ("Reach", 0.1),
+        "length_scale": ("Length scale", 0.1),
         "amplitude": ("Amplitude", 0.01),
     },
     "EAPC": {
@@ -45,7 +45,7 @@ _MEANINGS = {
     "until your labels speak against them.",
     "sigma": "How far your probabilities may be off. Higher trusts each one less.",
     "p_min": "Every item has at least this chance of being asked. Higher is nearer to random.",
-    "kernel": "How likeness fades with distance. Matérn allows rougher boundaries than RBF.",
+    "kernel": "How similarity fades with distance. Matérn allows rougher boundaries than RBF.",
     "length_scale": "How far one label carries, in typical distances between items.",
     "amplitude": "How much the probability may vary from item to item, as a variance.",
     "b": "How hard the model tries to get each label's class right.",

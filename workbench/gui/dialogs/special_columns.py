@@ -62,7 +62,7 @@ _PERSONAL_CELL = re.compile(r"[^\W\d_]{2,}[,.]? [^\W\d_].*|\S+@\S+|\d{3}-\d\d-\d
 _FROM_FILE = "file"
 _DUTIES = {
     "Id column": "Names each row in exports. It is never learned from.",
-    "Answer key": "Known classes, hidden from you and the model. For the true accuracy and the demo.",
+    "Answer key": "Known classes, hidden from you and the model. They give the true accuracy.",
     "Existing labels": "Labels that you already have. They are imported, and not asked about again.",
 }
 
@@ -81,7 +81,7 @@ class SpecialColumns(QWidget):
         )
         self.probability = choices("The probability of existing labels")
         rows = {"Id column": self.id_column, "Answer key": self.key, "Existing labels": self.labels}
-        self._form = form(rows | {"… how sure": self.probability})
+        self._form = form(rows | {"Probabilities": self.probability})
         self.setLayout(self._form)
         self.id_column.activated.connect(self._id_chosen)
         self.key.activated.connect(self._key_chosen)
@@ -104,7 +104,7 @@ class SpecialColumns(QWidget):
             for box, nothing, guess in (
                 (self.key, "None", None),
                 (self.labels, "None", None),
-                (self.probability, "All 100%", named(table, PROBABILITY_NAMES)),
+                (self.probability, "None: every label is 100% sure", named(table, PROBABILITY_NAMES)),
             ):
                 refill(box, [(nothing, None), *names], box.currentData() if same else guess)
             if not same and (name := named(table, _CLASS_NAMES)) and 2 <= len(_levels(table, name)) <= 50:

@@ -14,7 +14,7 @@ from workbench.log.logins import logins_among
 from workbench.session import team
 from workbench.session.session import Session
 
-_EVERYONE = "One name on each line. Leave your own out if you only lead."
+_EVERYONE = "One name on each line. Leave your own out if you will not label."
 _OTHERS = "Your colleagues, one name on each line."
 
 
@@ -32,7 +32,7 @@ class SplitDialog(Dialog):
         is_unnamed = is_login and not (before and session.annotator in people)
         names = "".join(f"{name}\n" for name in people if not (is_unnamed and name == session.annotator))
         self.own_name = text_line(
-            "Your name", "", placeholderText="Your name. Leave it empty if you only lead"
+            "Your name", "", placeholderText="Your name. Leave it empty if you will not label"
         )
         self.names = text_box("The people", names)
         self.names.setFixedHeight(7 * self.fontMetrics().lineSpacing())

@@ -29,7 +29,10 @@ _SEPARATORS = {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Space": " ", "Bar":
 _READING: dict[str, tuple[str, list[tuple[str, Any]]]] = {
     "separator": ("Separator", [*_SEPARATORS.items(), ("None: each line is a text", WHOLE_LINES)]),
     "header": ("Column names", [("None", 0), *((f"On line {line}", line) for line in range(1, 31))]),
-    "suspect_rows": ("Suspect rows", [("Keep all rows", "keep"), ("Leave out suspect rows", "drop")]),
+    "suspect_rows": (
+        "Rows that are not items",
+        [("Keep all rows", "keep"), ("Leave out units, notes and totals", "drop")],
+    ),
     "decimal": ("Decimal mark", [("Point: 1.5", "."), ("Comma: 1,5", ",")]),
     "day_first": ("Dates", [("Day first", True), ("Month first", False)]),
     "encoding": ("Encoding", [(title, name) for name, title in ENCODINGS.items()]),
@@ -53,7 +56,7 @@ class TablePreview(QWidget):
             name: choices(title, [("Automatic", None), *entries])
             for name, (title, entries) in _READING.items()
         }
-        self.missing = text_line("Marks for missing", placeholderText="such as -200; 999")
+        self.missing = text_line("Missing values", placeholderText="such as -200; 999")
         form = QFormLayout()
         for name, box in self.reading.items():
             form.addRow(_READING[name][0], box)

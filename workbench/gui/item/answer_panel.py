@@ -68,7 +68,7 @@ class OneKey(QWidget):
 
 
 PRESETS = {"Q": 50, "W": 65, "E": 80, "R": 90, "T": 100}
-_ABOUT_RUNNER_UP = "A second class that takes part of the remaining probability: A, then its digit"
+_ABOUT_RUNNER_UP = "A second class that takes part of the remaining probability: A, then its number"
 _LINE_LENGTH = 90  # letters of a guideline
 _RUNNER_UP_SHARE = 0.75  # of what is left, until the person says otherwise
 _BOUNCE_SECONDS = 0.25  # a second press this soon is a double click, not a look at the next item

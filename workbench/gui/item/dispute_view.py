@@ -57,7 +57,7 @@ class DisputeView(QWidget):
         self.answer = AnswerPanel(controller.state.classes, upright=True)
         controller.classes_changed.connect(self._take_classes)
         self.answer.only_labels() if is_ruling else self.answer.skip.hide()
-        hint = "Let the consensus be its label again"
+        hint = "Take the ruling back, so that the team's answers decide its label again"
         self.withdraw = tool_button("Withdraw", self._withdraw, "compact", hint, visible=False)
         self.answer.extras.insertWidget(0, self.withdraw)
         title = text("Your ruling" if is_ruling else "Your answer", "title")
@@ -98,7 +98,7 @@ class DisputeView(QWidget):
         rivals = [f"{each.annotator} ruled {each.class_name}" for each in ruling.conflicts] if ruling else []
         if rivals:
             words += f". Unaware of that, {'; '.join(rivals)}. Rule again to settle it."
-        self.outcome.setText(shortened(words if ruling else f"None yet. {words}", 200))
+        self.outcome.setText(shortened(words if ruling else f"There is no ruling yet. {words}", 200))
         restyle(self.outcome, "role", "problem" if rivals else "muted")
         self.withdraw.setVisible(ruling is not None)
 

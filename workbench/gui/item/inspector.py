@@ -148,7 +148,7 @@ class Inspector(QFrame):
         name, item_state = state.pool.title(row), state.state_at(row)
         self._title.setText(f"{name} and {len(self.rows) - 1:,} more" if len(self.rows) > 1 else name)
         if is_hidden:
-            self.state.setText("Any label or note is hidden, for a blind answer")
+            self.state.setText("Labels and notes are hidden, as you may be asked about it")
             self.team.hide()
             return
         self._controller.sightings.add_labels([row])

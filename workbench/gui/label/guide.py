@@ -18,7 +18,7 @@ from workbench.gui.session.controller import Controller
 GUIDE, HINTS = "Guide to the classes", "Hints for this item"
 _LINKS = {
     GUIDE: ("Guide", "G", "Each class's guideline and clearest examples"),
-    HINTS: ("Hints", "H", "The model's guess, what drove it, and the nearest labeled items"),
+    HINTS: ("Hints", "H", "The model's guess, what it rests on, and the nearest labeled items"),
 }
 _EDITS = {"Guidelines…": "Classes…", "Keywords…": "Keywords and column descriptions…"}
 

@@ -58,13 +58,21 @@ class HintsPanel(QWidget):
         self.nearest = ExampleList("The nearest labeled items", pictures, captions=True)
         self._split_words = text(role="small", wrap=True)
         self._spared = text(
-            "Of those labeled blind, since your goal may draw the others.", "small", wrap=True
+            "Only items that you answered blind are shown, since your goal may ask about the others.",
+            "small",
+            wrap=True,
         )
         self._recorded = text(role="small", wrap=True)
         self._found = holding(
             column(
                 column(self.guess, self._recorded, spacing=2),
-                column(text("What drove it", "heading"), self.bars, self.remark, self.get_model, spacing=4),
+                column(
+                    text("What the guess rests on", "heading"),
+                    self.bars,
+                    self.remark,
+                    self.get_model,
+                    spacing=4,
+                ),
                 self._split_words,
                 column(text("Nearest labeled items", "heading"), self._spared, self.nearest, spacing=4),
                 spacing=12,
@@ -133,7 +141,7 @@ class HintsPanel(QWidget):
         self.bars.show_drivers(strong, found.probability, colour)
         kinds = [kind for kind in _HOW if any(driver.kind == kind for driver in strong or found.drivers)]
         if strong:
-            words = f"Percentage points, found by {' or '.join(_HOW[kind] for kind in kinds)}."
+            words = f"In percentage points, found by {' or '.join(_HOW[kind] for kind in kinds)}."
         else:
             words = f"No single {' or '.join(kinds)} moves the guess by half a point." * bool(kinds)
         self.remark.setText(f"{words} {found.remark}".strip() or "This item has nothing to leave out.")

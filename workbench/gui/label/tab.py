@@ -221,11 +221,11 @@ class LabelTab(QWidget):
             self._show_interlude()
             return
         tracker = controller.tracker
-        words = f"Why this one: {query.reason.explanation}"
+        words = f"Why this item? {query.reason.explanation}"
         if tracker.is_reached and tracker.goal.has_statement:
             words = "Your goal is reached. You may stop here, or go on: further answers are optional."
         elif query.reason is Reason.AUDIT and controller.sightings.for_query(query):
-            words = "Drawn for the audit. Its guess or label has been on screen, so your answer is not blind."
+            words = "It was drawn for the audit, but you have seen its guess or label, so it cannot count."
         self.reason.setText(words)
 
     def _show_note(self) -> None:

@@ -81,7 +81,7 @@ def key_entries(colouring: Colouring, state: ProjectState, ramp: np.ndarray) -> 
     labeled = "team's label" if has_others_labels(state) else "labeled"
     entries += [("●", _TIE, "tie")] if colouring.has_ties else []
     entries += [("●", _HIDDEN, "hidden")] if colouring.has_hidden else []
-    entries += [("◉", palette.text, labeled), ("◇", palette.danger, "asked now")]
+    entries += [("◉", palette.text, labeled), ("◇", palette.danger, "the item being asked about")]
     if colouring.is_sample:
         entries.append(("", palette.muted, f"a random {_MOST_DRAWN:,} drawn"))
     return entries

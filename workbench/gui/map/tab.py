@@ -33,7 +33,7 @@ from workbench.gui.session.background_tab import BackgroundTab
 from workbench.gui.session.controller import Controller
 
 _COLOURINGS = {"Predicted class": "class", "GP variance": "variance", "Sampling probability": "sampling"}
-_HINT = "Near means alike. Point to preview, click to label, scroll to zoom."
+_HINT = "Similar items lie close together. Point at one to see it, click to label it, and scroll to zoom."
 _LASSO_HINT = "Draw around the items that you want to open together."
 _KEY_LINES = 5
 

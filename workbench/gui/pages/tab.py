@@ -268,7 +268,7 @@ class PagesTab(QWidget):
         left = [row for row in (*marks.waiting, *page_view.unreadable) if row not in others]
         unseen = len(set(page_view.rows) - {*seen, *others, *marks.waiting})
         if rest and marks.class_index is None:
-            self._tell("First say which class these are: press its digit while pointing at no item.")
+            self._tell("First say which class these are: press its number while pointing at no item.")
         elif not rest and not others:
             self._tell(
                 "Nothing was saved: " + ("look the page over first." if unseen else "all are picked out.")

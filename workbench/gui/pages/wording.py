@@ -19,7 +19,7 @@ def remark(controller: Controller, supply: PageSupply, record: ClassRecord | Non
     tracker = controller.tracker
     view = view_of(tracker.goal)
     sentences = {
-        "From your lasso, without the items that have an answer or are asked singly.": supply.within
+        "From your lasso, apart from items that are answered or kept for the Label tab.": supply.within
         is not None,
         "The audit has begun, and single answers are now the quicker way.": supply.is_beside_audit,
         "So far the model goes by your class names alone.": record and not controller.state.labeled_count(),
@@ -27,7 +27,9 @@ def remark(controller: Controller, supply: PageSupply, record: ClassRecord | Non
     }
     said = [words for words, applies in sentences.items() if applies]
     guideline = " ".join(record.guideline.split()) if record else ""
-    return " ".join(filter(None, (*said, guideline))) or "The model thinks so. Alike ones lie together."
+    return (
+        " ".join(filter(None, (*said, guideline))) or "The model thinks so. Similar items are side by side."
+    )
 
 
 def next_step(marks: Marks) -> str:
@@ -38,12 +40,12 @@ def next_step(marks: Marks) -> str:
         )
     if marks.class_index is None:
         return "Give the whole page its class below. Then pick out any that do not belong."
-    return "Point at a wrong one and press its class's digit. Or pick out several first, by click or Space."
+    return "Point at a wrong item and press the number of its class. To correct several, click them first."
 
 
 def summary(rest: int, marks: Marks) -> str:
     corrected = len(marks.picked) - len(marks.waiting)
-    return f"Confirm {rest}" + f", change {corrected}" * bool(corrected) + ". How sure?"
+    return f"{rest} to confirm" + f" and {corrected} to correct" * bool(corrected)
 
 
 def ending(controller: Controller, supply: PageSupply) -> str:

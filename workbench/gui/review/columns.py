@@ -42,7 +42,7 @@ class ListColumn:
 OWN_COLUMNS = (
     ListColumn("Item", Cell.ITEM, "id"),
     ListColumn("Your label", Cell.LABEL, "class"),
-    ListColumn("Sure", Cell.SURE, "probability", is_number=True),
+    ListColumn("How sure", Cell.SURE, "probability", is_number=True),
     ListColumn("Team", Cell.TEAM),
     ListColumn("Model says", Cell.PREDICTED, "predicted"),
     ListColumn("Confidence", Cell.CONFIDENCE, "confidence", is_number=True),

@@ -32,13 +32,13 @@ _VIEWS = {
     "Where people disagree": "disputed",
 }
 _SORTS = {
-    "In order": "order",
-    "By item": "id",
+    "In the data's order": "order",
+    "By name": "id",
     "By your label": "class",
-    "By how sure": "probability",
-    "By prediction": "predicted",
-    "By confidence": "confidence",
-    "By doubt": "doubt",
+    "By how sure you were": "probability",
+    "By the model's class": "predicted",
+    "By the model's confidence": "confidence",
+    "By the model's doubt of your label": "doubt",
 }
 _OFFERED_COLUMNS = 60  # the others are sorted by a click on their heading
 
@@ -77,7 +77,7 @@ class Filters(QObject):
 
     def in_a_row(self) -> QHBoxLayout:
         """All but the order."""
-        slider = (text("sure", "muted"), self.least, text("to", "muted"), self.most)
+        slider = (text("Sure from", "muted"), self.least, text("to", "muted"), self.most)
         return row(
             (self.showing, 1), (self.search, 1), self.view, self.given, *slider, self.predicted, spacing=6
         )

@@ -320,7 +320,7 @@ class ItemList(QTableView):
         row = int(self.rows[place])
         cells = item_cells(self._controller.state, self.table, row, self._controller.hidden_rows()[row])
         if row == self._controller.concealed:
-            cells[Cell.LABEL] = "(asked blind)"
+            cells[Cell.LABEL] = "(hidden for now)"
         return cells
 
     def text_at(self, place: int, column: ListColumn) -> str:

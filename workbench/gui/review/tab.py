@@ -42,7 +42,9 @@ class ReviewTab(BackgroundTab):
         having(self.tile_size, pageStep=1, toolTip="Thumbnail size", focusPolicy=TAB_FOCUS)
         having(self.as_grid, checkable=True, focusPolicy=TAB_FOCUS)
         self.items = ItemList(controller)
-        self.inspector = Inspector(controller, shown_keys("Click one. Shift, Ctrl and Ctrl+A select many."))
+        self.inspector = Inspector(
+            controller, shown_keys("Click an item. Hold Shift or Ctrl to select several.")
+        )
 
         order = filters.sort, filters.descending
         tools = row((self.summary, 1), *order, self.as_grid, self.tile_size, spacing=6)
@@ -197,7 +199,7 @@ class ReviewTab(BackgroundTab):
         parts = {
             counted(len(items.rows) - faded, "item"): True,
             f"{len(rows):,} selected: your answer goes to all of them": len(rows) > 1,
-            f"{faded:,} faded: no longer within these filters": faded,
+            f"{faded:,} faded, since they no longer fit these filters": faded,
             self._reading: self._reading and len(items.rows),
         }
         self.summary.setText(" · ".join(words for words, applies in parts.items() if applies))

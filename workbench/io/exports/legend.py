@@ -12,9 +12,9 @@ _OF_ITEMS = {
     "duplicate repeats its original's. Empty where there is no label.",
     "probability": "How sure that answer is, from 0 to 1.",
     "sampling_probability": "The chance with which FSAL's coin picked the item, by which FSAL weighs its "
-    "label. Empty for every other item. To estimate the pool's shares, use survey_weight.",
-    "survey_weight": "How many of the pool's items this blind answer stands for, going by the random draws. "
-    "Shares weighted by it estimate the pool's without bias. Empty for all other labels.",
+    "label. Empty for every other item. To estimate the classes' shares, use survey_weight.",
+    "survey_weight": "How many items this blind answer stands for, going by the random draws. "
+    "Shares weighted by it estimate those of all items without bias. Empty for all other labels.",
     "reason": "Why the item was asked about or labeled.\n"
     + "\n".join(f"{r}: {r.explanation}" for r in Reason),
     "strategy": "The strategy that asked about the item, if one did.",

@@ -343,7 +343,7 @@ def _on_answers(log: LabelLog) -> dict[str, object]:
         "without probabilities counts as 100% sure and a missing name as the importer's.": imported,
         f"Answers given to several items at once: {in_bulk:,}.": in_bulk,
         f"For {standing:,} of the {len(answers):,} answers, the probability was not judged for the item: "
-        f"it was a standing value ({values}), set beforehand for answering with one key"
+        f"it was a fixed value ({values}), set beforehand for answering with one key"
         f"{', or given to the blanks of an import' * bool(imported)}.": standing,
         f"Answers that their author later changed to another class: {corrected:,}.": corrected,
         f"By the log, the model's prediction was visible for {seen[True]:,} of the {len(answers):,} answers, "
