@@ -46,7 +46,7 @@ def test_the_options_of_a_goal_read_as_a_whole_sentence(app):
     chooser = GoalChooser(Finish())
     line = chooser.percents["finish"]["error"].parentWidget()
     words = [label.text() for label in line.findChildren(QLabel)]
-    assert words == ["At most", "of the labels are wrong, with", "confidence"]
+    assert words == ["Stop when at most", "of the labels are wrong, with", "confidence"]
 
 
 @pytest.mark.parametrize(

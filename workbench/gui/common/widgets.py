@@ -233,6 +233,9 @@ class TextGrid(QTableWidget):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setDefaultAlignment(
+            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        )
         self.horizontalHeader().setResizeContentsPrecision(60)
 
     def fill(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

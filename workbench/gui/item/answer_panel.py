@@ -129,8 +129,7 @@ class AnswerPanel(QWidget):
         self.picker.picked.connect(self._class_picked)
         self.slider.moved.connect(self._refresh)
         self.slider.class_named.connect(self.picker.pick)
-        for gesture in (self.slider.track.placed, *(number.textEdited for number in self.slider.numbers)):
-            gesture.connect(self.touched)
+        self.slider.touched.connect(self.touched)
         if one_key:
             one_key.changed.connect(self.reset)
         self.runner_up.currentIndexChanged.connect(self._refresh)
@@ -159,7 +158,7 @@ class AnswerPanel(QWidget):
             (self.picker, 100),
             column(self.slider, margin=(0, 6, 0, 2)),
             row(*((preset, 1) for preset in self.presets), spacing=4),
-            self.save,
+            column(self.save, margin=(0, 2, 0, 2)),
             *filter(None, [self.one_key]),
             row((self.runner_up, 1), self.runner_share, spacing=4),
             (beneath, 1),

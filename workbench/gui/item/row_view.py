@@ -141,7 +141,7 @@ class RowView(QAbstractScrollArea):
     def _paint_field(self, painter: QPainter, place: QRectF, column: Column, cell: str) -> None:
         palette, metrics, width = colours(), self.fontMetrics(), place.width()
         value, share = column.value_of(cell) if column.histogram else None, column.share_of(cell)
-        name_end = min(self._name_width + 24, width * 0.5)
+        name_end = min(self._name_width + 24, width * 0.47)
         chart = place.adjusted(max(width * 0.42, min(name_end + 150, width * 0.72)), 4, -3, -4)
         has_chart = value is not None or share is not None
         is_missing = not cell.strip() or (
@@ -154,9 +154,8 @@ class RowView(QAbstractScrollArea):
         if column.role is Role.NUMBER and metrics.horizontalAdvance(shown) + 2 > width + end - name_end:
             shown = with_fewer_decimals(shown)
         name_box = line.adjusted(0, 0, name_end - 8 - width, 0)
-        if name_box.contains(
-            metrics.boundingRect(name_box.toRect(), MIDDLE | WRAPPED, column.name).adjusted(1, 1, -1, -1)
-        ):
+        wrapped = metrics.boundingRect(0, 0, int(name_box.width()), 1000, WRAPPED, column.name)
+        if wrapped.width() <= name_box.width() and wrapped.height() <= name_box.height():
             painter.setPen(QColor(palette.muted))
             painter.drawText(name_box, MIDDLE | WRAPPED, column.name)
         else:

@@ -27,6 +27,7 @@ class ProbabilitySlider(QWidget):
     """
 
     moved = Signal()
+    touched = Signal()  # by the mouse, before it moves
     class_named = Signal(int)  # by a place between two classes
 
     def __init__(self, names_class: bool = True) -> None:
@@ -50,6 +51,7 @@ class ProbabilitySlider(QWidget):
         self.setLayout(column(above, self.track, row(*((end, 1) for end in self.ends)), spacing=2))
         self.setFocusProxy(self.track)
         self.track.valueChanged.connect(self.move_to)
+        self.track.placed.connect(self.touched)
         self.track.placed.connect(self.move_to)
 
     @property
