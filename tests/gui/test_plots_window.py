@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.gui.driver import select
+from tests.gui.driver import click, select, typing
 from tests.made_data import answer_queries
+from workbench import Project
 from workbench.core.settings import STRATEGIES
 from workbench.gui.plots.sampling import Scale
 
@@ -70,3 +71,19 @@ def test_each_asked_item_has_the_variance_that_it_had_when_it_was_asked(app, pro
     app.settle()
     afresh = [row[-1] for row in plot.table()[1] if row[-1] is not None]
     assert len(afresh) == 50 and not set(afresh) & set(plotted)
+
+
+def test_the_variance_leads_to_a_kind_of_item_that_has_no_class_yet(app, birds, species):
+    options = {"id_column": "ring", "ignore": ["species"], "strategy": "auto"}
+    with Project.create(birds.with_suffix(".wbp"), birds, ["gull", "tern"], **options) as made:
+        for item in [item for item, name in species.items() if name != "skua"][:40]:
+            made.label(item, species[item], 0.9)
+        strangest = [each.item for each in made.review(sort="variance", descending=True, limit=20)]
+    assert {species[item] for item in strangest} == {"skua"}
+    click(shown(app, made).unfamiliar)
+    app.settle()
+    review = app.view.tabs["Review"]
+    assert app.session.pool.ids.take(review.items.rows[:20]) == strangest and len(review.items.rows) == 50
+    with app.dialogs(typing("skua")):
+        click(review.add_class)
+    assert list(app.session.classes.names) == ["gull", "tern", "skua"]

@@ -24,7 +24,7 @@ from workbench.project.trainer import PoolModel
 
 STATUSES = tuple(Status)  # `ReviewTable.status` holds places in this
 STATUS_CODES = {status: code for code, status in enumerate(STATUSES)}
-SORTS = ("order", "id", "class", "probability", "predicted", "confidence", "doubt")
+SORTS = ("order", "id", "class", "probability", "predicted", "confidence", "doubt", "variance")
 BY_COLUMN, BY_CLASS = "column:", "probability:"  # before a name, these are sorts too
 _PREDICTED_AT_ONCE = 50_000
 
@@ -128,7 +128,10 @@ class ReviewTable:
             rows = rows[self.predicted[rows] == predicted]
         if order == "order":
             return rows[::-1].copy() if descending else rows
-        keys = self._sort_keys(order, rows, classes, probabilities)
+        if order == "variance":
+            keys = self._variances(rows, progress)
+        else:
+            keys = self._sort_keys(order, rows, classes, probabilities)
         return rows[_stable_order(-keys if descending else keys)]
 
     def search(self, text: str, progress: Progress = no_progress) -> Found:
@@ -231,6 +234,15 @@ class ReviewTable:
                 + columns.hint(columns.nearest([title]))
             )
         return column
+
+    def _variances(self, rows: Ints, progress: Progress) -> Floats:
+        """The GP's. It is high where an item is unlike the labeled ones, and tells nothing of its class."""
+        variances = np.full(len(self), np.nan)
+        if (fit := self._fit) is not None:
+            places = np.flatnonzero(np.isin(fit.features.rows, rows))
+            for part in np.array_split(places, 1 + len(places) // _PREDICTED_AT_ONCE) if len(places) else ():
+                variances[fit.features.rows[part]] = fit.variance(fit.features.matrix[part], progress)
+        return variances[rows]
 
     def _sort_keys(
         self, sort: str | int | ShownColumn, rows: Ints, classes: Ints, probabilities: Floats

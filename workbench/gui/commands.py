@@ -222,12 +222,19 @@ def change_goal(view: ProjectView) -> None:
         view.controller.set_goal(dialog.goal)
 
 
-def edit_classes(view: ProjectView) -> None:
+def edit_classes(view: ProjectView, adding: bool = False) -> None:
     tracker = view.controller.tracker
     has_statement = tracker.is_reached and tracker.goal.has_statement
     dialog = ClassesDialog(view, view.controller.session, has_statement)
-    if run_dialog(dialog):
+    if adding:
+        dialog.add.click()
+    # A new class needs no second look, unless it puts a statement at risk.
+    if (adding and dialog.caution.isHidden()) or run_dialog(dialog):
         view.controller.set_classes(dialog.classes)
+
+
+def add_class(view: ProjectView) -> None:
+    edit_classes(view, adding=True)
 
 
 def edit_reading_aids(view: ProjectView) -> None:

@@ -150,7 +150,7 @@ class ProjectView(QWidget):
             pages.left_unseen.connect(partial(self.notices.post, "result"))
             return pages
         tab = _TABS[title](self.controller)
-        tab.review_wanted.connect(self._review)
+        tab.review_wanted.connect(self.review)
         if isinstance(tab, MapTab):
             tab.page_wanted.connect(self.open_lassoed)
         return tab
@@ -184,7 +184,7 @@ class ProjectView(QWidget):
         self._stack.addWidget(tab)
         self.show_tab(_OBSTACLE)
 
-    def _review(self, view: str, row: int) -> None:
+    def review(self, view: str, row: int) -> None:
         self.show_tab("Review")
         self.tabs["Review"].show_view(view, row)
 

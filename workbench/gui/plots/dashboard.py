@@ -45,6 +45,9 @@ class Dashboard(QWidget):
         super().__init__()
         self._controller = controller
         self.accuracy, self.sampling, self.variance = AccuracyPlot(), SamplingPlot(), VariancePlot()
+        hint = "List the items that are unlike anything labeled"
+        self.unfamiliar = command_button("Odd items", "Items unlike anything labeled", "link", hint)
+        self.variance.title_row.insertWidget(1, having(self.unfamiliar, maximumHeight=18))
         self.counts = ClassCounts()
         self.goal, self.finds = GoalPanel(controller), FindsPlot()
         self.shares = SharesPlot(_MOST_SHARES, in_full=False)

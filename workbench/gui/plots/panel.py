@@ -78,7 +78,8 @@ class PlotPanel(QFrame):
         self._corner.setParent(self.view)
         self._corner.setFont(small_font())
         self._corner.hide()
-        heading = (row((self.title, 1), self._saver, spacing=0), row(self.term, (self.headline, 1)))
+        self.title_row = row((self.title, 1), self._saver, spacing=0)
+        heading = self.title_row, row(self.term, (self.headline, 1))
         self.content = column(
             *heading, self.sentence, self.key, (self.view, 1), spacing=0, margin=(8, 3, 5, 3)
         )

@@ -17,7 +17,7 @@ from workbench.gui.common.layout import row
 from workbench.gui.common.widgets import TAB_FOCUS, button, choices, having, refill, text
 from workbench.gui.common.wording import abridged, tip
 from workbench.gui.review.columns import Cell, ListColumn
-from workbench.gui.review.listing import Wanted
+from workbench.gui.review.listing import UNFAMILIAR, Wanted
 from workbench.items.pool import Pool
 from workbench.log.classes import ClassList
 from workbench.log.label_log import Status
@@ -29,6 +29,7 @@ _VIEWS = {
     "Skipped": Status.SKIPPED.value,
     "Unusable": Status.UNUSABLE.value,
     "Labels the model doubts": "doubted",
+    "Unlike anything labeled": UNFAMILIAR,
     "Where people disagree": "disputed",
 }
 _SORTS = {
@@ -99,7 +100,7 @@ class Filters(QObject):
         view, given = self.view.currentData(), self.given.currentData()
         count = len(self.classes)
         return {
-            "status": view if view in list(Status) else None,
+            "status": view if view in list(Status) else Status.OPEN if view == UNFAMILIAR else None,
             "class_index": None if given is None else given % count,
             "probability_range": (self.least.value() / 100, self.most.value() / 100),
             "own": given is None or given < count,

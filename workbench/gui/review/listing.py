@@ -18,6 +18,7 @@ from workbench.project.trainer import PoolModel
 
 AHEAD = 200  # rows predicted beyond those in sight
 _SIMILAR = 200
+UNFAMILIAR, _MOST_COMPARED = "unfamiliar", 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +35,12 @@ class Wanted:
     @property
     def needs_model(self) -> bool:
         is_ranked = self.sort in ("predicted", "confidence", "doubt") or self.sort.startswith(BY_CLASS)
-        return is_ranked or self.view == "doubted" or self.predicted is not None
+        return is_ranked or self.view in ("doubted", UNFAMILIAR) or self.predicted is not None
 
     def is_telling(self, query: ParsedSearch) -> bool:
         """Whether being listed, or the place in the list, tells of an item's label, note or guess."""
         return (
-            self.view not in ("all", *Status)
+            self.view not in ("all", UNFAMILIAR, *Status)
             or not (self.sort in ("order", "id") or self.sort.startswith(BY_COLUMN))
             or self.answers["probability_range"] != (0, 1)
             or bool(query.terms or self.showing)
@@ -95,6 +96,14 @@ def listing(
     elif wanted.view == "lasso":
         only = wanted.seeds
     remarks = list(found.remarks)
+    if wanted.view == UNFAMILIAR and listed is None:
+        only = np.flatnonzero(state.available())
+        remarks.append("the strangest first")
+        if len(only) > _MOST_COMPARED:
+            only = np.random.default_rng(0).choice(only, _MOST_COMPARED, replace=False)
+            remarks.append(f"of {_MOST_COMPARED:,} drawn at random")
+        only = table.select(only=only, sort="variance", descending=True, progress=progress)
+        only = only[: 0 if is_waiting else _SIMILAR]
     if wanted.showing and features is not None and listed is None:
         ranked = best_matches(features, wanted.showing, len(table), progress)
         only = ranked if only is None else ranked[np.isin(ranked, only)]

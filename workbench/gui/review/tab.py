@@ -11,14 +11,22 @@ from workbench.analysis.review import BY_CLASS, ReviewTable
 from workbench.core.arrays import Ints
 from workbench.gui.common.layout import beside, column, row
 from workbench.gui.common.preferences import Preferences
-from workbench.gui.common.widgets import TAB_FOCUS, Line, button, having, quiet_slider, restyle
+from workbench.gui.common.widgets import (
+    TAB_FOCUS,
+    Line,
+    button,
+    command_button,
+    having,
+    quiet_slider,
+    restyle,
+)
 from workbench.gui.common.wording import abridged, counted, shown_keys
 from workbench.gui.common.workers import Worker
 from workbench.gui.item.inspector import Inspector
 from workbench.gui.review.columns import Cell
 from workbench.gui.review.filters import Filters
 from workbench.gui.review.item_list import TILE_SIDES, ItemList
-from workbench.gui.review.listing import AHEAD, ReviewList, Wanted, listing
+from workbench.gui.review.listing import AHEAD, UNFAMILIAR, ReviewList, Wanted, listing
 from workbench.gui.session.background_tab import BackgroundTab
 from workbench.gui.session.controller import Controller
 from workbench.items.pool import Pool
@@ -47,7 +55,9 @@ class ReviewTab(BackgroundTab):
         )
 
         order = filters.sort, filters.descending
-        tools = row((self.summary, 1), *order, self.as_grid, self.tile_size, spacing=6)
+        hint = "For items that fit none of your classes"
+        self.add_class = having(command_button("Add a class…", "Add a class…", hint=hint), visible=False)
+        tools = row((self.summary, 1), self.add_class, *order, self.as_grid, self.tile_size, spacing=6)
         sides = beside(
             column(tools, (self.items, 1), self.inspector.answering, spacing=4), self.inspector, 340
         )
@@ -148,6 +158,7 @@ class ReviewTab(BackgroundTab):
     def _show_listing(self, wanted: Wanted, revision: object, made: ReviewList) -> None:
         items = self.items
         items.table, self._sifted_at = made.table, revision
+        self.add_class.setVisible(wanted.view == UNFAMILIAR and not self.controller.is_demo)
         items.show_columns(
             {
                 Cell.TEAM: self.filters.is_team or bool(made.table.is_tie.any()),

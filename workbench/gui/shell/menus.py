@@ -83,6 +83,7 @@ class Menus:
         menu.addSeparator()
         self._command(menu, "Goal…", "change_goal", "Ctrl+G", Needs.PROJECT_OR_DEMO)
         self._command(menu, "Classes…", "edit_classes", "Ctrl+K")
+        self._command(menu, "Add a class…", "add_class")
         self._command(menu, "Keywords and column descriptions…", "edit_reading_aids")
         self._command(menu, "Who is labeling…", "name_annotator")
 
@@ -121,6 +122,7 @@ class Menus:
         for number, title in enumerate(TABS, 1):
             self._in_project(menu, title, lambda view, tab=title: view.show_tab(tab), f"Ctrl+{number}")  # type: ignore[misc]
         self._in_project(menu, "Pages", lambda view: view.show_tab("Pages"), "Ctrl+B", Needs.PROJECT)
+        self._in_project(menu, "Items unlike anything labeled", lambda view: view.review("unfamiliar", -1))
         menu.addSeparator()
         self._guess = self._add(menu, "Show the model's guess before I answer", self._toggle_guess)
         self._guess.setCheckable(True)
