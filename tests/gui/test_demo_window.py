@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.gui.driver import click, pressing
+from tests.gui.driver import click, pressing, select
 from tests.made_data import BIRDS
 from workbench import Project
 from workbench.analysis.labels import current_labels
@@ -59,13 +59,16 @@ def test_heat_maps_show_the_circle_being_learned(app):
     app.settle()
     start_paused(app)
     maps, player = app.view.lecture.heat_maps, app.view.player
-    app.until(lambda: maps.variance.values.any())
-    prior = maps.variance.values.mean()
+    fsal = maps.maps["fsal"]
+    app.until(lambda: fsal.fields)
+    prior = fsal.fields.variance.mean()
     play_until(app, 30)
-    app.until(lambda: not maps.worker.busy)
-    assert maps.mean.values[36, 36] < 0.5 < maps.mean.values[0, 0]
-    assert maps.variance.values.mean() < prior / 2 and maps.sampling.values.min() == 0.02
-    assert 1.4 < np.median(np.hypot(*maps.mean.boundary.getData())) < 2.6
+    assert fsal.values[36, 36] < 0.5 < fsal.values[0, 0]
+    assert 1.4 < np.nanmedian(np.hypot(*fsal.boundary.getData())) < 2.6
+    select(maps.shading, "variance")
+    assert fsal.values.mean() < prior / 2
+    select(maps.shading, "wish")
+    assert fsal.values.min() == 0.02
     noiseless = player.expert.classes
     app.view.dials.noise.setValue(8)
     assert (player.expert.classes != noiseless).mean() > 0.05

@@ -54,6 +54,42 @@ def test_eapcs_steps_follow_a_switch_of_strategy(plane):
     assert f"average of {600 - len(plane.session.log.labeled)} items" in steps["Pick"]
 
 
+def test_each_map_has_its_own_strategys_model_and_all_learn_the_circle(plane):
+    play_until(plane, 30)
+    maps, count = plane.view.lecture.heat_maps.maps, len(plane.session.log.labeled)
+    asked = {name: each.fields.run.model.training_set.rows.tolist() for name, each in maps.items()}
+    assert asked["fsal"] == plane.session.fit_request().training_set.rows.tolist()
+    assert len({tuple(rows) for rows in asked.values()}) == 3
+    for name, each in maps.items():
+        assert each.fields.run.model.request.settings.strategy == name and len(asked[name]) == count
+        assert each.fields.accuracy > (0.75 if name == "random" else 0.9)
+        assert np.nanmax(np.abs(np.hypot(*each.truth.getData()) - 2)) < 0.05
+    # Told that its next point is inside, EAPC's circle takes in more of that point's side than if outside.
+    eapc = maps["eapc"].fields
+    assert len(eapc.moves) == len(maps["eapc"].moves) == 6 and not maps["fsal"].moves
+    point = np.array([float(plane.session.pool.cells(eapc.run.next_row)[name]) for name in "xy"])
+    radii = [np.hypot(*line[np.nanargmax(line @ point / np.hypot(*line.T))]) for *_, line in eapc.moves[-2:]]
+    assert radii[0] > radii[1]
+
+
+def test_hard_labels_are_all_certain_and_the_table_tells_what_they_lose(plane):
+    play_until(plane, 15)
+    lecture, count = plane.view.lecture, len(plane.session.log.labeled)
+    plane.until(lambda: f"At {count} labels" in lecture.worth.note.text())
+    assert all(int(soft.text()[:-1]) > int(hard.text()[:-1]) for soft, hard in lecture.worth.cells.values())
+    select(plane.view.dials.hardness, True)
+    play_until(plane, count + 1)
+    assert current_labels(plane.session)[-1].probability == 1 and lecture.accuracy.own_strategy is None
+    for each in lecture.heat_maps.maps.values():
+        assert (each.fields.run.model.training_set.probabilities == 1).all()
+
+
+def test_a_person_answers_in_the_lecture_with_the_guess_in_sight(plane):
+    plane.press("2", "E")
+    event = plane.session.log.queries[-1]
+    assert (event.probability, event.prediction_visible) == (0.8, True)
+
+
 def test_a_click_on_the_track_moves_p_min(plane):
     click(plane.view.dials.p_min)
     assert plane.session.settings.p_min > 0.02
@@ -68,10 +104,10 @@ def test_with_a_lower_p_min_the_questions_gather(plane):
         plane.settle()
         assert not plane.session.log.labeled and not plane.view.dials.racing.isChecked()
         play_until(plane, 50)
-        x, y = plane.view.lecture.heat_maps.mean.dots.getData()
+        x, y = plane.view.lecture.heat_maps.maps["fsal"].dots.getData()
         gathered.append(np.mean(np.abs(np.hypot(x, y) - 2)[10:50] < 0.25))
     assert plane.session.settings.p_min == 0.01 and gathered[1] > gathered[0] + 0.15
-    assert int(plane.view.lecture.steps.footnote.text().split()[0]) >= 10
+    assert int(plane.view.lecture.heat_maps.maps["fsal"].key.text().split()[0]) >= 10
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1280, 720)])
@@ -89,9 +125,12 @@ def test_presenting_fits_a_projector_in_large_type(plane, size):
             assert label.font().pointSize() >= 10
             assert label.visibleRegion().boundingRect() == label.rect(), label.text()
             assert not label.wordWrap() or label.heightForWidth(label.width()) <= label.height(), label.text()
-    for each in lecture.heat_maps.maps:
+    for each in lecture.heat_maps.maps.values():
         area = each.plot.vb.boundingRect()
-        assert 0.8 < area.width() / area.height() < 1.25 and area.width() > 220
+        assert min(area.width(), area.height()) > 220
+        assert np.divide(*each.plot.vb.viewPixelSize()) == pytest.approx(1, rel=0.01)
+    for part in (lecture.answer.slider, lecture.accuracy, lecture.sampling, lecture.variance):
+        assert part.visibleRegion().boundingRect() == part.rect()
     assert all(name in lecture.heat_maps.legend.text() for name in ("Inside", "Outside", "boundary"))
     plane.press("Escape")
     assert plane.view.status.isVisible() and not window.isFullScreen()

@@ -91,6 +91,10 @@ class Model:
         own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).probabilities(features, progress)
         return softmax(self._calibration() * self._blend.rescored(rows, np.log(own.clip(1e-300)), features))
 
+    def scores(self, features: Floats) -> Floats:
+        """(m, k) Uncalibrated, so quick. The class with the highest is the prediction."""
+        return self._map(lambda points: self._blend.scorer(points, False), features)
+
     def classifier(self) -> Classifier:
         return Classifier(self._pool.unit, self._blend.of_features.sharpness, self._blend.scorer)
 

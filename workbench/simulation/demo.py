@@ -1,7 +1,8 @@
 """A live demo: an expert made from an answer key, rivals that keep pace, and each step told in words."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from workbench.core.reasons import Reason
 from workbench.data.features.meaning import name_slopes
 from workbench.data.features.pipeline import Features
 from workbench.items.pool import Pool
-from workbench.learning.choice import AutoWorkings, Choice, EapcWorkings, FsalWorkings
+from workbench.learning.choice import AutoWorkings, Choice, EapcWorkings, FsalWorkings, Turn
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.learner import Learner
+from workbench.learning.model import Model
 from workbench.log.classes import name_key
 from workbench.project.state import FitRequest
 from workbench.project.trainer import PoolModel
@@ -21,7 +23,9 @@ from workbench.session.queries import OpenQuery
 from workbench.simulation.experts import Expert, teacher_scores
 from workbench.simulation.trials import label_with
 
-_MOST_TAUGHT = 1500
+COMPARED = ("fsal", "eapc", "random")
+REPEATS = 5  # of a `SliderTrial`
+_MOST_TAUGHT, _MOST_TRIED, _MOST_TRIAL_LABELS = 1500, 1000, 200
 
 
 def expert_from_key(
@@ -52,6 +56,14 @@ def _stated_probabilities(pool: Pool) -> Floats | None:
     return None
 
 
+@dataclass(frozen=True)
+class Run:
+    """Where a strategy stands."""
+
+    model: PoolModel
+    next_row: int | None
+
+
 class Rival:
     """Another strategy on the same pool, with the same expert. Owned by one thread."""
 
@@ -72,6 +84,11 @@ class Rival:
             name_slopes=name_slopes(features, request.wording, no_progress),
         )
         self._steps = label_with(learner, self._expert, len(features.rows) - 1)
+        self.run = self._run(learner.fit(request.training_set.first(0)), 0)
+
+    def _run(self, model: Model, cursor: int) -> Run:
+        choice = model.choose(Turn(self._unasked, len(model.training_set), cursor))
+        return Run(PoolModel(model, self._features, self._request), choice.row if choice else None)
 
     def advance(self, expert: Expert) -> None:
         """One more label. If the expert has changed, the answers already given stand."""
@@ -81,8 +98,43 @@ class Rival:
         accuracy = None
         if (step := next(self._steps, None)) is not None:
             self._unasked[step.choice.row] = False
-            accuracy = PoolModel(step.model, self._features, self._request).true_accuracy(self._key)
+            self.run = self._run(step.model, step.choice.cursor)
+            accuracy = self.run.model.true_accuracy(self._key)
         self.accuracies.append(float("nan") if accuracy is None else accuracy)
+
+
+class SliderTrial:
+    """Each strategy with the expert's probabilities, and with the same classes at 100%. Owned by one thread.
+
+    One run would be an anecdote, so each is repeated, with the same seeds for both.
+    """
+
+    def __init__(self, features: Features, key: Ints, request: FitRequest, expert: Expert) -> None:
+        keyed = np.flatnonzero(key[features.rows] >= 0)
+        places = np.sort(np.random.default_rng(0).permutation(keyed)[:_MOST_TRIED])
+        self._matrix, self._truth = np.asarray(features.matrix[places]), key[features.rows[places]]
+        self.labels, self._most = 0, min(len(places) // 2, _MOST_TRIAL_LABELS)
+        soft, self._runs = expert.for_rows(features.rows[places]), {}
+        for name, is_hard, seed in product(COMPARED, (False, True), range(REPEATS)):
+            settings = replace(request.settings, strategy=name)
+            learner = Learner(self._matrix, request.class_count, settings, seed, features.embedded)
+            told = Expert.certain(soft.class_count, soft.classes) if is_hard else soft
+            self._runs[name, is_hard, seed] = label_with(learner, told, self._most)
+        self._models: list[Model] = []
+
+    def after(self, labels: int, progress: Progress = no_progress) -> tuple[int, dict[str, list[float]]]:
+        """The labels reached, and each strategy's accuracy on the unlabeled items: soft, then hard."""
+        while self.labels < min(labels, self._most):
+            progress("Comparing", 0, 0)
+            self._models, self.labels = [next(run).model for run in self._runs.values()], self.labels + 1
+        if not self._models:
+            return 0, {}
+        accuracies = [
+            np.delete(model.predicted_classes(self._matrix) == self._truth, model.training_set.rows).mean()
+            for model in self._models
+        ]
+        means = np.reshape(accuracies, (len(COMPARED), 2, REPEATS)).mean(axis=2)
+        return self.labels, dict(zip(COMPARED, means.tolist(), strict=True))
 
 
 LectureStep = tuple[str, str]  # its name, and what happened

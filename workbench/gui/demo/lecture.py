@@ -1,21 +1,28 @@
-"""The Lecture tab: a demo in large type, with the strategy's steps in words."""
+"""The Lecture tab: a demo in large type, with the slider, the strategy's steps and the three plots."""
+
+from dataclasses import replace
+from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from workbench.core.arrays import Floats
-from workbench.gui.common.layout import STRETCH, column, empty, framed
+from workbench.gui.common.layout import column, empty, framed, row
 from workbench.gui.common.messages import explain
-from workbench.gui.common.widgets import ANY_SIZE, Line, delayed, having, text
+from workbench.gui.common.widgets import ANY_SIZE, ANY_WIDTH, Line, delayed, having
 from workbench.gui.common.workers import Worker
 from workbench.gui.demo.heat_maps import HeatMaps
+from workbench.gui.demo.player import Player
+from workbench.gui.demo.race import Race, SliderWorth
+from workbench.gui.item.answer_panel import AnswerPanel
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.plots.curves import AccuracyPlot, VariancePlot
 from workbench.gui.plots.panel import PlotPanel
 from workbench.gui.plots.sampling import SamplingPlot
 from workbench.gui.session.controller import Controller
 from workbench.simulation.demo import LectureStep, choosing_steps, learning_steps
+from workbench.simulation.plane import Plane
+from workbench.storage.records import Event
 
 
 class Steps(QFrame):
@@ -23,14 +30,11 @@ class Steps(QFrame):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        having(self, "card", accessibleName="The strategy's steps")
+        having(self, "card", accessibleName="The strategy's steps", sizePolicy=ANY_WIDTH)
         self._controller, self.worker = controller, Worker(self, "steps")
         self.steps: list[LectureStep] = []
-        self._grid = having(QGridLayout(), spacing=2)
-        self._grid.setHorizontalSpacing(10)
-        self._grid.setColumnStretch(1, 1)
-        self.footnote = text(role="muted", wrap=True)
-        self.setLayout(column(self._grid, STRETCH, self.footnote, spacing=0, margin=8))
+        self._row = row(spacing=12, margin=(8, 2, 8, 2))
+        self.setLayout(self._row)
         controller.asked.connect(self._work_out)
 
     def _work_out(self) -> None:
@@ -46,90 +50,91 @@ class Steps(QFrame):
 
     def _show(self, steps: list[LectureStep]) -> None:
         self.steps = steps
-        empty(self._grid)
-        for line, (name, sentence) in enumerate(steps):
-            self._grid.addWidget(text(name, "heading"), line, 0, Qt.AlignmentFlag.AlignTop)
-            self._grid.addWidget(text(sentence, wrap=True), line, 1)
+        empty(self._row)
+        for name, sentence in steps:
+            words = QLabel(f"<b>{name}.</b> {escape(sentence)}", textFormat=Qt.TextFormat.RichText)
+            having(words, wordWrap=True, sizePolicy=ANY_SIZE, alignment=Qt.AlignmentFlag.AlignTop)
+            self._row.addWidget(words, len(name) + len(sentence) + 12)
 
 
-_WIDE = 1.7  # a tab this much wider than high has room for four plots side by side
-_MOST_FOR_PLOTS = 0.6  # of the height
 _TYPE = """
 QWidget, QPlainTextEdit[role="reading"] {{ font-size: {0}pt; }}
-Steps QLabel {{ font-size: {2}pt; }}
-QLabel[role="small"], QLabel[role="figure"] {{ font-size: {1}pt; }}
+QLabel[role="small"], QLabel[role="figure"], PlotPanel QLabel[role="small"] {{ font-size: {1}pt; }}
+HeatMap QLabel[role="figure"] {{ font-size: {0}pt; font-weight: bold; }}
 """
 
 
 class LectureTab(QWidget):
-    def __init__(self, controller: Controller, columns: dict[str, Floats] | None) -> None:
-        """With the two `columns` of a plane, heat maps take the place of the item and two plots."""
+    def __init__(self, controller: Controller, player: Player, race: Race, plane: Plane | None) -> None:
+        """With a `plane`, the strategies' maps take the place of the item."""
         super().__init__()
-        self._controller, self.points = controller, 0
-        self._is_wide: bool | None = None
-        self.accuracy, self.steps, self.goal = AccuracyPlot(), Steps(controller), Line(role="heading")
-        self.heat_maps = HeatMaps(self, controller, columns) if columns else None
-        self._plots: list[PlotPanel] = [self.accuracy]
-        self._grid = having(QGridLayout(), spacing=5)
-        self._top: list[QWidget]
-        if self.heat_maps is not None:
-            self._plots += self.heat_maps.maps
-            self._top = [*self.heat_maps.maps]
-            self.heat_maps.gathered.connect(self.steps.footnote.setText)
+        self._controller, self._player, self._race, self.points = controller, player, race, 0
+        self.accuracy, self.sampling, self.variance = AccuracyPlot(), SamplingPlot(), VariancePlot()
+        self.steps, self.goal = Steps(controller), Line(role="heading")
+        self.answer, self.worth = AnswerPanel(controller.state.classes), SliderWorth(controller, player)
+        self.answer.only_labels()
+        for part in (*self.answer.presets, self.answer.guidance, self.answer.runner_up):
+            part.hide()
+        for key in self.answer.findChildren(QShortcut):
+            if key.key() == QKeySequence("Escape"):  # here it stops the presenting
+                key.setKey(QKeySequence())
+        self.heat_maps = HeatMaps(self, controller, plane) if plane else None
+        self._plots: list[PlotPanel] = [self.accuracy, self.sampling, self.variance]
+        plots = row(*((plot, 1) for plot in self._plots), spacing=5)
+        if maps := self.heat_maps:
+            self._plots += maps.maps.values()
+            stage = row(*((each, 1) for each in maps.maps.values()), spacing=5)
+            marks = [row(maps.shading, (maps.legend, 1))]
         else:
-            self.item, self.sampling, self.variance = ItemView(compact=True), SamplingPlot(), VariancePlot()
-            self._plots += [self.sampling, self.variance]
-            self._top = [framed(column(self.item, margin=6)), self.sampling, self.variance]
-            self.steps.footnote.hide()
-        for part in (*self._top, self.accuracy, self.steps):
-            part.setSizePolicy(ANY_SIZE)
-        self.setLayout(column(self.goal, (self._grid, 1), spacing=3))
+            self.item = ItemView(compact=True)
+            stage, marks = row(having(framed(column(self.item, margin=6)), sizePolicy=ANY_SIZE)), []
+        for plot in self._plots:
+            plot.setSizePolicy(ANY_SIZE)
+            plot.set_low(True)
+        self._answering = framed(column(self.answer, self.answer.save, spacing=2, margin=6))
+        top = row((stage, 1), column(self._answering, (self.worth, 1), spacing=5), spacing=5)
+        self.setLayout(column(self.goal, (top, 61), *marks, self.steps, (plots, 39), spacing=4))
         self._timer = delayed(self, 30, self._draw)
-        for signal in (controller.changed, controller.modeling.assessed, controller.tracker.changed):
+        modeling = controller.modeling
+        for signal in (controller.asked, modeling.assessed, controller.tracker.changed, race.moved):
             signal.connect(self._timer.soon)
         controller.asked.connect(self._show_item)
+        self.answer.answered.connect(self._take_answer)
+        self.answer.touched.connect(player.take_over)
 
     @property
     def is_settled(self) -> bool:
-        maps_are_busy = self.heat_maps is not None and self.heat_maps.worker.busy
-        return not (self._timer.isActive() or self.steps.worker.busy or maps_are_busy)
+        workers = self.steps.worker, self._race.worker, self.heat_maps and self.heat_maps.worker
+        return not (self._timer.isActive() or any(worker.busy for worker in workers if worker))
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._player.use(self.answer)
         self._show_item()
         self._timer.soon()
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._player.use(None)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         window = self.window()
-        points = max(min(round(window.height() / 58), window.width() // 76), 10)
+        points = max(min(round(window.height() / 60), window.width() // 100), 11)
+        self._answering.setFixedWidth(max(self.width() // 4, 24 * points))
         if points != self.points:
             self.points = points
-            self.setStyleSheet(_TYPE.format(points, points - 2, points + 1))
+            self.setStyleSheet(_TYPE.format(points, points - 1))
             for plot in self._plots:
-                plot.set_type_size(points - 2)
-        self._place(self.width() > _WIDE * self.height() and self.heat_maps is not None)
+                plot.set_type_size(points - 1)
+        lines = 3 if self.width() > 100 * points else 4
+        self.steps.setFixedHeight(round(lines * 1.6 * points * self.logicalDpiY() / 96) + 8)
 
-    def _place(self, is_wide: bool) -> None:
-        grid, across = self._grid, 4 if is_wide else 3
-        if is_wide != self._is_wide:
-            self._is_wide = is_wide
-            while grid.takeAt(0) is not None:
-                pass
-            for place, part in enumerate(self._top):
-                grid.addWidget(part, 0, place)
-            if self.heat_maps is not None:
-                grid.addWidget(self.heat_maps.legend, 1, 0, 1, across)
-            grid.addWidget(self.accuracy, *((0, 3) if is_wide else (2, 2)))
-            grid.addWidget(self.steps, 2, 0, 1, 4 if is_wide else 2)
-            for place in range(4):
-                grid.setColumnStretch(place, int(place < across))
-        # A map is square when its card is taller than wide by its title and scale.
-        square = self.width() / across + 4.6 * self.points
-        top = round(min(square, _MOST_FOR_PLOTS * self.height()))
-        grid.setRowStretch(0, top)
-        grid.setRowStretch(2, max(self.height() - top - 2 * self.points, 1))
+    def _take_answer(self, event: Event) -> None:
+        """The maps show a person the model's guess."""
+        is_swayed = self.heat_maps is not None and not self._player.is_answering
+        self._controller.answer(replace(event, prediction_visible=is_swayed))
 
     def _show_item(self) -> None:
         query = self._controller.query
+        self.answer.set_answerable(query is not None)
         if self.heat_maps is None and query is not None and self.isVisible():
             self.item.show_item(self._controller.state.pool, query.row)
 
@@ -137,10 +142,11 @@ class LectureTab(QWidget):
         controller, tracker = self._controller, self._controller.tracker
         if controller.is_suspended or not self.isVisible():
             return
-        self.accuracy.follow(controller)
-        if self.heat_maps is None:
-            self.sampling.follow(controller)
-            self.variance.follow(controller)
+        for plot in (self.accuracy, self.sampling, self.variance):
+            plot.follow(controller)
+        if self.heat_maps and self._race.runs:
+            self.heat_maps.show_runs(self._race.runs, self._player.is_hard)
+        self.worth.keep_pace()
         self.goal.setVisible(tracker.goal.has_statement)
         if tracker.is_current and tracker.report is not None:
             self.goal.setText(tracker.report.status.text)

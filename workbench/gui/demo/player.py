@@ -1,19 +1,17 @@
-"""The simulated expert at the controls, the strategies that race it, and the check of a goal's statement."""
+"""The simulated expert at the controls, and the check of a goal's statement."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from workbench.core.settings import STRATEGIES
 from workbench.goals.results import verdict
 from workbench.gui.common.messages import explain
 from workbench.gui.common.widgets import delayed
 from workbench.gui.common.workers import Job, Worker
+from workbench.gui.item.answer_panel import AnswerPanel
 from workbench.gui.label.tab import LabelTab
-from workbench.gui.plots.curves import AccuracyPlot
 from workbench.gui.session.controller import Controller
-from workbench.simulation.demo import Rival
 from workbench.simulation.experts import Expert
 
 _FRAME_SECONDS = 0.03
@@ -22,11 +20,15 @@ _SLIDE_SHARE = 0.35  # of the time that one label takes
 
 class Player(QObject):
     toggled = Signal()
+    noise_changed = Signal()
+    hardness_changed = Signal()
 
     def __init__(self, controller: Controller, tab: LabelTab, expert: Expert) -> None:
         super().__init__(tab)
         self._controller, self._tab, self._noiseless = controller, tab, expert
-        self.expert, self.is_playing, self.labels_per_second = expert, False, 1.0
+        self.soft_expert, self.is_playing, self.labels_per_second = expert, False, 1.0
+        self.is_hard, self._ways = False, set[bool]()  # whether it was hard, at any of its answers
+        self._panel = tab.answer
         self._moves: Iterator[float] | None = None
         self._timer = delayed(self, 0, self._move)
         tab.answer.touched.connect(self.take_over)
@@ -34,6 +36,26 @@ class Player(QObject):
         controller.asked.connect(self._start_over)
         controller.tracker.changed.connect(self._stop_at_statement)
         self._stopped_for: object = None  # the goal whose statement it has stopped at
+
+    @property
+    def expert(self) -> Expert:
+        soft = self.soft_expert
+        return Expert.certain(soft.class_count, soft.classes) if self.is_hard else soft
+
+    @property
+    def has_kept_its_way(self) -> bool:
+        return self._ways <= {self.is_hard}
+
+    @property
+    def is_answering(self) -> bool:
+        return self._moves is not None
+
+    def use(self, panel: AnswerPanel | None) -> None:
+        """Work this panel from now on; with None, that of the Label tab."""
+        self._panel.reset()
+        self._panel = panel or self._tab.answer
+        if self.is_answering:
+            self._moves = self._answer()
 
     def play(self) -> None:
         self.is_playing = True
@@ -54,10 +76,16 @@ class Player(QObject):
         """A person's answer starts from a blank panel, not from the expert's half-made one."""
         if self._moves is not None:
             self.pause()
-            self._tab.answer.reset()
+            self._panel.reset()
 
     def set_noise(self, sigma: float) -> None:
-        self.expert = self._noiseless.with_additive_noise(sigma, self._controller.state.seed)
+        self.soft_expert = self._noiseless.with_additive_noise(sigma, self._controller.state.seed)
+        self.noise_changed.emit()
+
+    def set_hard(self, is_hard: bool) -> None:
+        self.is_hard = is_hard
+        self.use(self._panel)  # an answer under way starts again
+        self.hardness_changed.emit()
 
     def _start_over(self) -> None:
         """Whatever put another item on screen, the answer under way was not meant for it."""
@@ -87,7 +115,7 @@ class Player(QObject):
 
     def _answer(self) -> Iterator[float]:
         """Works the real controls, and yields the seconds to wait between moves."""
-        controller, panel = self._controller, self._tab.answer
+        controller, panel = self._controller, self._panel
         while not controller.is_finished and (controller.query is None or self._must_wait()):
             yield _FRAME_SECONDS
         if controller.query is None:
@@ -104,6 +132,7 @@ class Player(QObject):
         yield 0.25 * seconds
         # Unlike a person, it waits for the model, so that strategies race and not their speeds.
         controller.waits_for_model = True
+        self._ways.add(self.is_hard)
         panel.submit()
         controller.waits_for_model = False
 
@@ -111,57 +140,6 @@ class Player(QObject):
         item, tracker = self._tab.item, self._controller.tracker
         awaits_status = tracker.goal.has_statement and not (tracker.is_current or tracker.has_failed)
         return awaits_status or (not item.is_shown and item.problem.isHidden())
-
-
-class Race(QObject):
-    """The other strategies, on the accuracy plots."""
-
-    def __init__(self, controller: Controller, player: Player, plots: list[AccuracyPlot]) -> None:
-        super().__init__(controller)
-        self._controller, self._plots, self._player = controller, plots, player
-        self._worker, self._is_on = Worker(self, "race"), True
-        self._rivals: dict[str, Rival] = {}
-        controller.modeling.fitted.connect(self._keep_pace)
-        controller.settings_changed.connect(self._restart)
-
-    def set_on(self, is_on: bool) -> None:
-        self._is_on = is_on
-        self._restart()
-
-    def _restart(self) -> None:
-        self._worker.cancel()
-        self._rivals = {}
-        self._show({})
-        self._keep_pace()
-
-    def _keep_pace(self) -> None:
-        model, key = self._controller.modeling.model, self._controller.modeling.key
-        rivals, expert = self._rivals, self._player.expert
-        if model is None or key is None or not self._is_on:
-            return
-
-        def work(job: Job) -> dict[str, list[float]]:
-            for name in STRATEGIES:
-                if name != model.request.settings.strategy and name not in rivals:
-                    rivals[name] = Rival(model.features, key, model.request, name, expert)
-            for rival in rivals.values():
-                while len(rival.accuracies) < len(model.request.training_set):
-                    job.progress("Racing", 0, 0)
-                    rival.advance(expert)
-            return {name: list(rival.accuracies) for name, rival in rivals.items()}
-
-        self._worker.submit(work, self._show, self._report)
-
-    def _show(self, curves: dict[str, list[float]]) -> None:
-        state = self._controller.state
-        own = None if self._controller.tracker.goal.has_statement else state.settings.strategy
-        for plot in self._plots:
-            plot.rivals, plot.own_strategy = curves, own
-            if plot.isVisible():
-                plot.show_points(plot.points)
-
-    def _report(self, error: Exception) -> None:
-        self._controller.modeling.failed.emit("race", f"The other strategies have stopped. {explain(error)}")
 
 
 class StatementCheck(QObject):

@@ -10,17 +10,28 @@ from workbench.core.progress import Progress
 from workbench.data.features.pipeline import Features
 from workbench.gui.common.layout import STRETCH, row
 from workbench.gui.common.task import run_task
-from workbench.gui.common.widgets import NO_FOCUS, command_button, having, shortcut, text, tool_button
+from workbench.gui.common.widgets import (
+    NO_FOCUS,
+    Line,
+    choices,
+    command_button,
+    having,
+    shortcut,
+    text,
+    tool_button,
+)
 from workbench.gui.common.wording import shown_keys, tip
-from workbench.gui.demo.heat_maps import plane_columns
 from workbench.gui.demo.lecture import LectureTab
-from workbench.gui.demo.player import Player, Race, StatementCheck
+from workbench.gui.demo.player import Player, StatementCheck
+from workbench.gui.demo.race import Race
+from workbench.gui.item.point_view import two_columns
 from workbench.gui.project_view import ProjectView
 from workbench.gui.session.controller import Controller
 from workbench.gui.status_line import StrategyBox
 from workbench.io.imports.answer_key import coded_key
 from workbench.simulation.demo import expert_from_key
 from workbench.simulation.experts import Expert
+from workbench.simulation.plane import Plane
 
 DEMO, PRESENT, RESTART = "Start or leave the demo", "Start or stop presenting", "Start the demo again"
 P_MINS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
@@ -69,12 +80,17 @@ class DemoDials(QWidget):
             "The expert's noise", 0, 8, "The standard deviation of the error in its probabilities"
         )
         self.racing = having(QCheckBox("Race the others"), checked=True, focusPolicy=NO_FOCUS)
+        ways = ("Soft labels", False), ("Hard labels", True)
+        self.hardness = choices("Soft or hard labels", ways, focusPolicy=NO_FOCUS)
+        self.hardness.setToolTip(tip("With hard labels the expert names the same classes, always at 100%."))
+        self.hardness.currentIndexChanged.connect(lambda: player.set_hard(self.hardness.currentData()))
         self._words: dict[QSlider, QLabel] = {dial: text() for dial in (self.p_min, self.speed, self.noise)}
         self.strategy.hide()  # the status line has one, except when presenting
         dials = ((row((dial, 1), words, spacing=5), 3) for dial, words in self._words.items())
-        self.setLayout(row(self.strategy, *dials, STRETCH, self.racing, spacing=16))
+        self.setLayout(row(self.strategy, self.hardness, *dials, STRETCH, self.racing, spacing=16))
         self.p_min.valueChanged.connect(self._set_p_min)
         self.speed.valueChanged.connect(self._adjust)
+        self.noise.valueChanged.connect(lambda level: player.set_noise(level / 20))
         self.noise.valueChanged.connect(self._adjust)
         self.racing.toggled.connect(race.set_on)
         controller.settings_changed.connect(self._show_settings)
@@ -83,6 +99,7 @@ class DemoDials(QWidget):
     def copy(self, other: "DemoDials") -> None:
         self.speed.setValue(other.speed.value())
         self.noise.setValue(other.noise.value())
+        self.hardness.setCurrentIndex(other.hardness.currentIndex())
         self.racing.setChecked(other.racing.isChecked())
 
     def _set_p_min(self, place: int) -> None:
@@ -99,7 +116,6 @@ class DemoDials(QWidget):
     def _adjust(self) -> None:
         speed, sigma = 2.0 ** self.speed.value(), self.noise.value() / 20
         self._player.labels_per_second = speed
-        self._player.set_noise(sigma)
         self._words[self.speed].setText(f"Speed {speed:g}×")
         self._words[self.noise].setText(f"Noise {sigma:.2f}")
 
@@ -113,27 +129,33 @@ _LARGE_CONTROLS = "QPushButton, QLabel, QCheckBox, QComboBox { font-size: 13pt; 
 
 
 class DemoView(ProjectView):
-    def __init__(self, controller: Controller, features: Features, expert: Expert) -> None:
+    def __init__(
+        self, controller: Controller, features: Features, expert: Expert, plane: Plane | None
+    ) -> None:
         super().__init__(controller)
-        self._features, self._expert, self.is_presenting = features, expert, False
-        columns = plane_columns(controller.session.pool, features)
-        self.lecture = LectureTab(controller, columns)
+        self._cast, self.is_presenting = (features, expert, plane), False
+        self.player = Player(controller, self.label, expert)
+        self.race = Race(controller, self.player, needs_models=plane is not None)
+        self.race.moved.connect(self._show_race)
+        self.lecture = LectureTab(controller, self.player, self.race, plane)
         self.add_tab("Lecture", self.lecture)
         self._hidden_to_present = [
             *(tab for tab in self.tab_buttons.values() if not tab.isHidden()),
             self.status,
         ]
-        self.player = Player(controller, self.label, expert)
-        self.race = Race(controller, self.player, [self.label.dashboard.accuracy, self.lecture.accuracy])
         self.controls = DemoControls(self.player)
         self.dials = DemoDials(controller, self.player, self.race)
+        note = "All strategies also see the columns' squares" if plane and plane.has_squares else ""
+        self._note = Line(note, "muted")
+        self._note.hide()
+        self.header.insertWidget(0, self._note, 100)
         self.header.addWidget(self.controls)
         self.content.insertWidget(1, self.dials)
         self._escape = shortcut(self, "Escape", self.command(PRESENT))
         self._escape.setEnabled(False)
         StatementCheck(controller, self.player).ruled.connect(self._show_verdict)
         controller.start(features)
-        self.show_tab("Lecture" if columns else "Label")
+        self.show_tab("Lecture" if plane else "Label")
         self.player.play()
 
     def show_tab(self, title: str) -> None:
@@ -150,6 +172,7 @@ class DemoView(ProjectView):
         for part in (self.controls, self.dials, self.notices):
             part.setStyleSheet(_LARGE_CONTROLS if wanted else "")
         self.dials.strategy.setVisible(wanted)
+        self._note.setVisible(wanted)
         self.controls.present.setText("Stop presenting (Esc)" if wanted else shown_keys("Present (F11)"))
         if not wanted:
             # The controls shrink first: beside the tabs, large ones would widen the window past the screen.
@@ -160,13 +183,19 @@ class DemoView(ProjectView):
 
     def afresh(self) -> "DemoView":
         """The same demo with no labels, paused."""
-        view = DemoView(Controller(self.controller.session.rehearsal(), True), self._features, self._expert)
+        view = DemoView(Controller(self.controller.session.rehearsal(), True), *self._cast)
         view.player.pause()
         view.dials.copy(self.dials)
         if self.is_presenting:
             view.present(True)
         view.show_tab("Lecture" if self.lecture.isVisible() else "Label")
         return view
+
+    def _show_race(self) -> None:
+        for plot in (self.label.dashboard.accuracy, self.lecture.accuracy):
+            plot.rivals, plot.own_strategy = self.race.curves, self.race.own
+            if plot.isVisible():
+                plot.show_points(plot.points)
 
     def _show_verdict(self, words: str) -> None:
         if words:
@@ -179,14 +208,20 @@ def demo_view(window: QWidget, real: Controller) -> DemoView:
     """It starts with no labels, on a copy in memory: its answers reach neither the file nor an export."""
     state, final_model = real.state.frozen(), real.modeling.final_model()
 
-    def prepare(progress: Progress) -> tuple[Features, Expert]:
+    def prepare(progress: Progress) -> tuple[Features, Expert, Plane | None]:
         coded = coded_key(state.pool)
         if coded is None or (key := coded.classes(state.classes)).max() < 0:
             raise WorkbenchError(
                 "A demo needs an answer key. Try a sample, or choose a key when you make a project."
             )
         features = final_model(progress).features
-        return features, expert_from_key(state.pool, features, key, len(state.classes), progress)
+        expert = expert_from_key(state.pool, features, key, len(state.classes), progress)
+        plane = (
+            Plane.of(two_columns(state.pool), features, key, expert)
+            if features.matrix.shape[1] == 2
+            else None
+        )
+        return plane.features if plane else features, expert, plane
 
-    features, expert = run_task(window, "Preparing the simulated expert", prepare)
-    return DemoView(Controller(real.session.rehearsal(), is_demo=True), features, expert)
+    cast = run_task(window, "Preparing the simulated expert", prepare)
+    return DemoView(Controller(real.session.rehearsal(), is_demo=True), *cast)

@@ -96,12 +96,12 @@ class AccuracyPlot(PlotPanel):
         own = (self.rivals and _STRATEGY_COLOURS.get(self.own_strategy or "")) or colours().second
         self.truth.setData(list(known), list(known.values()))
         self.truth.setPen(own, width=2, style=Qt.PenStyle.DashLine)
-        name = STRATEGIES.get(self.own_strategy or "", "This goal") if self.rivals else "true"
+        name = STRATEGIES.get(self.own_strategy or "", "This run") if self.rivals else "true"
         entries = [("╍", own, name)] * bool(known)
         for name, curve in self.rival_curves.items():
             colour = _STRATEGY_COLOURS[name]
             scores = list(self.rivals.get(name, ()))[:newest]
-            curve.setData(list(range(1, len(scores) + 1)), scores, pen=pg.mkPen(colour, width=1.5))
+            curve.setData(list(range(1, len(scores) + 1)), scores, pen=pg.mkPen(colour, width=2))
             entries += [("━", colour, STRATEGIES[name])] * (name in self.rivals)
         return entries
 
@@ -125,6 +125,8 @@ class AccuracyPlot(PlotPanel):
         else:
             meaning = f"No estimate before {MIN_CHECKS} random checks."
             headline = _guessed(point) if point else ""
+            if self.rivals and point and point.true_accuracy is not None:
+                headline = f"true {point.true_accuracy:.0%}"
             is_empty = not headline and (point is None or point.true_accuracy is None)
             waiting = "Starts with your second answer" * is_empty
         self.term.setText("Precision" if self.sought else "Accuracy")

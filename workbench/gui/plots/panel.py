@@ -158,8 +158,7 @@ class PlotPanel(QFrame):
         """For little height: the sentence is a tool tip, and only the lower axis is named, in the corner."""
         if is_low != self._is_low:
             self._is_low = is_low
-            self.sentence.setVisible(not is_low)
-            self._corner.setVisible(is_low)
+            self.sentence.setVisible(not is_low and self.points_high == _SMALL)
             self.view.setMinimumHeight(56 if is_low else 70)
             self.view.layout().setContentsMargins(64, 0, 12, 15 if is_low else 30)
             self.apply_theme()
@@ -180,9 +179,12 @@ class PlotPanel(QFrame):
             axis.setTextPen(colours().muted)
             axis.setLabel(words, **{"color": colours().muted, "font-size": f"{self.points_high}pt"})
             axis.showLabel(not self._is_low)
-        self.plot.getAxis("bottom").setHeight(16 if self._is_low else 4 * self.points_high - 1)
+        self.plot.getAxis("bottom").setHeight(
+            2 * self.points_high if self._is_low else 4 * self.points_high - 1
+        )
         self._corner.setText(self.axis_labels["bottom"].split()[0])
         self._corner.adjustSize()
+        self._corner.setVisible(self._is_low and self.plot.getAxis("bottom").isVisible())
         self.paint_in_theme()
 
     def save(self, path: Path) -> None:

@@ -180,7 +180,7 @@ class SamplingPlot(PlotPanel):
         across = [(self._at_rank(rank - 0.5), f"{rank:,}") for rank in ranks]
         across.append((self._at_rank(self._size) - 0.01, _briefly(self._size)))
         self.plot.getAxis("bottom").setTicks(
-            [[tick for tick in steps if tick[0] < _PAST_ENDS - 0.01] + across]
+            [[tick for tick in steps if 0.03 < tick[0] < _PAST_ENDS - 0.01] + across]
         )
         (bottom, top), padding = self.plot.viewRange()[1], 0.03 / 1.06
         return bottom + padding * (top - bottom), top - padding * (top - bottom)
