@@ -51,6 +51,18 @@ def pace(state: ProjectState) -> Pace | None:
     return Pace(float(np.median(timed)), 3600 * len(timed) / total, total, np.array(timed))
 
 
+def only_says_certain(state: ProjectState) -> list[str]:
+    """A sentence, if there are many labels and hardly any with a doubt."""
+    labels = state.tally().labels
+    stated = labels.probabilities[labels.classes >= 0]
+    if len(stated) < _FEW_LABELS or np.mean(stated >= 0.995) < 0.98:
+        return []
+    return [
+        f"{'All' if stated.min() >= 0.995 else 'Nearly all'} labels were given as 100% sure, so these "
+        "probabilities say little beyond the classes. The slider is for saying which were close calls."
+    ]
+
+
 def slider_use(state: ProjectState) -> SliderUse:
     answers = (s.answers.get(state.annotator) for s in list(state.log.labeled.values()))
     judged = (a for a in answers if a and a.reason != Reason.IMPORTED and not a.is_standing)

@@ -4,7 +4,8 @@ from typing import Any, overload
 
 from workbench.analysis.groups import By
 from workbench.api.base import ProjectBase
-from workbench.core.results import GoalStatus, Share
+from workbench.core.results import GoalStatus, ProbabilityGap, Share
+from workbench.goals.gap import probability_gap
 from workbench.goals.registry import goal_named, goal_of
 from workbench.goals.results import shares, shares_by
 from workbench.session import planning
@@ -21,6 +22,8 @@ class GoalCalls(ProjectBase):
         """Say what the labeling is for, by `name` and `options`. Every label so far is kept.
 
         - "finish", `error` (0.05), `confidence` (0.95): a class for each item, at most that share wrong.
+        - "probabilities", `gap` (0.1), `confidence` (0.95): a distribution for each item, on average at most
+          that far from yours in total variation.
         - "count", `margin` (0.03), `by`: each class's share, with a 95% interval of at most that half-width.
           With `by`, one column or several, that holds in each group.
         - "find", `class_name`, `recall` (0.95), `confidence` (0.95), `words`: at least that share of one
@@ -36,6 +39,13 @@ class GoalCalls(ProjectBase):
             status = planning.status(session := self._planned(), session.planned)
         self._session.note_statement(status)
         return status
+
+    def probability_gap(self) -> ProbabilityGap | None:
+        """Returns how far the model's rows are from your answers on average; None while it is too early.
+
+        It is the total variation distance, with a 95% bound. The goal "probabilities" certifies it.
+        """
+        return probability_gap(self._now, self._model)
 
     @overload
     def shares(self, by: None = None, of: str = ...) -> dict[str, Share] | None: ...

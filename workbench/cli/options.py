@@ -182,17 +182,18 @@ def _share_option(help: str) -> Any:
 def _goal_options(
     goal: Annotated[
         str | None,
-        Option(help="finish (label everything), count (the classes), find (all of one class) or model."),
+        Option(help="finish (label everything), probabilities, count, find (all of one class) or model."),
     ] = None,
     error: Annotated[float | None, _share_option("finish: how many labels may be wrong (5%).")] = None,
+    gap: Annotated[float | None, _share_option("probabilities: the mean distance (10%).")] = None,
     margin: Annotated[float | None, _share_option("count: the intervals' half-width (3%).")] = None,
     class_name: Annotated[str | None, Option(help="find: the class.")] = None,
     recall: Annotated[float | None, _share_option("find: how much of it must be found (95%).")] = None,
     words: Annotated[str | None, Option(help="find: words to start from, in texts.")] = None,
-    confidence: Annotated[float | None, _share_option("finish and find: of the statement (95%).")] = None,
+    confidence: Annotated[float | None, _share_option("Of the goal's statement (95%).")] = None,
 ) -> dict[str, Any] | None:
     """As `Project.goal` gives it."""
-    options = {"error": error, "margin": margin, "class_name": class_name, "recall": recall}
+    options = {"error": error, "gap": gap, "margin": margin, "class_name": class_name, "recall": recall}
     options |= {"words": words, "confidence": confidence}
     given = {name: value for name, value in options.items() if value is not None}
     if given and goal is None:

@@ -15,6 +15,7 @@ class Reason(StrEnum):
     CONFIRMED = "confirmed"
     DOUBTED = "doubted"
     RARE = "rare"
+    FAR_OFF = "far off"
     AUDIT = "audit"
     SAMPLE = "sample"
     LIKELY = "likely"
@@ -27,6 +28,7 @@ class Reason(StrEnum):
 
 
 DRAWN = frozenset({Reason.AUDIT, Reason.SAMPLE})  # by a goal, at random and with a known chance
+PICKED = frozenset({Reason.DOUBTED, Reason.RARE, Reason.FAR_OFF})  # by a goal, which needs a blind answer
 BY_COIN = frozenset({Reason.UNCERTAIN, Reason.FLOOR})  # by FSAL
 
 _EXPLANATIONS = {
@@ -43,6 +45,7 @@ _EXPLANATIONS = {
     Reason.CONFIRMED: "It was confirmed together with others, with the suggestion showing.",
     Reason.DOUBTED: "It is among the likeliest to end up in the wrong class without your answer.",
     Reason.RARE: "It may belong to a rare class, and would be missed without your answer.",
+    Reason.FAR_OFF: "Its predicted probabilities are among the likeliest to be far from yours.",
     Reason.AUDIT: "It was drawn at random, for the audit that backs your result.",
     Reason.SAMPLE: "It was drawn at random, to count the classes fairly.",
     Reason.LIKELY: "It is among the likeliest to be what you are looking for.",

@@ -42,6 +42,17 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
+class ProbabilityGap:
+    """The mean total variation distance between the model's rows and the answers that they stand for."""
+
+    estimate: float
+    at_most: float
+    draws: int
+    confidence: float
+    is_certified: bool  # by an audit of frozen predictions; else each draw was left out of the model in turn
+
+
+@dataclass(frozen=True)
 class Advice:
     """Whether more labels still help. `state` is "early", "improving" or "settled"."""
 

@@ -13,8 +13,8 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
-from workbench.core.results import GoalStatus, Obstacle
-from workbench.goals.pending import MEMORY
+from workbench.core.results import GoalStatus, Obstacle, ProbabilityGap
+from workbench.goals.pending import MEMORY, Pending
 from workbench.learning.choice import Choice, among_best
 from workbench.learning.models.calibration import led_by
 from workbench.log.classes import ClassList
@@ -60,12 +60,33 @@ class Plan:
     labels_left: int | None = None
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LastingPlan(Plan):
+    """One that serves for some answers, since each plan costs a fit."""
+
+    made_at: tuple[int, int]  # the number of events and of rounds
+    pending: int
+    lasts: int = 1  # events
+
+    @classmethod
+    def blank(cls, state: ProjectState) -> Self:
+        return cls(made_at=(len(state.log.events), len(state.rounds)), pending=Pending.of(state).count)
+
+    def serves(self, state: ProjectState) -> bool:
+        events, rounds = self.made_at
+        return rounds == len(state.rounds) and 0 <= len(state.log.events) - events < self.lasts
+
+    def labels_left_at(self, pending: int) -> int | None:
+        return self.labels_left and max(self.labels_left - max(self.pending - pending, 0), 1)
+
+
 @dataclass(frozen=True)
 class Methods:
     """A paragraph for a paper, and the works that it cites."""
 
     text: str
     references: tuple[str, ...] = ()
+    by_class: tuple[list[str], ...] = ()  # a table: the header, then a row for each class
 
 
 @dataclass(frozen=True)
@@ -182,7 +203,7 @@ class Goal(ABC):
         """How the statement was made; None while there is none."""
         return None
 
-    def verdict(self, state: ProjectState, truth: Ints, final: FinalClasses) -> Verdict:
+    def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         """Of a goal that is reached. `truth` has a class for each row of the pool, or -1."""
         raise WorkbenchError(f"The goal {self.name!r} makes no statement.")
 
@@ -202,6 +223,10 @@ class Goal(ABC):
     def amend_final(self, state: ProjectState, final: FinalClasses, is_current: bool) -> None:
         """Set classes, or `fix` distributions, where the statement needs it. A former goal is asked too."""
         return
+
+    def certified_gap(self, state: ProjectState) -> ProbabilityGap | None:
+        """Of the distributions that it has fixed, if its statement is about them."""
+        return None
 
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:
         """The least and the most items of each class that its statement allows, at 95% confidence or more."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from workbench.analysis.groups import By, Grouping, as_columns, grouping
-from workbench.core.arrays import Bools, Ints
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
@@ -202,7 +202,7 @@ class Count(Goal):
             else None
         )
 
-    def verdict(self, state: ProjectState, truth: Ints, final: FinalClasses) -> Verdict:
+    def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         right = np.bincount(truth[truth >= 0], minlength=len(state.classes)) / np.sum(truth >= 0)
         pairs = list(zip(Census.of(state).shares().values(), right.tolist(), strict=True))
         holds = tuple(share.low - 1e-9 <= true <= share.high + 1e-9 for share, true in pairs)

@@ -13,14 +13,13 @@ from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.draws import Draws
-from workbench.sampling.rounds import EMPHASIS, STATED, Plane, Round, guess_planes
+from workbench.sampling.rounds import EMPHASIS, STATED, Plane, Round, parts_of, put_guesses
 
 COUNT = "count"  # the goal's name
 _FEWEST_LABELS = 8  # before which the model's guesses are not worth having
 _SHORTEST_ROUND = 8
 _GROWTH = {20_000: 0.2, 200_000: 0.5, math.inf: 1.0}  # of the labels before a new round, by the pool's size
 _LARGE_POOL = 50_000
-_CELLS_AT_ONCE = 4_000_000
 
 
 def still_serves(state: ProjectState, draws: Draws, drawable: Bools) -> bool:
@@ -90,10 +89,9 @@ def _guess(state: ProjectState, fitted: PoolModel, progress: Progress) -> tuple[
     kinds[""] = (fitted.held_out_probabilities() if len(taught) else nothing, np.eye(count)[taught.classes])
     if len(taught) and (labels.probabilities < 1).any():
         kinds[STATED] = fitted.held_out_distributions(), taught.distributions
-    depth, step = 2 if size > _LARGE_POOL else 4, _CELLS_AT_ONCE // count
+    depth = 2 if size > _LARGE_POOL else 4
     planes, doubts = dict[str, Plane](), np.empty(size)
-    for start in range(0, size, step):
-        part = np.arange(start, min(start + step, size))
+    for part in parts_of(np.arange(size), count):
         prepared, *predicted = (fitted.predict_answers if STATED in kinds else fitted.predict)(part, progress)
         own, labeled = places[twins[part]], np.flatnonzero(given[part] >= 0)
         for (prefix, (held_out, answers)), claims in zip(kinds.items(), predicted[::-1], strict=True):
@@ -105,10 +103,7 @@ def _guess(state: ProjectState, fitted: PoolModel, progress: Progress) -> tuple[
             guesses[labeled, given[part[labeled]]] += trust
             if not prefix:
                 doubts[part] = doubts_of(guesses)
-            frozen = Guesses.of(guesses, depth)
-            for rank, pair in enumerate(zip(frozen.classes, frozen.levels, strict=True)):
-                for name, values in zip(guess_planes(rank, prefix), pair, strict=True):
-                    planes.setdefault(name, np.zeros(size, np.uint8))[part] = values
+            put_guesses(planes, size, part, Guesses.of(guesses, depth), prefix)
     return planes, doubts
 
 

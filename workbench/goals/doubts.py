@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress
-from workbench.goals.base import ModelSource, Plan
+from workbench.goals.base import LastingPlan, ModelSource
 from workbench.goals.pending import Pending
 from workbench.goals.rare import rare_class_picks
 from workbench.inference.forecast import AuditCost, cheapest_audit
@@ -134,22 +134,12 @@ class _Held:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FinishPlan(Plan):
-    made_at: tuple[int, int]  # the number of events and of rounds
-    lasts: int = 1  # events
-    pending: int
+class FinishPlan(LastingPlan):
     at_worst: int | None = None  # answers, if the model has errors that it does not suspect
     explores: bool = False  # a class has no example yet, so the strategy gets some turns
     for_rare: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # those of `ranked` that are
     held: _Held | None = None
     record: TrackRecord = field(default_factory=TrackRecord)
-
-    def serves(self, state: ProjectState) -> bool:
-        events, rounds = self.made_at
-        return rounds == len(state.rounds) and 0 <= len(state.log.events) - events < self.lasts
-
-    def labels_left_at(self, pending: int) -> int | None:
-        return self.labels_left and max(self.labels_left - max(self.pending - pending, 0), 1)
 
     def record_in(self, state: ProjectState) -> TrackRecord:
         """With the answers that have come since."""
@@ -193,8 +183,7 @@ class Planner:
         self._record = previous.record_in(state) if previous else TrackRecord()
         self._model: PoolModel | None = None
         self._lasts = max(state.labeled_count() // 16, _LEAST_LASTING)
-        made_at = len(state.log.events), len(state.rounds)
-        self.blank = FinishPlan(made_at=made_at, pending=self._pending.count, record=self._record)
+        self.blank = replace(FinishPlan.blank(state), record=self._record)
 
     def plan(self, model: ModelSource) -> FinishPlan:
         state, under_way = self._state, self._under_way

@@ -291,7 +291,7 @@ class Find(Goal):
             else None
         )
 
-    def verdict(self, state: ProjectState, truth: Ints, final: FinalClasses) -> Verdict:
+    def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         sought = truth == self.sought(state.classes)
         found = (final.classes == truth) & (final.sources != Basis.SUGGESTED)
         recall = float(found[sought].mean()) if sought.any() else 1.0

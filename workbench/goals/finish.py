@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from workbench.analysis.insight import consistency
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus
@@ -210,7 +210,7 @@ class Finish(Goal):
             self.name, False, text, left, done / (done + left), obstacles=obstacles, labels_left_high=high
         )
 
-    def verdict(self, state: ProjectState, truth: Ints, final: FinalClasses) -> Verdict:
+    def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         wrong = float(np.mean((final.classes != truth)[truth >= 0]))
         return Verdict.of(
             wrong, wrong <= self.error + 1e-9, "of the final classes differ from the simulated expert's"
@@ -340,7 +340,9 @@ class Finish(Goal):
             "of any imported labels, and it leaves out the annotator's own variation on the items answered.",
             *_on_repeats(state),
         ]
-        return Methods(" ".join(sentences), (WITHOUT_REPLACEMENT, _BY_BETTING))
+        return Methods(
+            " ".join(sentences), (WITHOUT_REPLACEMENT, _BY_BETTING), _by_class(state, audits.proved)
+        )
 
 
 def _is_check_due(state: ProjectState) -> bool:
@@ -388,6 +390,27 @@ def _on_audit(audit: ClassAudit, begun: int) -> list[str]:
         f"The risk was split in advance over all possible audits; {_were(begun)} begun, "
         f"and this one had a significance level of {test.risk:.3g}.",
     ]
+
+
+def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
+    labels, draws, count = state.labels(), audit.test.draws, len(state.classes)
+    final, answers = audit.classes.astype(np.int64), np.full(len(state.pool), NO_CLASS)
+    final[labels.rows] = np.where(labels.classes == NO_CLASS, final[labels.rows], labels.classes)
+    answers[labels.rows[labels.are_evidence]] = labels.classes[labels.are_evidence]
+    replies, drawn = state.tally().replies, answers[draws.drawn_rows]
+    searched = replies.rows[[state.log.events[at].reason == Reason.RARE for at in replies.places.tolist()]]
+    columns = {
+        "Items": final,
+        "Answered blind": answers,
+        "Found by searching near a rare class": answers[np.unique(searched)],
+        "Drawn in the audit": drawn,
+        "Of those, frozen in this class": drawn[~audit.differs[draws.drawn]],
+    }
+    if not len(searched):
+        del columns["Found by searching near a rare class"]
+    counts = [np.bincount(each[(each >= 0) & (each < count)], minlength=count) for each in columns.values()]
+    rows = ([name, *(f"{each[at]:,}" for each in counts)] for at, name in enumerate(state.classes.names))
+    return ["Class", *columns], *rows
 
 
 def _were(count: int) -> str:

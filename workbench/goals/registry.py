@@ -10,10 +10,11 @@ from workbench.goals.count import Count
 from workbench.goals.find import Find
 from workbench.goals.finish import Finish
 from workbench.goals.model import TrainModel
+from workbench.goals.probabilities import Probabilities
 from workbench.project.state import ProjectState
 
 GoalChoice = str | Mapping[str, Any]  # a name, or the "name" with options, as `Project.goal` gives them
-GOALS: dict[str, type[Goal]] = {goal.name: goal for goal in (Finish, Count, Find, TrainModel)}
+GOALS: dict[str, type[Goal]] = {goal.name: goal for goal in (Finish, Probabilities, Count, Find, TrainModel)}
 
 
 def goal_named(name: str, options: Mapping[str, Any]) -> Goal:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from workbench.analysis.groups import By, grouping
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Floats, Ints
 from workbench.core.results import GoalStatus, Share
 from workbench.goals.base import SOURCES, FinalClasses, Plan, Verdict, items
 from workbench.goals.registry import GOALS, goal_named, goal_of
@@ -100,6 +100,9 @@ def _named(state: ProjectState, found: list[Share], of: str) -> dict[str, Share]
     return {name: replace(share, of=of) for name, share in zip(state.classes.names, found, strict=True)}
 
 
-def verdict(state: ProjectState, truth: Ints, model: PoolModel) -> Verdict:
-    """Of a statement that stands. `truth` has a simulated expert's class for each row, or -1."""
-    return goal_of(state).verdict(state, truth, final_classes(state, model))
+def verdict(state: ProjectState, truth: Ints, sureness: Floats, model: PoolModel) -> Verdict:
+    """Of a statement that stands. `truth` has a simulated expert's class for each row, or -1.
+
+    `sureness` has the probability that they give it.
+    """
+    return goal_of(state).verdict(state, truth, sureness, final_classes(state, model))

@@ -8,6 +8,7 @@ from workbench.goals.count import Count
 from workbench.goals.find import Find
 from workbench.goals.finish import Finish
 from workbench.goals.model import TrainModel
+from workbench.goals.probabilities import Probabilities
 from workbench.gui.common.wording import abridged
 
 DEFAULT_GOAL: Goal = Finish()
@@ -58,6 +59,16 @@ VIEWS = {
         on_accuracy="Your goal needs it to reach the dotted line.",
         on_pages="A random audit checks what you confirm here.",
         on_pages_once_reached="Your goal is reached. Changing a class here may reopen the audit.",
+        on_splitting=_AUDIT_WAITS,
+    ),
+    Probabilities.name: GoalView(
+        purpose="Probabilities for every item, with a limit on how far they are from yours.",
+        options_line="On average at most {gap} from your own, with {confidence} confidence",
+        percents={"gap": Percent("The greatest mean distance", 0.1, 50), "confidence": _CONFIDENCE},
+        export_title="Export all probabilities…",
+        export={"whole_pool": True, "final_first": True},
+        on_accuracy="Your goal is about the probabilities, so it needs no particular accuracy.",
+        on_pages="Pages give many items one probability. Your goal needs single answers.",
         on_splitting=_AUDIT_WAITS,
     ),
     Count.name: GoalView(

@@ -22,15 +22,20 @@ class Guesses:
     class_count: int
 
     @classmethod
-    def of(cls, probabilities: Floats, depth: int) -> "Guesses":
+    def of(cls, probabilities: Floats, depth: int, step: int = _STEP) -> "Guesses":
         left, rows = probabilities.copy(), np.arange(len(probabilities))
         classes, levels = [], []
         for _ in range(min(depth, probabilities.shape[1] - 1)):
             best = left.argmax(axis=1)
             classes.append(best.astype(np.uint8))
-            levels.append((_STEP * np.round(left[rows, best] * (255 / _STEP))).astype(np.uint8))
+            levels.append((step * np.round(left[rows, best] * (255 / step))).astype(np.uint8))
             left[rows, best] = -1
         return cls(tuple(classes), tuple(levels), probabilities.shape[1])
+
+    def probabilities(self, rows: Ints) -> Floats:
+        """(len(rows), k) Each sums to 1, whatever the rounding has done."""
+        shares = self.sums(rows, np.arange(len(rows)), len(rows)).clip(0)
+        return shares / shares.sum(axis=1, keepdims=True)
 
     def sums(self, rows: Ints | slice, bins: Ints, bin_count: int, weights: Floats | float = 1.0) -> Floats:
         """(bin_count, k) The probabilities of `rows`, times their `weights`, added up in each one's bin."""

@@ -13,12 +13,13 @@ from workbench.learning.geometry import in_chunks, squared_distances
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
+START_SIZE = 8
 _SAMPLE = 2048
 _LLOYD_ROUNDS = 15
 
 
 def start_size(pool: FeaturePool) -> int:
-    return min(pool.size, max(8, pool.class_count))
+    return min(pool.size, max(START_SIZE, pool.class_count))
 
 
 def start_rows(pool: FeaturePool) -> Ints:

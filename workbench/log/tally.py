@@ -63,6 +63,11 @@ class Labels(_RowTable):
         return self.bases <= WEAKEST_EVIDENCE
 
     @property
+    def distributions(self) -> Floats:
+        """(n, k) As stated, if each entry has a class."""
+        return np.array([label.distribution for label in self.soft_labels])
+
+    @property
     def are_duplicates(self) -> Bools:
         return self.rows != self.answered_rows
 

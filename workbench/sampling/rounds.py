@@ -26,6 +26,7 @@ from workbench.storage.records import RoundRecord
 Plane = NDArray[np.uint8]  # a byte for each row of the pool
 STATED = "stated "  # before the names of the planes that guess the stated probabilities
 EMPHASIS = np.round(2 ** (np.arange(256) / 12 + 3)).astype(np.int32)  # the factor that each byte stands for
+_CELLS_AT_ONCE = 4_000_000
 
 
 class Round:
@@ -150,6 +151,18 @@ def guess_planes(rank: int, prefix: str = "") -> tuple[str, str]:
     """The planes that hold each item's likeliest class, or the next likeliest, and its probability."""
     suffix = f" {rank}" if rank else ""
     return f"{prefix}classes{suffix}", f"{prefix}sure{suffix}"
+
+
+def put_guesses(planes: dict[str, Plane], size: int, rows: Ints, guesses: Guesses, prefix: str = "") -> None:
+    for rank, pair in enumerate(zip(guesses.classes, guesses.levels, strict=True)):
+        for name, values in zip(guess_planes(rank, prefix), pair, strict=True):
+            planes.setdefault(name, np.zeros(size, np.uint8))[rows] = values
+
+
+def parts_of(rows: Ints, class_count: int) -> list[Ints]:
+    """So that a number for each row and class takes little memory."""
+    step = _CELLS_AT_ONCE // class_count
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
 
 
 def subject_of(state: ProjectState) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.core.reasons import DRAWN, Reason
+from workbench.core.reasons import DRAWN, PICKED, Reason
 from workbench.goals.base import Goal, Plan, favourite
 from workbench.goals.registry import goal_of
 from workbench.learning.choice import Choice, at_random
@@ -38,11 +38,7 @@ class OpenQuery:
     @property
     def hides_label(self) -> bool:
         """It was drawn, or is doubted or shared. Any label that the item has must stay out of sight."""
-        return (
-            self.is_second_look
-            or self.reason in DRAWN
-            or self.reason in (Reason.DOUBTED, Reason.RARE, Reason.OVERLAP)
-        )
+        return self.is_second_look or self.reason in DRAWN | PICKED | {Reason.OVERLAP}
 
     @property
     def why_no_hints(self) -> str:

@@ -46,5 +46,5 @@ def reach_goal(
                 raise WorkbenchError(f"The goal cannot be reached. {planning.status(session).text}")
             session.answer(query, label_event(classes, classes.names[truth[query.row]], sureness[query.row]))
             labels += 1
-        judged = verdict(session, truth, model())
+        judged = verdict(session, truth, sureness, model())
     return {"labels": [labels], "figure": [judged.figure], "holds": list(map(float, judged.holds))}

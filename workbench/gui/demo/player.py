@@ -160,9 +160,11 @@ class StatementCheck(QObject):
             self.ruled.emit("")
             return
         truth, final_model = np.full(len(report.state.pool), -1), modeling.final_model()
-        truth[features.rows] = self._player.expert.classes[features.rows]
+        expert, sureness = self._player.expert, np.ones(len(truth))
+        truth[features.rows] = expert.classes[features.rows]
+        sureness[features.rows] = expert.probabilities[features.rows]
 
         def work(job: Job) -> str:
-            return verdict(report.state, truth, final_model(job.progress)).text
+            return verdict(report.state, truth, sureness, final_model(job.progress)).text
 
         self._worker.submit(work, self.ruled.emit, lambda error: self.ruled.emit(explain(error)))

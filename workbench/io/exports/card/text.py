@@ -21,6 +21,7 @@ from workbench.core.reasons import Reason
 from workbench.core.settings import STRATEGIES
 from workbench.data.features.registry import IMAGE, TEXT
 from workbench.data.tables import Role
+from workbench.goals.gap import gap_words, probability_gap
 from workbench.goals.registry import goal_of
 from workbench.goals.results import goal_status, shares
 from workbench.io.exports.sheet import Export
@@ -45,6 +46,10 @@ _SETTINGS = {
 _ASSISTED = (
     "The estimate can differ from that, because the checks may be harder or easier than the items that are "
     "left. They are used to correct the model's confidence in those items, so the interval is approximate."
+)
+_EACH_CLASS = (
+    "The statement is about all items together, so a small class may hold more than its share of the errors. "
+    "The last two columns show how the classes that were frozen for the audit fared in each."
 )
 _MOST_COLUMNS = 12
 _UNSTATED = "Not stated"
@@ -73,6 +78,7 @@ _WAYS = {
     Reason.CONFIRMED: "confirmed in bulk with the suggested class showing",
     Reason.DOUBTED: "chosen among the likeliest to get a wrong class otherwise",
     Reason.RARE: "chosen among the likeliest to be missed from a rare class",
+    Reason.FAR_OFF: "chosen among the likeliest to have their probabilities predicted badly",
     Reason.AUDIT: "drawn at random for the audit",
     Reason.SAMPLE: "drawn at random, with known chances, to count the classes",
     Reason.OVERLAP: "drawn at random for two people to answer",
@@ -103,6 +109,7 @@ def sections(job: Export) -> list[Section]:
         Section("Classes", table=_classes(state)),
         *_described_columns(state),
         *_shares(state),
+        *_probabilities(job),
         _accuracy(job),
         *([Section("Agreement between people", team.text)] if team else []),
         Section("Methods", _methods(job)),
@@ -189,7 +196,18 @@ def _goal_methods(state: ProjectState) -> list[Section]:
     if state.linked_pool is None or (made := goal_of(state).methods(state)) is None:
         return []
     cited = (["References"], *([reference] for reference in made.references)) if made.references else ()
-    return [Section("How the result was reached", made.text, cited)]
+    each = [Section("Each class", _EACH_CLASS, made.by_class)] if made.by_class else []
+    return [Section("How the result was reached", made.text, cited), *each]
+
+
+def _probabilities(job: Export) -> list[Section]:
+    if (model := job.model) is None:
+        return []
+    return [
+        Section(
+            "The predicted probabilities", gap_words(job.state, probability_gap(job.state, lambda: model))
+        )
+    ]
 
 
 def _accuracy(job: Export) -> Section:
