@@ -51,7 +51,7 @@ class ReviewTab(BackgroundTab):
         having(self.as_grid, checkable=True, focusPolicy=TAB_FOCUS)
         self.items = ItemList(controller)
         self.inspector = Inspector(
-            controller, shown_keys("Click an item. Hold Shift or Ctrl to select several.")
+            controller, shown_keys("Click an item. Shift, Ctrl and Ctrl+A select several.")
         )
 
         order = filters.sort, filters.descending

@@ -89,6 +89,9 @@ class Manual(PlainDialog):
                 form.setTopMargin(16)
                 form.setBottomMargin(6)
                 cursor.setBlockFormat(form)
+            elif form.nonBreakableLines():  # code, whose long lines would make the whole page scroll sideways
+                form.setNonBreakableLines(False)
+                cursor.setBlockFormat(form)
             elif table := cursor.currentTable():
                 grid = table.format()
                 grid.setCellPadding(4)
