@@ -123,6 +123,8 @@ def test_imported_labels_are_audited_as_they_would_be_exported(expert, tmp_path)
     rows = [{"id": item, "class": name} for item, name in zip(project.items, names, strict=True)]
     project.import_labels(write_rows(tmp_path / "hard.csv", rows))
     assert expert.gaps(project).mean() > 0.15
+    model = project.model()
+    project.fixed_model = lambda: model
     expert.work(project)
     assert expert.gaps(project).mean() <= 0.15
 
