@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from workbench.gui.common.layout import column, empty, framed, row
 from workbench.gui.common.messages import explain
-from workbench.gui.common.widgets import ANY_SIZE, ANY_WIDTH, Line, delayed, having
+from workbench.gui.common.widgets import ANY_SIZE, ANY_WIDTH, RIGHT, Line, delayed, having
 from workbench.gui.common.workers import Worker
 from workbench.gui.demo.heat_maps import HeatMaps
 from workbench.gui.demo.player import Player
@@ -81,10 +81,11 @@ class LectureTab(QWidget):
         self.heat_maps = HeatMaps(self, controller, plane) if plane else None
         self._plots: list[PlotPanel] = [self.accuracy, self.sampling, self.variance]
         plots = row(*((plot, 1) for plot in self._plots), spacing=5)
-        if maps := self.heat_maps:
+        if plane and (maps := self.heat_maps):
             self._plots += maps.maps.values()
             stage = row(*((each, 1) for each in maps.maps.values()), spacing=5)
-            marks = [row(maps.shading, (maps.legend, 1))]
+            inputs = "All also see {0}², {1}² and {0}·{1}".format(*plane.names) * plane.has_squares
+            marks = [row(maps.shading, (maps.legend, 3), (Line(inputs, "small", alignment=RIGHT), 1))]
         else:
             self.item = ItemView(compact=True)
             stage, marks = row(having(framed(column(self.item, margin=6)), sizePolicy=ANY_SIZE)), []

@@ -12,7 +12,6 @@ from workbench.gui.common.layout import STRETCH, row
 from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import (
     NO_FOCUS,
-    Line,
     choices,
     command_button,
     having,
@@ -145,10 +144,6 @@ class DemoView(ProjectView):
         ]
         self.controls = DemoControls(self.player)
         self.dials = DemoDials(controller, self.player, self.race)
-        note = "All strategies also see the columns' squares" if plane and plane.has_squares else ""
-        self._note = Line(note, "muted")
-        self._note.hide()
-        self.header.insertWidget(0, self._note, 100)
         self.header.addWidget(self.controls)
         self.content.insertWidget(1, self.dials)
         self._escape = shortcut(self, "Escape", self.command(PRESENT))
@@ -172,7 +167,6 @@ class DemoView(ProjectView):
         for part in (self.controls, self.dials, self.notices):
             part.setStyleSheet(_LARGE_CONTROLS if wanted else "")
         self.dials.strategy.setVisible(wanted)
-        self._note.setVisible(wanted)
         self.controls.present.setText("Stop presenting (Esc)" if wanted else shown_keys("Present (F11)"))
         if not wanted:
             # The controls shrink first: beside the tabs, large ones would widen the window past the screen.

@@ -26,7 +26,7 @@ from workbench.learning.accuracy import MIN_CHECKS
 from workbench.project.state import ProjectState
 from workbench.project.trace import TracePoint
 
-_STRATEGY_COLOURS = dict(zip(STRATEGIES, cycle(("#009e73", "#cc79a7", "#a07be0", "#8a8f99"))))
+_STRATEGY_COLOURS = dict(zip(STRATEGIES, cycle(("#009e73", "#e8437a", "#8462f5", "#8a8f99"))))
 _LAST_ANSWERS = 20  # over which the share of finds is taken
 _MOST_STEPS, _MOST_DOTS = 300, 1000
 _WIDEST_RANGE = 1e4  # of the variances; a copy of a labeled item may have next to none
