@@ -1,6 +1,7 @@
 """Retakes docs/images/window.png: a simulated expert labels the Emoji sample in the real window."""
 
 import gc
+import json
 import os
 import tempfile
 import time
@@ -15,7 +16,7 @@ from workbench.gui.shell.window import MainWindow
 from workbench.session.samples import copy_sample, sample_named
 from workbench.simulation.demo import expert_from_key
 
-PICTURE, SIZE, ANSWERS = Path(__file__).parents[1] / "docs/images/window.png", (1366, 768), 60
+PICTURE, SIZE, ANSWERS = Path(__file__).parents[1] / "docs/images/window.png", (1366, 768), 45
 
 
 class Waiting:
@@ -43,7 +44,7 @@ def take_picture():
         index, probability = expert.answer(controller.query.row)
         tab.answer.picker.pick(index)
         tab.answer.slider.put(5 * round(20 * probability))
-        if controller.state.labeled_count() >= ANSWERS and 0.7 < probability < 0.95:
+        if controller.state.labeled_count() >= ANSWERS and 0.6 < probability < 0.98:
             break
         tab.answer.submit()
         app.settle()
@@ -55,7 +56,25 @@ def take_picture():
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        os.environ.update(WORKBENCH_HOME=home, QT_QPA_PLATFORM="offscreen", LOGNAME="demo")
+        screen = Path(home) / "screen.json"
+        screen.write_text(
+            json.dumps(
+                {
+                    "screens": [
+                        {
+                            "name": "wide",
+                            "width": 1920,
+                            "height": 1080,
+                            "logicalDpi": 96,
+                            "logicalBaseDpi": 96,
+                        }
+                    ]
+                }
+            )
+        )
+        os.environ.update(
+            WORKBENCH_HOME=home, QT_QPA_PLATFORM=f"offscreen:configfile={screen}", LOGNAME="demo"
+        )
         application = QApplication([])
         gc.disable()  # as in the application: a collection in a worker thread could destroy a widget there
         take_picture()

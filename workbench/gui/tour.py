@@ -12,7 +12,7 @@ from workbench.gui.session.controller import Controller
 
 _TOPIC = "tour"
 _STEPS = (
-    "Is this an animal, or food? Drag the slider towards your answer, further the surer you are. "
+    "Is this an animal, or food? Drag the slider towards your answer: the surer you are, the further. "
     "Then press Enter.",
     "The model learns from how sure you are, so stay nearer the middle when you hesitate. "
     "Keys are quicker: press 1 or 2, and then T if you are certain, or E for 80%.",

@@ -172,7 +172,6 @@ class _Track(QSlider):
         having(self, maximum=100, singleStep=STEP, pageStep=2 * STEP, mouseTracking=True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.end_colours: list[str] = []  # of the two classes that it runs between, if it does
-        self._pointed_at: int | None = None
         self.show_place(None, "")
 
     def sizeHint(self) -> QSize:
@@ -183,6 +182,7 @@ class _Track(QSlider):
 
     def show_place(self, place: int | None, colour: str) -> None:
         self.place, self._colour = place, colour
+        self._pointed_at: int | None = None  # so that a resting mouse does not show the last answer again
         with QSignalBlocker(self):
             self.setValue(self._rest() if place is None else place)
         self.setAccessibleDescription("Not set yet" if place is None else "")
