@@ -68,3 +68,20 @@ def answer_queries(project, truth, count, probability=0.9):
         project.label(query.item, truth[query.item], probability)
         asked.append(query)
     return asked
+
+
+def guessed_rows(count=150, right=0.85, seed=0, first_ring=0):
+    """Birds whose measurements tell nothing, with a model's guess that is `right` so often."""
+    random, rows = np.random.default_rng(seed), []
+    for number in range(count):
+        kind, is_right = number % 3, random.random() < right
+        rows.append(
+            {
+                "ring": f"b{first_ring + number}",
+                "mass": f"{random.normal(400, 40):.3f}",
+                "gpt": BIRDS[kind if is_right else (kind + 1) % 3],
+                "confidence": f"{random.uniform(0.7 if is_right else 0.5, 0.95):.2f}",
+                "species": BIRDS[kind],
+            }
+        )
+    return rows

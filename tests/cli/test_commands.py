@@ -99,3 +99,13 @@ def test_a_lead_s_job(run, project, tmp_path):
     assert "class" in run("rule", project.path, "0001", status=1)
     run("rule", project.path, "0001", "--withdraw")
     assert project.disagreements() == ["0001"]
+
+
+def test_suggestions_are_imported_compared_and_removed(run, project, species, tmp_path):
+    rows = [{"ring": ring, "said": "Larus" if name == "gull" else name} for ring, name in species.items()]
+    file = write_rows(tmp_path / "said.csv", rows)
+    assert "needs an =" in run("suggest", project.path, file, "--map", "Larus", status=1)
+    assert "90 of 90" in run("suggest", project.path, file, "--source", "cnn", "--map", "Larus=gull")
+    assert "cnn: Too few" in run("suggest", project.path, "--report")
+    run("suggest", project.path, "--source", "cnn", "--remove")
+    assert project.suggestion_sources == []

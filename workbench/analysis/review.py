@@ -18,6 +18,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Item
+from workbench.learning.suggestions import Suggestions
 from workbench.log.label_log import Status
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
@@ -60,6 +61,7 @@ class ReviewTable:
         self.is_doubted, self.is_tie, self._awaits_model = np.zeros((3, size), bool)
         self._fit: PoolModel | None = None
         self._notes: dict[int, str] = {}
+        self._suggested = state.suggested()
         self._last_search: tuple[str, Found] | None = None
         self._take_answers(state)
         if model and model.has_guesses and model.request.class_count == len(self._names):
@@ -146,6 +148,22 @@ class ReviewTable:
             last = self._last_search = (text, ParsedSearch(text, self._pool).find(holding))
         return last[1]
 
+    def suggested(self, row: int) -> dict[str, str]:
+        """The class that each source suggests."""
+        found = ((each.source, each.classes[row]) for each in self._suggested if not self.hidden[row])
+        return {source: self._names[index] for source, index in found if index >= 0}
+
+    def are_guessed(self, rows: Ints) -> Bools:
+        """Whether each has a prediction or a suggestion here."""
+        suggested = [(each.classes[rows] >= 0) & ~self.hidden[rows] for each in self._suggested]
+        return np.any([self.predicted[rows] >= 0, *suggested], axis=0)
+
+    def against(self, suggestions: Suggestions) -> Ints:
+        """The labeled rows for which a source suggests another class, its surest first."""
+        theirs = suggestions.classes
+        rows = np.flatnonzero((self.class_index >= 0) & (theirs >= 0) & (self.class_index != theirs))
+        return rows[np.argsort(-suggestions.confidences[rows, 0], kind="stable")]
+
     def is_predicted(self, rows: Ints) -> bool:
         return not self._awaits_model[rows].any()
 
@@ -184,6 +202,7 @@ class ReviewTable:
             confidence=confidence,
             doubt=doubt,
             note=self._notes.get(row, ""),
+            suggested=self.suggested(row),
         )
 
     def _take_answers(self, state: ProjectState) -> None:

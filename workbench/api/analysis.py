@@ -52,6 +52,7 @@ class AnalysisCalls(ProjectBase):
         sort: str = "order",
         descending: bool = False,
         limit: int | None = None,
+        disagrees_with: str | None = None,
     ) -> list[Item]:
         """Returns up to `limit` items, with their answers and the model's view of them.
 
@@ -59,14 +60,16 @@ class AnalysisCalls(ProjectBase):
         or a shown cell, `OR`, and filters such as `ASTV > 70`. `status`, `class_name`, `predicted` and the
         range `probability` filter further. `sort` is "order", "id", "class", "probability", "predicted",
         "confidence", "doubt", a shown column's name, or "probability:NAME" for the model's probability of
-        one class. `descending` turns it round.
+        one class. `descending` turns it round. `disagrees_with` keeps the labels that differ from that
+        source's suggestions.
         """
         state = self._now
         table = ReviewTable(state, self._model() if state.log.labeled or state.has_head_start else None)
         given, guess = (
             None if n is None else self._session.classes.index(n) for n in (class_name, predicted)
         )
-        rows = table.select(text, status, given, guess, probability, None, sort, descending, self._progress)
+        only = None if disagrees_with is None else table.against(state.suggestions_of(disagrees_with))
+        rows = table.select(text, status, given, guess, probability, only, sort, descending, self._progress)
         self._saw_guesses_for(rows[:limit])
         return table.items(rows[:limit], self._progress)
 

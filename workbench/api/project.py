@@ -13,6 +13,7 @@ from workbench.api.exchange import ExchangeCalls
 from workbench.api.goals import GoalCalls
 from workbench.api.judging import JudgingCalls
 from workbench.api.labeling import LabelingCalls
+from workbench.api.suggestions import SuggestionCalls
 from workbench.api.team import TeamCalls
 from workbench.core.paths import AnyPath
 from workbench.core.progress import Progress, no_progress
@@ -30,7 +31,9 @@ from workbench.session import creating, linking, merging
 from workbench.storage import backups
 
 
-class Project(LabelingCalls, GoalCalls, TeamCalls, AnalysisCalls, JudgingCalls, ExchangeCalls):
+class Project(
+    LabelingCalls, GoalCalls, TeamCalls, AnalysisCalls, JudgingCalls, ExchangeCalls, SuggestionCalls
+):
     """A labeling project. Get one from `create` or `open`; every change is on disk when its call returns."""
 
     @classmethod

@@ -18,6 +18,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "status": projects.status,
     "inspect": projects.inspect,
     "import": labels.import_labels,
+    "suggest": labels.suggest,
     "add": projects.add,
     "relink": projects.relink,
     "export": labels.export,

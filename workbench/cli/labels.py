@@ -63,6 +63,55 @@ def import_labels(
         terminal.say(str(report))
 
 
+def suggest(
+    project: options.ProjectFile,
+    file: Annotated[
+        Path | None,
+        Argument(
+            help="A table, MegaDetector's or SpeciesNet's results, a model file or an earlier project. "
+            "Without it: the project's own columns."
+        ),
+    ] = None,
+    source: Annotated[
+        str, Option(help="A name for the model. Its earlier suggestions are replaced.")
+    ] = "model",
+    class_column: Annotated[str | None, Option(help="The column of the model's classes.")] = None,
+    probability_column: Annotated[str | None, Option(help="The column of its confidence.")] = None,
+    id_column: Annotated[str | None, Option(help="The column of the file that names the items.")] = None,
+    score: Annotated[list[str] | None, Option(metavar="CLASS=COLUMN", help="Repeat for each class.")] = None,
+    names: Annotated[
+        list[str] | None,
+        Option("--map", metavar="THEIRS=OURS", help="Your class for one of its names; nothing for none."),
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Remove the source's suggestions.")] = False,
+    report: Annotated[bool, Option("--report", help="Only compare each source with your answers.")] = False,
+    download: options.DownloadFlag = None,
+) -> None:
+    """Import a model's guesses as suggestions, or compare them with your answers."""
+    from workbench.sampling.suggestion_accuracy import TOO_EARLY, in_words
+
+    def pairs(given: list[str] | None) -> dict[str, str]:
+        if odd := [each for each in given or () if "=" not in each]:
+            raise WorkbenchError(f"{odd[0]!r} needs an = between two names, as in blank=empty.")
+        return dict(each.split("=", 1) for each in given or ())
+
+    with opened(project, download) as (target, terminal):
+        if report:
+            for name in target.suggestion_sources or [source]:
+                found = target.suggestion_accuracy(name)
+                terminal.say(in_words(found) if found else f"{name}: {TOO_EARLY}")
+        elif remove:
+            target.remove_suggestions(source)
+            terminal.say(f"Removed the suggestions of “{source}”.")
+        else:
+            mapped = {theirs: ours or None for theirs, ours in pairs(names).items()}
+            columns = class_column, probability_column, id_column
+            made = target.import_suggestions(
+                file, source, *columns, score_columns=pairs(score), class_names=mapped
+            )
+            terminal.say(str(made))
+
+
 def export(
     project: options.ProjectFile,
     out: Annotated[

@@ -53,6 +53,33 @@ class ProbabilityGap:
 
 
 @dataclass(frozen=True)
+class Confusion:
+    """The share of a class's items that a source puts in another, with a 95% interval."""
+
+    class_name: str
+    suggested: str
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class SuggestionAccuracy:
+    """The share of `items` on which a source agrees with the person's blind answer, with a 95% interval."""
+
+    source: str
+    estimate: float
+    low: float
+    high: float
+    items: int  # that have a suggestion
+    answers: int  # the blind ones to those
+    draws: int  # among the answers
+    recalls: tuple[Recall, ...] = field(repr=False)  # one for each class; `checks` counts its answers
+    confusions: tuple[Confusion, ...] = field(repr=False)  # the largest first
+    in_sight: int = 0  # labels that were given before its column was hidden
+
+
+@dataclass(frozen=True)
 class Advice:
     """Whether more labels still help. `state` is "early", "improving" or "settled"."""
 
@@ -171,6 +198,7 @@ class Item:
     confidence: float | None
     doubt: float | None
     note: str
+    suggested: dict[str, str] = field(default_factory=dict, hash=False)  # the class, by source
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Planning for Find: which items are the likeliest to be of the sought class, from words and from labels."""
+"""Planning for Find: the likeliest items of the sought class, by words, suggestions and labels."""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ from workbench.data.features.registry import IMAGE
 from workbench.goals.base import ModelSource, Plan
 from workbench.goals.pending import Pending
 from workbench.items.pool import Pool
+from workbench.learning.choice import lowest
+from workbench.learning.suggestions import Suggestions
 from workbench.project.state import ProjectState
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ _MARKS = "\"'“”‘’«».:!?()*"
 _SHORTLIST = 5000
 _REFIT_AFTER = 0.01  # more reading without a find
 _RESCAN_AFTER, _RESCAN_WITHIN = 0.25, 200  # more reading, as a share and in items
+_LEADS = 5  # of the suggested items are tried for a first find, after which the strategy explores
 _HINT_WEIGHT = 3.0  # standard deviations, shared out over the finds
 
 
@@ -77,6 +80,8 @@ class FindPlan(Plan):
     hinted_from: "Features | None" = None
     features: "Features | None" = None
     views: "tuple[Similarity, ...]" = ()  # the words', if there is text, and then the features'
+    suggestions: tuple[Suggestions, ...] = ()
+    priors: tuple[Floats, ...] = ()  # their log odds of the sought class
     ranker: "Ranker | None" = None
     finds: frozenset[int] = frozenset()  # that the ranker knows
     fitted_at: int = 0  # items read
@@ -94,7 +99,7 @@ def rank(
 ) -> FindPlan:
     """Every label teaches the ranker, and every row without evidence is ranked.
 
-    With no find and no item that holds the words, nothing is ranked, and the strategy explores.
+    With no find, no suggestion and no item with the words, nothing is ranked, and the strategy explores.
     """
     plan, labels, pending = (
         _hinted(state.pool, words, model, previous, progress),
@@ -103,8 +108,16 @@ def rank(
     )
     labels = labels[labels.classes >= 0]
     read, finds = len(state.pool) - pending.count, frozenset(labels.rows[labels.classes == sought].tolist())
+    if plan.suggestions != (suggestions := state.suggested()):
+        priors = tuple(each.odds_of(sought) for each in suggestions)
+        plan = replace(plan, suggestions=suggestions, priors=priors, ranker=None)
     if not finds:
-        return replace(plan, ranked=pending.untried(plan.hints.rows)[:_SHORTLIST], ranker=None, finds=finds)
+        leads = plan.hints.rows
+        if plan.priors:
+            everything, odds = np.arange(len(state.pool)), np.sum(plan.priors, axis=0)
+            best = lowest(-odds - _HINT_WEIGHT * plan.hints.matches(everything), _LEADS)
+            leads = np.r_[best, leads[~np.isin(leads, best)]]
+        return replace(plan, ranked=pending.untried(leads)[:_SHORTLIST], ranker=None, finds=finds)
     features = plan.features if plan.features and plan.features.complete else model().features
     if features is not plan.features:
         plan = replace(
@@ -121,7 +134,7 @@ def rank(
         np.argsort(looked_up(taught.rows, replies.rows, replies.places, 0))
     ]  # a fit extends the last
     examples = Examples(taught.rows, taught.classes == sought, taught.probabilities.clip(0.1))
-    ranker = Ranker.fit(plan.views, examples, plan.ranker)
+    ranker = Ranker.fit(plan.views, examples, plan.ranker, plan.priors)
     rows, scanned_at = _candidates(pending.mask, plan, features, read)
     if len(rows):
         scores = ranker.scores(rows, progress) + _HINT_WEIGHT / len(finds) * plan.hints.matches(rows)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError, listing
 from workbench.core.progress import Progress
-from workbench.core.results import DataChanges
+from workbench.core.results import DataChanges, SuggestionAccuracy
 from workbench.data.tables.ambiguities import UnclearData
 from workbench.gui.common.dialog import ask_text, run_dialog
 from workbench.gui.common.messages import (
@@ -35,12 +35,15 @@ from workbench.gui.dialogs.questions import asking
 from workbench.gui.dialogs.reading_aids import ReadingAidsDialog
 from workbench.gui.dialogs.settings import SettingsDialog
 from workbench.gui.dialogs.split import SplitDialog
+from workbench.gui.dialogs.suggestions import ComparisonDialog, SuggestionsDialog
 from workbench.gui.goal_views import view_of
 from workbench.gui.project_view import ProjectView
+from workbench.gui.review.listing import AGAINST
 from workbench.io.exports import ExportPlan
 from workbench.log.logins import login_name
 from workbench.project.state import ProjectState
-from workbench.session import held_labels, importing, judging, linking, merging, team
+from workbench.sampling.suggestion_accuracy import methods_paragraph, suggestion_accuracy
+from workbench.session import held_labels, importing, judging, linking, merging, suggesting, team
 from workbench.session.creating import check_free
 from workbench.session.predicting import export_prediction, read_other, warnings_about
 from workbench.session.session import Session
@@ -120,6 +123,33 @@ def settle_held_labels(view: ProjectView) -> None:
 
 def import_labels(view: ProjectView) -> None:
     run_dialog(ImportDialog(view, view.controller.state.frozen(), partial(_import, view)))
+
+
+def import_suggestions(view: ProjectView) -> None:
+    def run(found: suggesting.Found) -> None:
+        report = view.controller.run_change("Importing", suggesting.import_suggestions, found)
+        view.notices.post("result", f"{report} Model > Compare with the suggestions tells how good they are.")
+
+    run_dialog(SuggestionsDialog(view, view.controller.state.frozen(), run))
+
+
+def compare_suggestions(view: ProjectView) -> None:
+    if not (state := view.controller.state.frozen()).suggestions:
+        raise WorkbenchError(
+            "There are no suggestions yet. File > Import suggestions takes in a model's guesses."
+        )
+
+    def compare(_: Progress) -> tuple[dict[str, SuggestionAccuracy | None], str]:
+        found = {each.source: suggestion_accuracy(state, each.source) for each in state.suggested()}
+        return found, methods_paragraph(state)
+
+    run_dialog(dialog := ComparisonDialog(view, *run_task(view, "Comparing", compare)))
+    source = dialog.chosen.currentData()
+    words = f"The model will do without the suggestions of “{source}”. Your labels stay as they are."
+    if dialog.wanted == "review":
+        view.review(AGAINST + source, -1)
+    elif dialog.wanted == "remove" and choose(view, "Remove suggestions", words, ["Remove them"]) == 0:
+        view.controller.run_change("Saving", lambda w, _: suggesting.remove_suggestions(w, source))
 
 
 def vouch_for_imports(view: ProjectView) -> None:

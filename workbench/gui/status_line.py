@@ -85,7 +85,9 @@ class StatusLine(QWidget):
         else:
             words = "model up to date" if modeling.is_current else "updating the model"
             if modeling.model and modeling.model.has_guesses and not state.labeled_count():
-                words = "the model guesses from your class names"
+                words = (
+                    f"the model guesses from {'the suggestions' if state.suggestions else 'your class names'}"
+                )
         saved = "demo: nothing is saved" if controller.is_demo else "saved" if self._is_saved else "NOT SAVED"
         count = state.labeled_count()
         aside = (

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -98,6 +98,9 @@ class DataSpec:
             cells=first.cells,
             images=first.images,
         )
+
+    def shown_among(self, columns: Iterable[str]) -> list[str]:
+        return [name for name in columns if name in self.roles and name not in self.hidden]
 
     def hiding(self, columns: Sequence[str]) -> Self:
         roles = {**self.roles, **{name: Role.IGNORED for name in columns if name in self.roles}}

@@ -56,7 +56,7 @@ class SuggestionPrior:
     The last is a regression over the pool. It evens out the source's slips, and needs no label.
     """
 
-    trust: tuple[tuple[float, float], ...] = ((0.55, 0.3), (0.7, 0.35), (0.25, 0.25))
+    trust: tuple[tuple[float, float], ...] = ((0.55, 0.3), (0.7, 0.35), (0.45, 0.3))
 
     def __init__(self, pool: FeaturePool, suggestions: Suggestions) -> None:
         self._pool, self._suggestions = pool, suggestions

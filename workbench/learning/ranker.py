@@ -1,15 +1,16 @@
 """Ranking items by how likely they are to be of one sought class.
 
 There is an SVM for each way in which items can resemble each other. They are blended by how well each
-predicts labels that it has not seen.
+predicts labels that it has not seen. Suggestions are added as far as they tell more than that blend.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import expit
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress, no_progress
@@ -22,6 +23,8 @@ _MOST_OF_A_KIND, _LATEST = 1500, 500  # labels
 _FOLDS = 4
 _REWEIGH_AFTER = 1.15  # times as many labels
 _DOUBT = 4.0  # the precision of the prior on each view's weight
+_PRIOR, _PRIOR_DOUBT = 0.4, 8.0  # the mean and the precision of the weight of a source's log odds
+_POOL_SLOPE = 1.5  # log odds for a standard deviation among the unread items, against one among the read
 
 
 class Similarity(Protocol):
@@ -178,20 +181,34 @@ class Ranker:
     machines: tuple[_Machine, ...]
     weights: Floats  # of the views; they sum to 1
     weighed_at: int  # labels
+    priors: Sequence[Floats]  # each source's log odds of the sought class, for every row
+    prior_weights: Floats
 
     @classmethod
     def fit(
-        cls, views: Sequence[Similarity], examples: Examples, earlier: "Ranker | None" = None
+        cls,
+        views: Sequence[Similarity],
+        examples: Examples,
+        earlier: "Ranker | None" = None,
+        priors: Sequence[Floats] = (),
     ) -> "Ranker":
-        """`earlier` only saves work."""
+        """`earlier` only saves work, and must have the same `priors`."""
         count, examples = len(examples.rows), examples.thinned()
         machines = tuple(
             _Machine.fit(view, examples, earlier.machines[at] if earlier else None)
             for at, view in enumerate(views)
         )
         if earlier and earlier.weighed_at <= count < _REWEIGH_AFTER * earlier.weighed_at:
-            return cls(machines, earlier.weights, earlier.weighed_at)
-        return cls(machines, _weights(machines, examples), count)
+            return replace(earlier, machines=machines)
+        are_finds, weights = examples.are_finds, np.array([view.trust for view in views])
+        fewest, held_out = min(are_finds.sum(), (~are_finds).sum()), np.zeros((len(are_finds), len(views)))
+        is_weighed = len(views) > 1 and fewest >= 2 * _FOLDS
+        if is_weighed or (priors and fewest >= _FOLDS):
+            folds = np.where(are_finds, np.cumsum(are_finds), np.cumsum(~are_finds)) % _FOLDS
+            held_out = np.column_stack([machine.held_out(examples, folds) for machine in machines])
+        weights = _view_weights(held_out, are_finds, weights) if is_weighed else weights / weights.sum()
+        said = [prior[examples.rows] for prior in priors]
+        return cls(machines, weights, count, priors, _prior_weights(held_out @ weights, said, are_finds))
 
     def scores(self, rows: Ints, progress: Progress = no_progress) -> Floats:
         """Higher is likelier, in standard deviations among `rows`."""
@@ -199,28 +216,36 @@ class Ranker:
         for weight, machine in zip(self.weights, self.machines, strict=True):
             if weight:
                 blend += weight * _standardized(in_chunks(machine.scores, rows, 65_536, progress))
+        for weight, prior in zip(self.prior_weights, self.priors, strict=True):
+            blend += weight * prior[rows]
         return blend
 
 
-def _weights(machines: Sequence[_Machine], examples: Examples) -> Floats:
+def _view_weights(held_out: Floats, are_finds: Bools, trust: Floats) -> Floats:
     """A logistic regression on held-out scores (Wolpert 1992), drawn toward each view's `trust`."""
-    trust = np.array([machine.view.trust for machine in machines])
-    are_finds = examples.are_finds
-    if len(machines) == 1 or min(are_finds.sum(), (~are_finds).sum()) < 2 * _FOLDS:
-        return trust / trust.sum()
-    folds = np.where(are_finds, np.cumsum(are_finds), np.cumsum(~are_finds)) % _FOLDS
-    inputs = np.column_stack(
-        [*(machine.held_out(examples, folds) for machine in machines), np.ones(len(folds))]
-    )
-    prior, precision = np.r_[trust, 0], np.diag(np.r_[np.full(len(trust), _DOUBT), 0.01])
-    slopes = np.zeros(len(prior))
+    learnt = _regression(held_out, are_finds, trust, np.full(len(trust), _DOUBT))[0].clip(1e-6)
+    # The items were read because the blend liked them, which hides some of its merit. So go only halfway.
+    return (learnt / learnt.sum() + trust / trust.sum()) / 2
+
+
+def _prior_weights(own: Floats, said: Sequence[Floats], are_finds: Bools) -> Floats:
+    """Each one's slope beside the ranker's `own`, times the chance that it has any (Savage and Dickey)."""
+    count = len(said)
+    means, precisions = np.r_[1, np.full(count, _PRIOR)], np.r_[_DOUBT, np.full(count, _PRIOR_DOUBT)]
+    slopes, variances = _regression(np.column_stack([own, *said]), are_finds, means, precisions)
+    odds = (np.log(variances * precisions) + slopes**2 / variances - means**2 * precisions) / 2
+    return (expit(odds) * slopes.clip(0))[1:] / (_POOL_SLOPE * max(slopes[0], 0.5))
+
+
+def _regression(inputs: Floats, are_finds: Bools, means: Floats, precisions: Floats) -> tuple[Floats, Floats]:
+    """The slopes of a logistic regression with normal priors and an intercept, and their variances."""
+    inputs, prior = np.c_[inputs, np.ones(len(inputs))], np.r_[means, 0]
+    slopes, precision = np.zeros(len(prior)), np.diag(np.r_[precisions, 0.01])
     for _ in range(8):
-        chances = (1 + np.tanh(inputs @ slopes / 2)) / 2
+        chances = expit(inputs @ slopes)
         curvature = (inputs.T * (chances * (1 - chances))) @ inputs + precision
         slopes += np.linalg.solve(curvature, inputs.T @ (are_finds - chances) - precision @ (slopes - prior))
-    # The items were read because the blend liked them, which hides some of its merit. So go only halfway.
-    learnt = slopes[:-1].clip(1e-6)
-    return (learnt / learnt.sum() + trust / trust.sum()) / 2
+    return slopes[:-1], np.linalg.inv(curvature).diagonal()[:-1]
 
 
 def _standardized(scores: Floats) -> Floats:

@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import logit
 
 from workbench.core.arrays import Floats, Ints
 from workbench.learning.geometry import in_chunks
 
 _USUAL_CONFIDENCE = 0.85  # of a class that comes without one
+_SUREST = 0.005  # from 0 and from 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,13 @@ class Suggestions:
         rest = (1 - stated.sum(axis=1, keepdims=True)).clip(0) / is_open.sum(axis=1, keepdims=True).clip(1)
         shares = np.where(is_open, rest, stated)
         return shares / shares.sum(axis=1, keepdims=True)
+
+    def odds_of(self, index: int) -> Floats:
+        """(rows,) The log odds of one class. A row without a suggestion gets the mean, which is 0."""
+        rows = np.arange(len(self.listed))
+        chances = in_chunks(lambda part: self.probabilities(part)[:, index], rows, 16_384)
+        odds, has_one = logit(chances.clip(_SUREST, 1 - _SUREST)), self.classes >= 0
+        return np.where(has_one, odds - odds[has_one].sum() / max(has_one.sum(), 1), 0).astype(np.float32)
 
     def _stated(self, rows: Ints) -> Floats:
         stated = np.zeros((len(rows), self.class_count + 1))

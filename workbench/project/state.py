@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from workbench.core.arrays import Bools, Ints
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import About, DataChanges, StoredGoal
 from workbench.core.settings import Settings
 from workbench.items.pool import Pool
@@ -71,6 +71,7 @@ class ProjectState:
     data_problem: str | None  # why there is no pool
     changes: DataChanges
     grown_at: str  # when items were last added to the data; empty if never
+    ids_shifted_at: str | None  # when ids last passed from one row to another
     item_count: int  # known without the data too
     items: dict[int, ItemRecord]  # those that the log mentions, by number
     log: LabelLog
@@ -83,6 +84,7 @@ class ProjectState:
     def frozen(self) -> "ProjectState":
         """As it is now, for another thread."""
         state = ProjectState()
+        self.suggested()  # or each copy would have its own, and the model would seem out of date
         vars(state).update({name: getattr(self, name) for name in ProjectState.__annotations__})
         state.items, state._number_at, state.log = copy(self.items), copy(self._number_at), self.log.frozen()
         state._tallies, state._derived = copy(self._tallies), (state._moment, self._derived_now())
@@ -207,6 +209,14 @@ class ProjectState:
         if self._suggested is None or self._suggested[0] != moment:
             self._suggested = moment, tuple(joined(each, pool, self.classes) for each in records if pool)
         return self._suggested[1]
+
+    def suggestions_of(self, source: str) -> Suggestions:
+        known = {name_key(each.source): each for each in self.suggested()}
+        if (found := known.get(name_key(str(source)))) is None:
+            names = [each.source for each in self.suggestions]
+            remedy = f"The sources are: {listing(names)}." if names else "Import some first."
+            raise WorkbenchError(self.data_problem or f"There are no suggestions from {source!r}. {remedy}")
+        return found
 
     def portion_of(self, name: str) -> Portion | None:
         """None for someone who has no share."""

@@ -208,6 +208,7 @@ class Workspace(ProjectState):
             self.settings = Settings(**{"use_names": False} | facts["settings"])  # format 1 used none
             self.lineage: str | None = facts.get("lineage")  # the same in all copies of a project
             self.grown_at = str(facts.get("grown_at", ""))
+            self.ids_shifted_at = facts.get("ids_shifted")
             self.seed, self.repeat_every = facts["seed"], facts["repeat_every"]
             self.annotator = self.annotator or facts["annotator"]  # no other program changes who is here
             self.name_origins = origins_in(facts) | ({self._typed_name: False} if self._typed_name else {})

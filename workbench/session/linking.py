@@ -22,6 +22,7 @@ from workbench.data.tables import Role, TableOptions
 from workbench.data.tables.ambiguities import UnclearData, require_answers, with_choices
 from workbench.data.tables.suspects import screening_columns
 from workbench.goals.registry import goal_of
+from workbench.io.imports.suggestions import follow_own_columns
 from workbench.io.merging.rescue import recover, watch
 from workbench.items.hashes import combined, digest, shared_count
 from workbench.items.matching.columns import find_renamed
@@ -262,6 +263,12 @@ def _lacking(workspace: Workspace, source: DataSource, progress: Progress) -> tu
 
 def respecify(workspace: Workspace, spec: DataSpec, progress: Progress) -> None:
     """Read the same data in another way: with other features, or a column left out."""
+    for record in workspace.suggestions:
+        if shown := spec.shown_among(record.details.get("hidden", ())):
+            raise WorkbenchError(
+                f"{listing(shown)} holds the suggestions of “{record.source}”, which must stay out of sight. "
+                "Remove those suggestions first."
+            )
     before, same_reading = workspace.pool, spec.roles == workspace.spec.roles
     link(
         workspace,
@@ -300,8 +307,12 @@ def link(workspace: Workspace, pool: Pool, known_count: int = 0) -> DataChanges:
     workspace.set_items(matching.items)
     workspace.spec, workspace.linked_pool, workspace.data_problem = pool.spec, pool, None
     workspace.changes, workspace.grown_at = changes, str(facts.get("grown_at", workspace.grown_at))
+    workspace.ids_shifted_at = store.facts().get("ids_shifted")
     with suppress(*(WorkbenchError,) * is_first):  # a read-only project still opens
         forget_left_out(workspace)
+    if changes:
+        follow_own_columns(workspace)
+    workspace.suggested()  # worked out here, in the worker
     return changes
 
 

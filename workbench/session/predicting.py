@@ -45,8 +45,6 @@ def export_prediction(
         return predict_other(state, model(), dataset, embeddings, progress)
 
     exports.require_guesses(state, model)
-    if not state.log.labeled:
-        logging.getLogger("workbench").warning("%s", exports.NAMES_ALONE)
     inputs = [dataset.path, *filter(None, [embeddings])]
     return exports.export_prediction(state, predict, out, inputs, format, progress)
 
@@ -54,10 +52,12 @@ def export_prediction(
 def predict_other(
     state: ProjectState, model: PoolModel, dataset: Dataset, embeddings: Path | None, progress: Progress
 ) -> Prediction:
+    if unchecked := exports.unchecked_in_words(state, is_for_pool=False):
+        logging.getLogger("workbench").warning("%s", unchecked)
     return PortableModel.of(state, model).prediction(dataset, embeddings, progress)
 
 
 def warnings_about(state: ProjectState, model: PoolModel, dataset: Dataset, predicted: int) -> list[str]:
     """What predicting logs about the data, for a caller that shows no log."""
-    unchecked = [exports.NAMES_ALONE] * (not state.log.labeled)
+    unchecked = list(filter(None, [exports.unchecked_in_words(state, is_for_pool=False)]))
     return PortableModel.of(state, model).warnings_about(dataset, predicted) + unchecked

@@ -23,6 +23,7 @@ _MODEL_NAME = re.compile(
     r"\b(preds?|(predict|suggest|guess|automat|detection)\w*|model|machine|auto|ml|cv|llms?|(chat|open)?(gpt|ai)"
     r"|claude|gemini|llama|mistral|bert|cnn|classifier|zero shot|pseudo|y hat)\b"
 )
+_GUESSES, _SCORES = "a model's guesses", "a model's probability of a class"
 _CHANCE_WORDS = {"p", "prob", "proba", "probability", "confidence"}
 # Plenty of ordinary columns hold these.
 _COMMON_VALUES = set(words_of("yes no y n true false t f low medium high none other unknown a b c d"))
@@ -84,11 +85,12 @@ def _answer_columns(table: Table, classes: Sequence[str]) -> dict[str, str]:
         shared = values & wanted
         is_telling = any(not (value in _COMMON_VALUES or value.isdecimal()) for value in shared)
         if len(shared) >= min(2, len(values)) and 2 * len(shared) >= len(values) and (is_telling or is_named):
-            reasons |= {column.name: "the classes"} if shared else {}
+            what = _GUESSES if is_named_as_guesses(column.name) else "the classes"
+            reasons |= {column.name: what} if shared else {}
         elif is_named and 0 < len(values) <= len(wanted) and _holds_decisions(table, column.name):
             reasons[column.name] = "what looks like the classes under other names"
         elif _CHANCE_WORDS.intersection(words[:1]) and " ".join(words[1:]).removeprefix("of ") in wanted:
-            reasons[column.name] = "a model's probability of a class"
+            reasons[column.name] = _SCORES
         elif values == wanted and len(wanted) > 1:
             alike.append(column.name)
     # A column of yes and no is an ordinary one, unless its name or its lone place at the end says otherwise.
@@ -122,8 +124,9 @@ def _hiding(table: Table, names: list[str], reason: str) -> Ambiguity:
         Reading("Use like any other column", {"roles": roles}),
     )
     subject = f"Column {listing(names)} holds" if len(names) == 1 else f"Columns {listing(names)} hold"
+    what = "suggestions" if reason in (_GUESSES, _SCORES) else "labels"
     text = (
-        f"{subject} {reason}, which you and the model will not see. You can still import labels from there."
+        f"{subject} {reason}, which you and the model will not see. You can still import {what} from there."
     )
     return Ambiguity("roles", text, readings, columns=tuple(names))
 

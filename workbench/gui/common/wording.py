@@ -43,3 +43,8 @@ def shown_keys(words: str) -> str:
     if not ON_MAC:
         return words
     return re.sub("|".join(map(re.escape, _MAC_SIGNS)), lambda key: _MAC_SIGNS[key[0]], bound_keys(words))
+
+
+def without_options(message: str) -> str:
+    """A message names a command's options in brackets, which mean nothing in the window."""
+    return re.sub(r" \(--[^)]*\)", "", message)

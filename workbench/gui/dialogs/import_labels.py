@@ -1,6 +1,5 @@
 """Saying where existing labels are."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +16,7 @@ from workbench.gui.common.layout import column, form, holding, row
 from workbench.gui.common.messages import TABLE_PATTERNS, pick_file
 from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import Line, TextGrid, button, choices, delayed, refill, text, text_line
-from workbench.gui.common.wording import abridged, counted
+from workbench.gui.common.wording import abridged, counted, without_options
 from workbench.io.imports.answer_parsing import OddRow
 from workbench.io.imports.file_answers import answers_in
 from workbench.io.imports.mapping import ITS_LABEL
@@ -29,7 +28,6 @@ from workbench.storage.records import Event, Given
 _VOTES = "\0votes"
 _FIELDS = ("Id", "Class", "Probability", "Annotator", "Origin", "Status")
 _ROWS = 20
-_OPTION = re.compile(r" \(--[^)]*\)")  # the command's, in a message
 _VOUCHING = "These are people's own decisions, made one by one without a model's help"
 
 
@@ -121,7 +119,7 @@ class ImportDialog(Dialog):
         except Cancelled:
             raise
         except WorkbenchError as error:
-            raise WorkbenchError(_OPTION.sub("", str(error))) from error
+            raise WorkbenchError(without_options(str(error))) from error
 
     def use_file(self, path: Path | None) -> None:
         """None is the project's own table."""
@@ -154,11 +152,18 @@ class ImportDialog(Dialog):
     def _show(self, title: str) -> None:
         self._where.setText(title)
         self._columns.show()
-        table, key = self._files[0].table, None if self._path else self._state.spec.answer_key
+        table, state = self._files[0].table, self._state
+        suggested = (name for record in state.suggestions for name in record.details.get("hidden", ()))
+        unseen = (
+            ()
+            if self._path and not state.pool.is_read_from(self._path)
+            else (state.spec.answer_key, *suggested)
+        )
         titles = {column.name: table.written_name(column.name) for column in table.columns}
         rows = (zip(titles, table.row(index), strict=True) for index in range(min(table.row_count, _ROWS)))
         self.first_rows.fill(
-            list(titles.values()), [["(hidden)" if name == key else cell for name, cell in r] for r in rows]
+            list(titles.values()),
+            [["(hidden)" if name in unseen else cell for name, cell in r] for r in rows],
         )
         for box in self._boxes:
             other = (
@@ -183,7 +188,7 @@ class ImportDialog(Dialog):
         try:
             (answers,) = answers_in([file], source, self._state)
         except WorkbenchError as error:
-            question = _OPTION.sub("", str(error)).removesuffix(" Nothing was imported.")
+            question = without_options(str(error)).removesuffix(" Nothing was imported.")
             self._reading.setText(question if self._path else f"{question} Or press “From a file…”.")
             self.preview.fill([], [])
             for box in self._boxes:

@@ -29,7 +29,7 @@ from workbench.gui.common.messages import PROJECTS, pick_target, show_message
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.common.widgets import Line, button, choices, delayed, text, text_box, text_line
-from workbench.gui.common.wording import counted
+from workbench.gui.common.wording import counted, without_options
 from workbench.gui.dialogs.features import FeatureChooser, NamesSwitch
 from workbench.gui.dialogs.goal import GoalChooser
 from workbench.gui.dialogs.import_labels import vouching_box
@@ -46,7 +46,7 @@ from workbench.gui.dialogs.special_columns import SpecialColumns
 from workbench.gui.dialogs.table_preview import EMBEDDING, TablePreview
 from workbench.gui.goal_views import DEFAULT_GOAL
 from workbench.log.logins import login_name
-from workbench.session import creating, importing
+from workbench.session import creating, importing, suggesting
 from workbench.session.samples import free_project_path, stem_for
 from workbench.session.session import Session
 
@@ -246,6 +246,7 @@ class NewProjectDialog(Dialog):
         self._strategy_help.setText(STRATEGY_HELP[self.strategy.currentData() or DEFAULT_STRATEGY])
         if self.classes.toPlainText() != self._suggested:
             self.special.notice_classes(self.class_names())
+        self.special.notice_suggestions(self.class_names())
         self._after_typing.start()
 
     def _choose_path(self) -> None:
@@ -268,6 +269,8 @@ class NewProjectDialog(Dialog):
         self._check_codes_are_named()
         vector = tuple(name for name, use in self.table.uses.items() if use == EMBEDDING)
         labels = self.special.label_source()
+        hidden = [labels.class_column, labels.probability_column] if labels else []
+        hidden.append(self.special.suggestions.currentData())
         read = partial(
             creating.plan_project,
             path,
@@ -277,9 +280,7 @@ class NewProjectDialog(Dialog):
             options=self._options(),
             recipe=replace(self.features.recipe(), embedding_columns=vector),
             id_column=self.special.id_column.currentData(),
-            ignore=[name for name in (labels.class_column, labels.probability_column) if name]
-            if labels
-            else (),
+            ignore=[name for name in hidden if name],
             answer_key=self.special.answer_key(),
             goal=self.goal.goal(),
             value_names=self._value_names,
@@ -301,5 +302,16 @@ class NewProjectDialog(Dialog):
         except WorkbenchError as error:
             show_message(
                 self, "The labels were not imported", f"{error}\n\nFile > Import labels tries again."
+            )
+        try:
+            if source := self.special.suggestion_source():
+                found = run_task(
+                    self, "Reading", partial(suggesting.read_suggestions, session, source, False)
+                )
+                run_task(self, "Importing", partial(suggesting.import_suggestions, session, found))
+        except WorkbenchError as error:
+            remedy = "File > Import suggestions tries again."
+            show_message(
+                self, "The suggestions were not imported", f"{without_options(str(error))}\n\n{remedy}"
             )
         return session

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,9 @@ from workbench.gui.common.widgets import choices, refill, text
 from workbench.gui.common.wording import tip
 from workbench.io.imports.cells import PROBABILITY_NAMES
 from workbench.io.imports.mapping import named
+from workbench.io.imports.suggestion_tables import SuggestionSource, settled
 from workbench.items.sources import SUBFOLDERS
-from workbench.log.classes import name_key
+from workbench.log.classes import ClassList, name_key
 from workbench.session.importing import LabelSource
 
 
@@ -64,6 +66,7 @@ _DUTIES = {
     "Id column": "Names each row in exports. It is never learned from.",
     "Answer key": "Known classes, hidden from you and the model. They give the true accuracy.",
     "Existing labels": "Labels that you already have. They are imported, and not asked about again.",
+    "Suggestions": "Another model's guesses. They are hidden from you, and save you answers.",
 }
 
 
@@ -75,24 +78,27 @@ class SpecialColumns(QWidget):
         self._table: Table | None = None
         self._subfolders: list[str] = []
         self._key_file: tuple[Path, list[str]] | None = None
-        self._person_chose = False
-        self.id_column, self.key, self.labels = (
+        self._person_chose = self._chose_suggestions = False
+        self._scored: SuggestionSource | None = None  # where the suggestions are a score for each class
+        self.id_column, self.key, self.labels, self.suggestions = (
             choices(name, toolTip=tip(hint)) for name, hint in _DUTIES.items()
         )
         self.probability = choices("The probability of existing labels")
         rows = {"Id column": self.id_column, "Answer key": self.key, "Existing labels": self.labels}
-        self._form = form(rows | {"Probabilities": self.probability})
+        self._form = form(rows | {"Probabilities": self.probability, "Suggestions": self.suggestions})
         self.setLayout(self._form)
         self.id_column.activated.connect(self._id_chosen)
         self.key.activated.connect(self._key_chosen)
         self.labels.activated.connect(self._labels_chosen)
-        for box in (self.id_column, self.key, self.labels, self.probability):
+        self.suggestions.activated.connect(lambda: setattr(self, "_chose_suggestions", True))
+        for box in (self.id_column, self.key, self.labels, self.probability, self.suggestions):
             box.currentIndexChanged.connect(self._announce)
 
     def set_dataset(self, dataset: Dataset) -> None:
         table, before, groups = dataset.table, self._table, sorted(set(dataset.groups()) - {""})
         self._table, self._subfolders = table, groups if 2 <= len(groups) <= MAX_CLASSES else []
-        self._form.setRowVisible(self.id_column, table is not None)
+        for box in (self.id_column, self.suggestions):
+            self._form.setRowVisible(box, table is not None)
         if table is None:
             subfolders = [("The subfolders' names", SUBFOLDERS)] * bool(self._subfolders)
             refill(self.key, [("None", None), *subfolders, ("A table of files and classes…", _FROM_FILE)])
@@ -107,6 +113,9 @@ class SpecialColumns(QWidget):
                 (self.probability, "None: every label is 100% sure", named(table, PROBABILITY_NAMES)),
             ):
                 refill(box, [(nothing, None), *names], box.currentData() if same else guess)
+            refill(
+                self.suggestions, [("None", None), *names], self.suggestions.currentData() if same else None
+            )
             if not same and (name := named(table, _CLASS_NAMES)) and 2 <= len(_levels(table, name)) <= 50:
                 self._give_duty(table.column(name))
         self._announce()
@@ -125,6 +134,25 @@ class SpecialColumns(QWidget):
         if len(matches) == 1 and wanted not in ({"yes", "no"}, {"true", "false"}, {"0", "1"}):
             self._give_duty(matches[0])
 
+    def notice_suggestions(self, names: list[str]) -> None:
+        self._scored = None
+        with suppress(WorkbenchError):  # the classes are still being typed, or no column is a model's
+            if self._table and not self._chose_suggestions:
+                taken = [name for name, duty in self.duties().items() if duty != "Suggestions"]
+                label, _, scores = settled(
+                    self._table, SuggestionSource(), ClassList.named(names), taken, True
+                )
+                self._scored = SuggestionSource(score_columns=scores) if scores else None
+                self.suggestions.setCurrentIndex(
+                    self.suggestions.findData(label or next(iter(scores.values())))
+                )
+
+    def suggestion_source(self) -> SuggestionSource | None:
+        if not (name := self.suggestions.currentData()):
+            return None
+        scores = self._scored.score_columns if self._scored else {}
+        return self._scored if name in scores.values() else SuggestionSource(name=name, class_column=name)
+
     def answer_key(self) -> str | Path | None:
         return self._key_file[0] if self._key_file else self.key.currentData()
 
@@ -138,7 +166,12 @@ class SpecialColumns(QWidget):
         )
 
     def duties(self) -> dict[str, str]:
-        boxes = {"Id": self.id_column, "Answer key": self.key, "Labels": self.labels}
+        boxes = {
+            "Id": self.id_column,
+            "Answer key": self.key,
+            "Labels": self.labels,
+            "Suggestions": self.suggestions,
+        }
         boxes |= {"How sure": self.probability} if self.labels.currentData() else {}
         return {box.currentData(): duty for duty, box in boxes.items() if box.currentData()}
 
@@ -172,6 +205,8 @@ class SpecialColumns(QWidget):
         parts = {
             "Answer key: {}, hidden from you and the model.": self.key,
             "Labels are imported from: {}.": self.labels,
+            "A model's suggestions are taken from {}. They are hidden, and save "
+            "you answers.": self.suggestions,
         }
         return " ".join(words.format(box.currentText()) for words, box in parts.items() if box.currentData())
 

@@ -24,7 +24,7 @@ from workbench.project.state import ProjectState
 class Cell(IntEnum):
     """Places in `item_cells`."""
 
-    ITEM, LABEL, SURE, PREDICTED, CONFIDENCE, DOUBT, NOTE, TEAM, CHANCE = range(9)
+    ITEM, LABEL, SURE, PREDICTED, CONFIDENCE, DOUBT, NOTE, TEAM, CHANCE, SUGGESTED = range(10)
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ OWN_COLUMNS = (
     ListColumn("Your label", Cell.LABEL, "class"),
     ListColumn("How sure", Cell.SURE, "probability", is_number=True),
     ListColumn("Team", Cell.TEAM),
+    ListColumn("Suggested", Cell.SUGGESTED),
     ListColumn("Model says", Cell.PREDICTED, "predicted"),
     ListColumn("Confidence", Cell.CONFIDENCE, "confidence", is_number=True),
     ListColumn("Chance", Cell.CHANCE, is_number=True),  # of the class that the list is sorted by
@@ -76,6 +77,9 @@ def item_cells(state: ProjectState, table: ReviewTable | None, row: int, is_hidd
         cells[Cell.CONFIDENCE] = _percent(table.confidence[row])
         cells[Cell.DOUBT] = _percent(table.doubt[row])
         cells[Cell.CHANCE] = _percent(table.class_probability[row])
+    if table is not None and (suggested := table.suggested(row)):
+        named = (f"{source}: " * (len(state.suggestions) > 1) + name for source, name in suggested.items())
+        cells[Cell.SUGGESTED] = ", ".join(named)
     cells[Cell.NOTE], cells[Cell.TEAM] = item_state.note or "", consensus_words(state, item_state)
     return cells
 
@@ -148,7 +152,7 @@ def paint_cell(
     palette, source = colours(), column.source
     if words and (source is Cell.PREDICTED or (source is Cell.LABEL and cells[Cell.SURE])):
         box = after_swatch(painter, box, classes.record(words).colour, source is Cell.PREDICTED)
-    is_guess = source in (Cell.PREDICTED, Cell.CONFIDENCE, Cell.CHANCE, Cell.DOUBT)
+    is_guess = source in (Cell.PREDICTED, Cell.CONFIDENCE, Cell.CHANCE, Cell.DOUBT, Cell.SUGGESTED)
     metrics = painter.fontMetrics()
     shown = metrics.elidedText(excerpt(words, terms), CUT_END, box.width())
     if column.is_number:

@@ -17,7 +17,7 @@ from workbench.gui.common.layout import row
 from workbench.gui.common.widgets import TAB_FOCUS, button, choices, having, refill, text
 from workbench.gui.common.wording import abridged, tip
 from workbench.gui.review.columns import Cell, ListColumn
-from workbench.gui.review.listing import UNFAMILIAR, Wanted
+from workbench.gui.review.listing import AGAINST, UNFAMILIAR, Wanted
 from workbench.items.pool import Pool
 from workbench.log.classes import ClassList
 from workbench.log.label_log import Status
@@ -52,6 +52,7 @@ class Filters(QObject):
         self.classes, self.is_team = classes, False
         self._seeds: Ints = np.zeros(0, np.int64)
         self._columns: list[ListColumn] = []
+        self._source_views: dict[str, str] = {}
         self.search, self.showing = SearchBox("Search"), Description()
         self.view = choices("Show", _VIEWS.items())
         self.given = choices("Your label")
@@ -108,7 +109,7 @@ class Filters(QObject):
 
     def start_afresh(self, view: str, seeds: Ints, own_view: dict[str, str]) -> None:
         self._seeds = seeds
-        refill(self.view, (_VIEWS | own_view).items(), view)
+        refill(self.view, (_VIEWS | self._source_views | own_view).items(), view)
         for box in (self.given, self.predicted, self.sort):
             box.setCurrentIndex(0)
         self.search.clear()
@@ -146,6 +147,17 @@ class Filters(QObject):
         self._list_sorts(sort)
         has_all = {record.number for record in before.active} <= {record.number for record in now.active}
         return has_all and is_same_sort
+
+    def take_sources(self, sources: list[str]) -> bool:
+        """Of suggestions. Whether that has changed the view."""
+        before, views = (
+            self.view.currentData(),
+            {f"You and {name} disagree": AGAINST + name for name in sources},
+        )
+        if views != self._source_views:
+            self._source_views = views
+            refill(self.view, (_VIEWS | views).items(), before)
+        return self.view.currentData() != before
 
     def take_team(self, is_team: bool) -> bool:
         """Whether that has changed the filter on labels."""

@@ -121,7 +121,7 @@ class ColumnLayout:
         self._controller = controller
         self.columns: list[ListColumn] = list(OWN_COLUMNS)
         self.data_columns: list[ListColumn] = []
-        self.hidden = {Cell.TEAM, Cell.CHANCE, Cell.DOUBT, Cell.NOTE}
+        self.hidden = {Cell.TEAM, Cell.CHANCE, Cell.DOUBT, Cell.NOTE, Cell.SUGGESTED}
         self.sort, self.descending = "order", False
         self.query: ParsedSearch | None = None
         self.dragged: dict[ListColumn, int] = {}
@@ -387,7 +387,7 @@ class ItemList(QTableView):
                 painter.setOpacity(0.45 if self.unfit[place] and not is_selected else 1)
                 paint(painter, self.visualRect(index), place, is_selected)
         if self.table is not None:  # afterwards, since a prediction may arrive while the list is drawn
-            self._controller.sightings.add(in_sight[self.table.predicted[in_sight] >= 0])
+            self._controller.sightings.add(in_sight[self.table.are_guessed(in_sight)])
 
     def _selected(self) -> Bools:
         chosen = np.zeros((self._model.lines, self._model.across if self.is_grid else 1), bool)

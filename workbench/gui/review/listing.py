@@ -17,6 +17,7 @@ from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
 AHEAD = 200  # rows predicted beyond those in sight
+AGAINST = "against:"  # before a source's name, the view of the labels that differ from its suggestions
 _SIMILAR = 200
 UNFAMILIAR, _MOST_COMPARED = "unfamiliar", 50_000
 
@@ -90,6 +91,9 @@ def listing(
         only = ranked[table.is_doubted[ranked]]
     elif wanted.view == "disputed":
         only = [row for row in disagreements(state) if not hidden[row]]
+    elif wanted.view.startswith(AGAINST):
+        sources = [each for each in state.suggested() if AGAINST + each.source == wanted.view]
+        only = table.against(sources[0]) if sources else []
     elif wanted.view == "similar" and listed is None:
         like = int(wanted.seeds[0])
         only = wanted.seeds if features is None else np.r_[like, most_similar(features, like, _SIMILAR)]

@@ -26,7 +26,7 @@ from workbench.gui.item.inspector import Inspector
 from workbench.gui.review.columns import Cell
 from workbench.gui.review.filters import Filters
 from workbench.gui.review.item_list import TILE_SIDES, ItemList
-from workbench.gui.review.listing import AHEAD, UNFAMILIAR, ReviewList, Wanted, listing
+from workbench.gui.review.listing import AGAINST, AHEAD, UNFAMILIAR, ReviewList, Wanted, listing
 from workbench.gui.session.background_tab import BackgroundTab
 from workbench.gui.session.controller import Controller
 from workbench.items.pool import Pool
@@ -82,6 +82,7 @@ class ReviewTab(BackgroundTab):
         self._take_data()
 
     def show_view(self, view: str, like: int) -> None:
+        self._take_sources()
         if like < 0:
             self.filters.start_afresh(view, _NO_ROWS, {})
         else:
@@ -98,6 +99,7 @@ class ReviewTab(BackgroundTab):
         """
         controller, items = self.controller, self.items
         self._needs_listing |= self.filters.take_team(has_others_labels(controller.state))
+        self._needs_listing |= self._take_sources()
         wanted = self.filters.wanted()
         listed = None if self._needs_listing or self._is_waiting else items.rows
         sources = controller.state.frozen(), controller.modeling.model, controller.modeling.features
@@ -112,6 +114,9 @@ class ReviewTab(BackgroundTab):
         self._needs_listing |= not event.spontaneous()
         super().showEvent(event)
         self.items.setFocus()
+
+    def _take_sources(self) -> bool:
+        return self.filters.take_sources([record.source for record in self.controller.state.suggestions])
 
     def _relist(self) -> None:
         self._needs_listing, self._wants_all = True, False
@@ -164,6 +169,7 @@ class ReviewTab(BackgroundTab):
                 Cell.TEAM: self.filters.is_team or bool(made.table.is_tie.any()),
                 Cell.CHANCE: wanted.sort.startswith(BY_CLASS),
                 Cell.DOUBT: wanted.sort == "doubt" or wanted.view in ("doubted", Status.LABELED),
+                Cell.SUGGESTED: wanted.view.startswith(AGAINST),
                 Cell.NOTE: made.table.has_notes,
             }
         )

@@ -28,7 +28,11 @@ __all__ = [
 ]
 
 _PREDICTION_FORMATS = ("csv", "xlsx", "jsonl", "parquet", "numpy")
-NAMES_ALONE = "There are no labels yet, so the predictions rest on the class names alone and are unchecked."
+
+_WITHOUT_SUGGESTIONS = (
+    "For other data the model has no suggestions to go by, so it may be less accurate there than on this "
+    "project's items. The dataset card gives its accuracy without them."
+)
 _NO_LABELS = "The model has no labels to predict from. Label some items first."
 
 
@@ -64,10 +68,18 @@ def preview(
     return list(columns), [[_shown(cell) for cell in row] for row in rows]
 
 
+def unchecked_in_words(state: ProjectState, is_for_pool: bool) -> str:
+    """What the predictions rest on, where that is not what the person would expect."""
+    if not state.log.labeled:
+        priors = "the suggestions" if state.suggestions and is_for_pool else "the class names"
+        return f"There are no labels yet, so the predictions rest on {priors} alone and are unchecked."
+    return _WITHOUT_SUGGESTIONS * bool(state.suggestions and not is_for_pool)
+
+
 def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | None:
     """What to tell the user once `out` is written: what it leaves out, or what it gives away."""
     plan = fitted_plan(state, plan)
-    unchecked = "" if state.log.labeled else NAMES_ALONE
+    unchecked = unchecked_in_words(state, is_for_pool=plan.format != "model")
     if plan.format == "model":
         return f"{contents_in_words(PortableModel.load(out))} {unchecked}".strip()
     job, options = Export(state, plan, None), FORMATS[plan.format].offers(state)

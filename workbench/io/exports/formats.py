@@ -49,7 +49,7 @@ def _write_sheet(job: Export, out: Path) -> int:
 def _model_sheet(job: Export) -> Sheet:
     """Empty while there is no model."""
     held = []
-    if job.model and job.model.has_guesses:
+    if job.model and job.model.without_suggestions().has_guesses:
         held = holdings(
             PortableModel.of(job.state, job.model)
             if job.plan.exact_model

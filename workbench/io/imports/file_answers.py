@@ -112,7 +112,7 @@ def _placed(
     history = IdHistory(
         is_confirmed=bool(source.id_column),
         first_id=source.first_id,
-        shifted=workspace.store.facts().get("ids_shifted"),
+        shifted=workspace.ids_shifted_at,
         trace=partial(_LoggedAnswers(workspace).trace, stamps),
     )
     placing = placed(file.table, workspace.pool, file.preset, fields.item or None, fields.columns, history)

@@ -84,7 +84,7 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
     free = [c.name for c in table.columns if c.name not in (item, key, spec.id_column, *exported)]
     of_model = {name for name in free if is_named_as_guesses(name) or fits(preset.guesses, name)}
     of_model -= set(fitting(preset.answers, free))
-    guesses = [name for name in free if name in of_model and _holds_classes(table, name, classes, True)]
+    guesses = [name for name in free if name in of_model and holds_classes(table, name, classes, True)]
     free = [name for name in free if name not in of_model]
 
     has_class = source.class_column or prefix is not None or named(table, ["class", "label"], key)
@@ -128,7 +128,7 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
         return _only(table, option, _nearest(candidates, label))
 
     probability = "" if votes else chosen("probability", source.probability_column, stated)
-    persons = [n for n in fitting(preset.person, about) if not _holds_classes(table, n, classes, False)]
+    persons = [n for n in fitting(preset.person, about) if not holds_classes(table, n, classes, False)]
     person = chosen("annotator", source.annotator_column, persons)
     about = [name for name in about[:_MOST_TRIED] if name != person]
     # Where a model has no column of classes, one such as is_model is about the only classes there are.
@@ -273,7 +273,7 @@ def _class_column(file: LabelTable, names: Sequence[str], state: ProjectState) -
     """The one that holds the project's classes, or "". Several must say the same."""
     table, classes, answers = file.table, state.classes, fitting(file.preset.answers, names)
     usual = answers or [name for pattern in file.preset.label for name in fitting([pattern], names)]
-    found = [name for name in answers or names if _holds_classes(table, name, classes, name in usual)]
+    found = [name for name in answers or names if holds_classes(table, name, classes, name in usual)]
     found = [name for name in found if name not in state.pool.columns or name in usual] or found
     if len(found) > 1:
         found.sort(key=lambda name: (table.column(name).missing, name not in usual))
@@ -296,7 +296,7 @@ def _last_resort(file: LabelTable, names: list[str], guesses: list[str], key: st
     raise NoClassColumn(f"Choose the column of {where} that holds the classes (--class-column).{hidden}")
 
 
-def _holds_classes(table: Table, name: str, classes: ClassList, is_named: bool) -> bool:
+def holds_classes(table: Table, name: str, classes: ClassList, is_named: bool) -> bool:
     """Numbers, or yes and no, must also say so by their column's name, since plenty of others hold them."""
     column, cells = table.column(name), table.arrow(name)
     is_named = is_named or is_named_as_labels(name) or fits(_JUDGING, name)
@@ -343,7 +343,8 @@ def _unclear(table: Table, option: str, candidates: Sequence[str]) -> WorkbenchE
 
 def _only_guesses(column: str) -> NoClassColumn:
     return NoClassColumn(
-        f"The column {column} seems to hold a model's guesses, which are not a person's labels. To "
-        "import it anyway, choose it (--class-column) and give a name to keep its labels under "
+        f"The column {column} seems to hold a model's guesses, which are not a person's labels. "
+        "Import it as suggestions instead (File > Import suggestions, or the command suggest). To "
+        "import it as labels anyway, choose it (--class-column) and give a name to keep its labels under "
         "(--annotator). Nothing was imported."
     )

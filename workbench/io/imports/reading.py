@@ -39,6 +39,10 @@ class LabelTable:
     records: Sequence[int]  # for each row, the file's record that it comes from
     line_of_record: Callable[[int], int] = lambda record: record + 1
 
+    @classmethod
+    def plain(cls, table: Table) -> "LabelTable":
+        return cls(table, preset_for(table), range(table.row_count), table.line_of)
+
     def line_of(self, index: int) -> int:
         return self.line_of_record(self.records[index])
 
@@ -79,7 +83,7 @@ def _read_file(path: Path, state: ProjectState, progress: Progress) -> LabelTabl
         ids = state.spec.id_column
         joined = {ids: Role.ID} if ids and PLUS in ids else {}
         return _unnested(read_table(path, TableOptions(inherited_roles=joined), progress), state, progress)
-    table, places = _table_of(records, path, progress)
+    table, places = table_of(records, path, progress)
     return LabelTable(table, preset_for(table), places)
 
 
@@ -133,13 +137,13 @@ def _unnested(table: Table, state: ProjectState, progress: Progress) -> LabelTab
             elif any(isinstance(v, dict) or named.search(str(v)) for v in values):
                 nested[column.name] = values
     if not nested:
-        return LabelTable(table, preset, range(table.row_count), table.line_of)
+        return LabelTable.plain(table)
     names = [column.name for column in table.columns]
     records = (
         dict(zip(names, table.row(index), strict=True)) | {name: nested[name][index] for name in nested}
         for index in range(table.row_count)
     )
-    flat, places = _table_of(records, table.path, progress)
+    flat, places = table_of(records, table.path, progress)
     return LabelTable(flat, preset, places, table.line_of)
 
 
@@ -181,7 +185,7 @@ def _question(entry: Record) -> str:
     return next((entry[key] for key in keys if isinstance(entry.get(key), str)), "")
 
 
-def _table_of(records: Iterable[Record], path: Path, progress: Progress) -> tuple[Table, list[int]]:
+def table_of(records: Iterable[Record], path: Path, progress: Progress) -> tuple[Table, list[int]]:
     """What was found in the file at `path`, read as any table is, and the record that each row is from."""
     with tempfile.TemporaryDirectory() as scratch:
         lines = Path(scratch, "records.jsonl")

@@ -89,6 +89,8 @@ class Joining:
         if all(theirs == ours for theirs, ours in class_numbers.items()):  # a round holds classes by number
             self._rounds |= {record.id: record for record in other.rounds if record.id not in self._rounds}
         for record in other.suggestions:
+            if ours.spec.shown_among(record.details.get("hidden", ())):  # they could not be kept out of sight
+                continue
             numbers = tuple(map(class_numbers.__getitem__, record.classes))
             self._suggestions.setdefault(record.source, replace(record, classes=numbers))
 

@@ -54,6 +54,11 @@ class PortableModel:
 
     @classmethod
     def of(cls, state: ProjectState, model: PoolModel) -> Self:
+        """It predicts from an item's features alone, without the suggestions."""
+        if state.suggestions and not model.without_suggestions().has_guesses:
+            raise WorkbenchError(
+                "So far the model knows only the suggestions for these items. Label some first."
+            )
         return cls(
             list(state.classes.names), Intake.of(state.pool), model.features.mapping, model.predictor()
         )

@@ -27,6 +27,7 @@ from workbench.goals.results import goal_status, shares
 from workbench.io.exports.sheet import Export
 from workbench.log.label_log import LabelLog, Status
 from workbench.project.state import ProjectState
+from workbench.sampling.suggestion_accuracy import methods_paragraph
 from workbench.storage.records import Event, Given, Kind
 
 _SETTINGS = {
@@ -114,6 +115,7 @@ def sections(job: Export) -> list[Section]:
         *([Section("Agreement between people", team.text)] if team else []),
         Section("Methods", _methods(job)),
         *_goal_methods(state),
+        *([Section("Suggestions from other models", told)] if (told := methods_paragraph(state)) else []),
         Section("Settings at export", _PRESENT_SETTINGS, _settings(state)),
     ]
 
@@ -242,6 +244,11 @@ def _accuracy(job: Export) -> Section:
         "This is not agreement with an outside truth. A class's recall is the share of its answered checks "
         "that the model gets right.",
     ]
+    if job.state.suggestions and (alone := job.model.without_suggestions().accuracy()):
+        sentences.append(
+            "These figures are with the help of the suggestions. Without them, as in the model file, the "
+            f"accuracy is estimated at {alone.low:.0%} to {alone.high:.0%} (90% interval)."
+        )
     if len(names) > _MOST_COLUMNS:
         header, counts = ["Class", "Checks"], counts.sum(axis=1, keepdims=True)
     else:

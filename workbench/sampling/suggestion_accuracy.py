@@ -1,0 +1,125 @@
+"""How a source's suggestions compare with the person's blind answers, over all the items that have one.
+
+The items that the source put in one class are a group, and the draws estimate each group's classes. The
+accuracy, the recalls and the confusions are ratios of those counts.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.core.arrays import Floats, Ints
+from workbench.core.errors import listing
+from workbench.core.results import Confusion, Recall, Share, SuggestionAccuracy
+from workbench.inference.shares import shares_from
+from workbench.inference.sums import Sample
+from workbench.project.state import ProjectState
+from workbench.sampling.census import Census
+
+FEWEST_OF_A_CLASS = 5  # answers, before its recall is told
+TOO_EARLY = (
+    "Too few items have been drawn at random to tell how good these suggestions are. Answer some more; the "
+    'goal "Count the classes" is the quickest way.'
+)
+_NAMED = 6  # classes or confusions in a sentence
+
+
+def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy | None:
+    """None while too few items have been drawn at random."""
+    suggestions, census, names = state.suggestions_of(source), Census.of(state), state.classes.names
+    count, known = len(names), census.known[census.known.classes >= 0]
+    answers = np.bincount(known.classes[suggestions.classes[known.rows] >= 0], minlength=count).tolist()
+    if census.is_too_early or not sum(answers):
+        return None
+    sample = census.sample_by(suggestions.classes + 1, count + 1).of_units(np.arange(1, count + 1))
+    overall = shares_from(_regrouped(sample, 1 - np.eye(count, dtype=int), 2))[0]
+    recalls, confusions = [], []
+    for index, name in enumerate(names):
+        if (answers[index] < FEWEST_OF_A_CLASS and census.unknown_count) or not answers[index]:
+            recalls.append(Recall(name, answers[index]))
+            continue
+        # Among the items of this class, what the source called them. The others count as unusable.
+        columns = np.where(np.arange(count) == index, np.arange(count)[:, None], count)
+        for called, share in zip(names, shares_from(_regrouped(sample, columns, count)), strict=True):
+            figures = share.estimate, share.low, share.high
+            if called == name:
+                recalls.append(Recall(name, answers[index], *figures))
+            else:
+                confusions.append(Confusion(name, called, *figures))
+    record = next(record for record in state.suggestions if record.source == suggestions.source)
+    return SuggestionAccuracy(
+        source=suggestions.source,
+        estimate=overall.estimate,
+        low=overall.low,
+        high=overall.high,
+        items=int(np.count_nonzero(suggestions.classes >= 0)),
+        answers=sum(answers),
+        draws=len(sample.units),
+        recalls=tuple(recalls),
+        confusions=tuple(sorted(confusions, key=lambda each: -each.estimate)),
+        in_sight=record.details.get("seen", 0),
+    )
+
+
+def _regrouped(sample: Sample, columns: Ints, count: int) -> Sample:
+    """`columns` gives each unit's classes their places among `count` new ones. `count` is unusable."""
+    places = np.c_[columns, np.tile([count, count + 1], (len(columns), 1))]
+
+    def moved(values: Floats, units: Ints) -> Floats:
+        sums = np.zeros((len(values), count + 2))
+        np.add.at(sums, (np.arange(len(values))[:, None], places[units]), values)
+        return sums
+
+    known, filled = (moved(each, np.arange(len(columns))) for each in (sample.known, sample.filled))
+    return replace(sample, known=known, filled=filled, errors=moved(sample.errors, sample.units))
+
+
+def with_interval(figure: SuggestionAccuracy | Recall | Confusion) -> str:
+    """Such as "81.4% (78.0 to 84.9%)"."""
+    if figure.estimate is None or figure.low is None or figure.high is None:
+        return "too few answers"
+    low, high = Share(figure.estimate, figure.low, figure.high, 0).percent_ends
+    return f"{figure.estimate:.1%}" + f" ({low:.1f} to {high:.1f}%)" * (low < high)
+
+
+def in_words(found: SuggestionAccuracy) -> str:
+    """For a paper."""
+    is_exact, told = found.low == found.high, [each for each in found.recalls if each.estimate is not None]
+    sentences = [
+        f"For the {found.items:,} items that had a suggestion from “{found.source}”, it agreed with the "
+        f"blind answer on {'' if is_exact else 'an estimated '}{with_interval(found)}."
+    ]
+    if commonest := sorted(told, key=lambda each: -each.checks)[:_NAMED]:
+        recalls = "; ".join(f"{with_interval(each)} for “{each.class_name}”" for each in commonest)
+        sentences.append(f"Its recall{' of the commonest classes' * (len(told) > _NAMED)} was {recalls}.")
+    if len(found.recalls) > 2 and found.confusions and (worst := found.confusions[0]).estimate:
+        sentences.append(
+            f"Its largest confusion was to take {with_interval(worst)} of “{worst.class_name}” for "
+            f"“{worst.suggested}”."
+        )
+    if not is_exact:
+        sentences.append(
+            f"These figures rest on {found.answers:,} answers, of which {found.draws:,} were to items drawn "
+            "at random with known probabilities. Each figure has a 95% confidence interval of its own."
+        )
+    if found.in_sight:
+        sentences.append(
+            f"Its suggestions were in sight, as a column, while the first {found.in_sight:,} items were "
+            "labeled, which may flatter it."
+        )
+    return " ".join(sentences)
+
+
+def methods_paragraph(state: ProjectState) -> str:
+    """Empty without suggestions."""
+    if not (sources := [each.source for each in state.suggested()]):
+        return ""
+    opening = (
+        f"Suggestions from {listing([f'“{name}”' for name in sources], len(sources))} were offered "
+        "to the model as "
+        "a prior, with weights learned from the answers. They were never taken as labels, and an "
+        "answer that was "
+        "given with one in sight did not count as blind."
+    )
+    found = (suggestion_accuracy(state, source) for source in sources)
+    return " ".join([opening, *(in_words(each) for each in found if each)])
