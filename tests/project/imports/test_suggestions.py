@@ -192,9 +192,15 @@ def test_camera_traps_name_the_narrowest_class(tmp_path, results, fox):
     ) as project:
         project.import_suggestions(file)
         (found,) = saved_state(project).suggested()
-        assert dict(zip(project.items, found.classes.tolist(), strict=True)) == {
-            "red/0.png": 0, "red/1.png": 1, "blue/0.png": 2, "blue/1.png": 2, "blue/2.png": -1, "red/2.png": -1
-        }  # fmt: skip
+        by_item = dict(zip(project.items, found.classes.tolist(), strict=True))
+        assert [by_item[f"{name}/{n}.png"] for name in ("red", "blue") for n in range(3)] == [
+            0,
+            1,
+            -1,
+            2,
+            2,
+            -1,
+        ]
         file.write_text(json.dumps(results)[:-40])
         with pytest.raises(WorkbenchError, match="cut short"):
             project.import_suggestions(file)
