@@ -26,7 +26,7 @@ def dense(planes, row, count):
 
 @pytest.mark.parametrize("picks", [False, True], ids=["draws alone", "with picks"])
 def test_each_draw_s_chance_and_estimate_are_those_of_a_walk_over_the_pool(tmp_path, picks):
-    """A draw goes by the last guesses that were frozen before anything was picked by hand."""
+    """A draw goes by its own guesses, and by the last that were frozen before anything was picked by hand."""
     pool = made_pool(tmp_path, 120, [0.3, 0.2, 0.2, 0.1, 0.1, 0.1], 4)
     project, answers, known, steps = pool.rehearsal(0, "fsal"), np.eye(6)[pool.truth], set(), []
     workspace, group, picked, guesses = project.session, np.arange(120) % 3 == 0, 0, {}
@@ -39,8 +39,8 @@ def test_each_draw_s_chance_and_estimate_are_those_of_a_walk_over_the_pool(tmp_p
         chance = planes["weights"][row] / sum(int(planes["weights"][r]) for r in waiting)
         assert (query.sampling_probability, query.kind) == (pytest.approx(chance), "sample")
         if not steps or round_ is not steps[-1][0]:
-            guesses[stretch := picked] = np.array([dense(planes, r, 6) for r in range(120)])
-        steps.append((round_, stretch, row, chance, waiting))
+            guesses[stretch := picked] = own = np.array([dense(planes, r, 6) for r in range(120)])
+        steps.append((round_, stretch, row, own, chance, waiting))
         if picks and step % 17 == 3:  # while the question waits
             known.add(pool.answer(project, project.items[next(r for r in waiting if r != row)]))
             picked += 1
@@ -50,9 +50,9 @@ def test_each_draw_s_chance_and_estimate_are_those_of_a_walk_over_the_pool(tmp_p
     assert sorted(items.units) == sorted(step[2] for step in steps) and len(census.draws) > 3
     assert len(guesses) == (4 if picks else 1)
     weights, expected, parts = dict(zip(items.units, items.weights, strict=True)), 0, 0
-    for _, stretch, row, chance, waiting in steps:
+    for _, stretch, row, own, chance, waiting in steps:
         terms = answers.copy()
-        terms[waiting] = guesses[stretch][waiting]
+        terms[waiting] = (own + guesses[stretch])[waiting] / 2
         terms[row] += (answers[row] - terms[row]) / chance
         expected, parts = expected + weights[row] * chance * terms, parts + weights[row] * chance
     assert parts == pytest.approx(1)

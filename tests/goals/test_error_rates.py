@@ -73,7 +73,7 @@ def drawn_sample(random, classes, guesses, draws):
     weights = 1 + 3 * (1 - guesses.max(axis=1))
     order = np.argsort(random.exponential(size=size) / weights)[:draws]
     chances = weights[order] / (weights.sum() - np.cumsum(weights[order]) + weights[order])
-    return sample_of(classes, guesses, order, chances, (size - np.arange(draws)) ** -2.0).merged()
+    return sample_of(classes, order, chances, (size - np.arange(draws)) ** -2.0, {0: guesses}).merged()
 
 
 @pytest.mark.parametrize("right", [0.95, 0.6, 0.15], ids=["good guesses", "poor guesses", "useless guesses"])

@@ -1,12 +1,20 @@
 """How far the people who labeled a project agree with each other, where they do not, and the rulings."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from workbench.core.arrays import Floats
-from workbench.inference.agreement import nominal_alpha
+from workbench.core.arrays import Floats, Ints
+from workbench.core.reasons import Reason
+from workbench.inference.agreement import (
+    alpha_interval,
+    cohen_kappa,
+    fleiss_kappa,
+    nominal_alpha,
+    specific_agreement,
+)
+from workbench.items.split import NOBODY, Assignment
 from workbench.log.events import SharedImports
 from workbench.log.evidence import blind_answers
 from workbench.project.state import ProjectState
@@ -18,14 +26,41 @@ _FEW_ITEMS = 20
 
 
 @dataclass(frozen=True)
+class ClassAgreement:
+    """On whether an item is of one class or not."""
+
+    alpha: float | None
+    alpha_low: float | None
+    alpha_high: float | None
+    specific: float  # the chance that a second person names the class too, where one has
+    items: int  # to which somebody gave the class
+
+
+@dataclass(frozen=True)
 class Agreement:
-    """`alpha` is Krippendorff's, for the classes given; None where it is not defined."""
+    """Krippendorff's `alpha` with a 95% interval, and `kappa`: Cohen's for two people, or else Fleiss'.
+
+    The figures are of the `random_items` alone or, if there are none, of all `shared_items`. They are None
+    where they are not defined.
+    """
 
     alpha: float | None
     annotators: list[str]
     shared_items: int
     disputed_items: int
     text: str
+    alpha_low: float | None = None
+    alpha_high: float | None = None
+    kappa: float | None = None
+    random_items: int = 0
+    classes: dict[str, ClassAgreement] = field(default_factory=dict)  # those that somebody named
+
+    def table(self) -> list[list[str]]:
+        """The classes' figures in words, with a header if there are any."""
+        rows = [
+            [name, f"{c.items:,}", f"{c.specific:.0%}", _alpha_words(c)] for name, c in self.classes.items()
+        ]
+        return [["Class", "Items", "Agreed", "Alpha (95% interval)"], *rows] if rows else []
 
 
 def agreement(state: ProjectState) -> Agreement | None:
@@ -57,13 +92,50 @@ def _agreement_among(state: ProjectState, by_item: Iterable[list[Event]], who: s
     annotators = sorted({answer.annotator for of_item in answers for answer in of_item})
     if len(annotators) < 2:
         return None
-    given = (
-        [classes.index_of[a.class_number or 0] for a in of_item] for of_item in answers if len(of_item) > 1
-    )
-    counts = np.array([np.bincount(each, minlength=len(classes)) for each in given]).reshape(-1, len(classes))
-    alpha, disputed = nominal_alpha(counts), int(((counts > 0).sum(axis=1) > 1).sum())
-    text = _described(alpha, who.format(len(annotators)), len(counts), disputed)
-    return Agreement(alpha, annotators, len(counts), disputed, text)
+    shared = [sorted(each, key=lambda answer: answer.annotator) for each in answers if len(each) > 1]
+    given = [[classes.index_of[answer.class_number or 0] for answer in each] for each in shared]
+    disputed, random = sum(len(set(each)) > 1 for each in given), _randomly_shared(state, shared)
+    found = Agreement(None, annotators, len(shared), disputed, "", random_items=len(random))
+    measured = random or range(len(shared))
+    is_pair = len({answer.annotator for at in measured for answer in shared[at]}) == 2
+    if shared:
+        counts = np.array([np.bincount(given[at], minlength=len(classes)) for at in measured])
+        kappa = cohen_kappa(*np.array([given[at] for at in measured]).T) if is_pair else fleiss_kappa(counts)
+        specifics = specific_agreement(counts).tolist()
+        of_classes = {
+            name: ClassAgreement(
+                *_alpha(np.c_[own, counts.sum(axis=1) - own]), specific, int((own > 0).sum())
+            )
+            for name, own, specific in zip(classes.names, counts.T, specifics, strict=True)
+            if own.any()
+        }
+        alpha, low, high = _alpha(counts)
+        found = replace(found, alpha=alpha, alpha_low=low, alpha_high=high, kappa=kappa, classes=of_classes)
+    return replace(found, text=_described(found, who.format(len(annotators)), is_pair))
+
+
+def _alpha(counts: Ints) -> tuple[float | None, float | None, float | None]:
+    low, high = alpha_interval(counts) or (None, None)
+    return nominal_alpha(counts), low, high
+
+
+def _randomly_shared(state: ProjectState, shared: list[list[Event]]) -> list[int]:
+    """The places of those in a split's overlap, or that were random checks to all, or all of the pool.
+
+    Any other item that two people met was picked, often for being hard, and would distort the figures.
+    """
+    pool, rows = state.linked_pool, [state.items[each[0].item or 0].position for each in shared]
+    if pool and not pool.unlike(np.array([row for row in rows if row is not None], int)).any():
+        return list(range(len(shared)))
+    second = Assignment.of(state.split, pool).second if pool and state.split and state.split.people else None
+    overlap = [
+        at
+        for at, (row, answers) in enumerate(zip(rows, shared, strict=True))
+        if any(answer.reason == Reason.OVERLAP for answer in answers)
+        or (second is not None and row is not None and second[row] != NOBODY)
+    ]
+    checks = [at for at, each in enumerate(shared) if all(answer.reason == Reason.CHECK for answer in each)]
+    return overlap or checks * (len(checks) >= min(_FEW_ITEMS, len(shared)))
 
 
 def disagreements(state: ProjectState) -> list[int]:
@@ -83,24 +155,44 @@ def _mean_gap(distributions: Floats) -> float:
     return float((weights @ np.sort(distributions, axis=0)).sum() / (count * (count - 1)))
 
 
-def _described(alpha: float | None, who: str, shared: int, disputed: int) -> str:
+def _described(found: Agreement, who: str, is_pair: bool) -> str:
+    shared, disputed, random = found.shared_items, found.disputed_items, found.random_items
     if not shared:
         return f"{who}, but no item has answers from two of them, so their agreement cannot be measured."
     items = "1 item was" if shared == 1 else f"{shared:,} items were"
-    facts = (
+    sentences = [
         f"{who}. {items} labeled by more than one of them, "
         f"and {f'{disputed:,}' if disputed else 'none'} got different classes."
-    )
-    if alpha is None:
-        return f"{facts} All those answers name one class, so agreement beyond chance cannot be measured."
-    if alpha >= _RELIABLE:
+    ]
+    if 0 < random < shared:
+        sentences.append(f"The figures are of the {random:,} that were shared out at random.")
+    if found.alpha is None:
+        sentences.append("All those answers name one class, so agreement beyond chance cannot be measured.")
+        return " ".join(sentences)
+    if found.alpha >= _RELIABLE:
         meaning = "which is usually taken as reliable"
-    elif alpha >= _TENTATIVE:
+    elif found.alpha >= _TENTATIVE:
         meaning = "which supports only tentative conclusions"
     else:
         meaning = "which is low: sharper guidelines may help"
-    caution = " With so few shared items the figure is rough." if shared < _FEW_ITEMS else ""
-    return f"{facts} Krippendorff's alpha is {alpha:.2f} (1 is perfect, 0 is chance), {meaning}.{caution}"
+    kappa = "Cohen's kappa" if is_pair else "Fleiss' kappa"
+    sentences += [
+        f"Krippendorff's alpha is {found.alpha:.2f} (1 is perfect, 0 is chance), {meaning}.",
+        f"Its 95% interval is {found.alpha_low:.2f} to {found.alpha_high:.2f}.",
+        f"{kappa} is {found.kappa:.2f}.",
+    ]
+    if (random or shared) < _FEW_ITEMS:
+        sentences.append("With so few shared items the figure is rough.")
+    if not random:
+        sentences.append(
+            "These items were not shared out at random, so the figures may not hold for the others. "
+            "Splitting the work with an overlap gives a random choice."
+        )
+    return " ".join(sentences)
+
+
+def _alpha_words(of: ClassAgreement) -> str:
+    return "" if of.alpha is None else f"{of.alpha:.2f} ({of.alpha_low:.2f} to {of.alpha_high:.2f})"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.core.arrays import Ints
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.items.pool import Pool
 from workbench.items.sources import SUBFOLDERS
 from workbench.project.state import ProjectState
@@ -52,6 +52,23 @@ class Grouping:
     @property
     def names(self) -> list[str]:
         return [", ".join(cells) for cells in self.cells]
+
+    def pair(self, groups: Sequence[object] | None) -> tuple[int, int]:
+        """The places of two groups, each given by its cell or cells. If there are only two, None will do."""
+        known = f"The groups by {self.title} are {listing(self.names)}."
+        if groups is None and len(self.cells) == 2:
+            return 0, 1
+        if not isinstance(groups, list | tuple) or len(groups) != 2:
+            raise WorkbenchError(f"Name two groups to compare. {known}")
+        places = []
+        for group in groups:
+            cells = tuple(map(str, group)) if isinstance(group, list | tuple) else None
+            if cells not in self.cells and self.names.count(str(group)) != 1:
+                raise WorkbenchError(f"There is no group {group!r}. {known}")
+            places.append(self.cells.index(cells) if cells else self.names.index(str(group)))
+        if places[0] == places[1]:
+            raise WorkbenchError(f"Name two different groups. {known}")
+        return places[0], places[1]
 
 
 def grouping(state: ProjectState, by: By) -> Grouping:

@@ -1,9 +1,13 @@
 """What the labels and the model say."""
 
+import logging
+from collections.abc import Sequence
+
 import numpy as np
 
 from workbench.analysis import insight, labels
 from workbench.analysis.agreement import Agreement, agreement, disagreements
+from workbench.analysis.groups import By
 from workbench.analysis.review import ReviewTable
 from workbench.analysis.similarity import best_matches, most_similar, pool_map
 from workbench.api.base import ProjectBase
@@ -11,12 +15,15 @@ from workbench.core.arrays import Ints
 from workbench.core.results import (
     Accuracy,
     Advice,
+    Difference,
     Doubt,
     HistoryEntry,
     Item,
     Label,
     PoolMap,
+    Regression,
 )
+from workbench.goals import comparisons
 from workbench.io.imports.answer_key import coded_key
 
 
@@ -72,6 +79,42 @@ class AnalysisCalls(ProjectBase):
         rows = table.select(text, status, given, guess, probability, only, sort, descending, self._progress)
         self._saw_guesses_for(rows[:limit])
         return table.items(rows[:limit], self._progress)
+
+    def compare(
+        self,
+        class_name: str,
+        by: By,
+        groups: Sequence[object] | None = None,
+        *,
+        about: str = "population",
+        of: str = "class",
+    ) -> Difference:
+        """Returns the share of `class_name` in the first of two `groups`, minus that in the second.
+
+        `by` and `of` are as in `shares`. The 95% interval is `about` a "population" of which the items are a
+        random sample, or about the "pool" alone, where it closes once every item is answered.
+        """
+        return comparisons.compare(self._now, class_name, by, groups, about, of)
+
+    def regress(
+        self,
+        class_name: str,
+        on: By,
+        kind: str = "logistic",
+        *,
+        categorical: By | None = None,
+        about: str = "population",
+        of: str = "class",
+    ) -> Regression:
+        """Returns each term of a regression of `class_name` on the columns `on`, with its 95% interval.
+
+        `kind` is "logistic" or "linear". Columns of numbers that are only codes go in `categorical` too.
+        Items with a blank are left out, with a warning. `about` and `of` are as in `compare`.
+        """
+        found = comparisons.regress(self._now, class_name, on, kind, categorical, about, of)
+        if blank := len(self._session.pool) - found.item_count:
+            logging.getLogger("workbench").warning("Items left out of the regression for a blank: %d.", blank)
+        return found
 
     def agreement(self) -> Agreement | None:
         """Returns the agreement between the people who labeled; None while there is only one."""

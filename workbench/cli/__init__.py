@@ -8,14 +8,16 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import experiments, labels, options, projects, window
+from workbench.cli import experiments, labels, options, projects, results, window
 from workbench.core.errors import WorkbenchError
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": window.open_window,
     "demo": window.demo,
     "new": projects.new,
-    "status": projects.status,
+    "status": results.status,
+    "compare": results.compare,
+    "regress": results.regress,
     "inspect": projects.inspect,
     "import": labels.import_labels,
     "suggest": labels.suggest,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from workbench.cli import options
-from workbench.cli.terminal import Terminal, opened
+from workbench.cli.terminal import Terminal, opened, print_table
 from workbench.core.errors import WorkbenchError
 
 
@@ -121,7 +121,7 @@ def export(
         str | None,
         Option(
             help="csv, xlsx, jsonl, parquet, numpy, folders, huggingface, label-studio, crowd-kit, counts, "
-            "card or model. By default, the one that OUT's ending stands for."
+            "draws, card or model. By default, the one that OUT's ending stands for."
         ),
     ] = None,
     whole_pool: Annotated[bool, Option("--whole-pool", help="Every item, with predictions.")] = False,
@@ -238,6 +238,9 @@ def team(
         terminal.say("\n".join(map(str, lead.team_progress())) or "Nobody has answered yet.")
         if agreement := lead.agreement():
             terminal.say(agreement.text)
+            if agreement.classes:
+                header, *rows = agreement.table()
+                print_table(header, rows)
             terminal.say(
                 f"Open disagreements: {len(lead.disagreements()):,}. Rulings: {len(lead.rulings()):,}."
             )

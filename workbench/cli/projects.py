@@ -1,8 +1,7 @@
-"""The commands that make a project, look after its files, and report on its data and its goal."""
+"""The commands that make a project, look after its files, and report on its data."""
 
 import json
 import logging
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +12,6 @@ from workbench.cli.terminal import Terminal, opened, print_table
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.core.results import Share
     from workbench.data.dataset import Dataset
 
 
@@ -163,50 +161,3 @@ def _print(report: dict[str, Any], noun: str) -> None:
         print_table(["Column", "Role", "Missing", "Range", "Why"], rows)
     for warning in report["warnings"]:
         echo(f"Warning: {warning}")
-
-
-def status(
-    project: options.ProjectFile,
-    by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Give the classes' shares by a column, or by 'subfolder'.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    download: options.DownloadFlag = None,
-    *,
-    goal: options.GoalGroup,
-) -> None:
-    """Say how far the goal is, or state its result. With --goal, change the goal first."""
-    from workbench.goals.registry import GOALS
-
-    with opened(project, download) as (target, _):
-        if goal:
-            target.set_goal(**goal)
-        now, chosen = target.goal_status(), target.goal
-        shares: Any = target.shares(by)
-        labeled, items = len(target.labels()), len(target.items)
-    if as_json:
-        report = asdict(now) | {"options": chosen, "items": items, "labeled": labeled, "shares": shares}
-        echo(json.dumps(report, indent=2, default=asdict))
-        return
-    echo(f"Goal: {GOALS[now.goal].title}. Labeled: {labeled:,} of {items:,} items.\n{now.text}")
-    if now.labels_left and not now.reached:
-        echo(f"Answers still needed, roughly: {now.labels_left:,}.")
-    if shares:
-        _print_shares(shares if by else {"": shares}, by)
-    elif by:
-        echo("Too few items have been drawn at random to give the classes' shares.")
-
-
-def _print_shares(groups: dict[str, dict[str, "Share"]], by: str | None) -> None:
-    rows = (
-        [
-            *([group] if by else []),
-            name,
-            "{:.1%} ({:.1f}% to {:.1f}%)".format(share.estimate, *share.percent_ends),
-            "{:,} ({:,} to {:,})".format(*share.counts),
-        ]
-        for group, shares in groups.items()
-        for name, share in shares.items()
-    )
-    echo()
-    print_table([*([by] if by else []), "Class", "Share (95% interval)", "Items"], rows)

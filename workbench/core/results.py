@@ -1,7 +1,7 @@
 """What the public interface returns."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -111,6 +111,48 @@ class Share:
         if self.low == self.high:
             return round(100 * self.low, 1), round(100 * self.low, 1)
         return math.floor(1000 * self.low + 1e-6) / 10, math.ceil(1000 * self.high - 1e-6) / 10
+
+
+@dataclass(frozen=True)
+class Term:
+    """A coefficient of a regression, with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Difference(Term):
+    """A class's share in one group, minus that in another."""
+
+    text: str
+    methods: str = field(repr=False)  # for a paper
+
+
+@dataclass(frozen=True)
+class Regression(Mapping[str, Term]):
+    """Each term, by name: "intercept", a column of numbers, or "COLUMN=CATEGORY"."""
+
+    terms: dict[str, Term]
+    item_count: int  # without those that have a blank
+    text: str
+    methods: str = field(repr=False)  # for a paper
+
+    def __getitem__(self, name: str) -> Term:
+        return self.terms[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.terms)
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def table(self) -> list[list[str]]:
+        """In words, with a header."""
+        rows = ([name, f"{t.estimate:.3g}", f"{t.low:.3g} to {t.high:.3g}"] for name, t in self.items())
+        return [["Term", "Estimate", "95% interval"], *rows]
 
 
 @dataclass(frozen=True)

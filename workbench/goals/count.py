@@ -32,7 +32,7 @@ from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample,
 from workbench.learning.choice import Choice
 from workbench.log.classes import ClassList
 from workbench.project.state import ProjectState
-from workbench.sampling.census import FEWEST_DRAWS, Census
+from workbench.sampling.census import FEWEST_DRAWS, LATER_SAY, Census
 from workbench.sampling.draws import Draws, replay
 from workbench.sampling.rounds import rounds_in_force
 
@@ -375,7 +375,10 @@ def _methods(state: ProjectState, census: Census, margin: float, groups: Groupin
 
 def how_predicted(census: Census) -> str:
     if census.uses_later_guesses:
-        return "Each drawn item was predicted without its own answer, by leave-one-out cross-validation."
+        return (
+            f"A drawn item's prediction was a blend of one that was fixed before the draw and, for "
+            f"{LATER_SAY:.0%}, a later one from leave-one-out cross-validation."
+        )
     return "The predictions were fixed before each draw."
 
 

@@ -331,7 +331,7 @@ def export_result(view: ProjectView) -> None:
 def export_counts(view: ProjectView) -> None:
     """Of the pool, and of the groups that the Counts tab was last set to."""
     tab = view.tabs.get("Counts")
-    _export_sheet(view, ExportPlan("counts", by=tab and tab.by.currentData()))
+    _export_sheet(view, ExportPlan("counts", by=(tab and tab.columns) or None))
 
 
 def _export_sheet(view: ProjectView, plan: ExportPlan) -> None:

@@ -1,6 +1,6 @@
 """All that the window knows about particular goals: their words, options, plots and exports."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from workbench.goals.base import Goal
@@ -12,7 +12,8 @@ from workbench.goals.probabilities import Probabilities
 from workbench.gui.common.wording import abridged
 
 DEFAULT_GOAL: Goal = Finish()
-CLASS_OPTION, WORDS_OPTION = "class_name", "words"  # these options have editors of their own
+CLASS_OPTION, WORDS_OPTION, GROUPS_OPTION = "class_name", "words", "by"  # these have editors of their own
+_GROUP_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ VIEWS = {
     ),
     Count.name: GoalView(
         purpose="Each class's share of the items, with a margin of error.",
-        options_line="Estimate each class's share to within ± {margin} with 95% confidence",
+        options_line="Estimate each class's share of {by} to within ± {margin} with 95% confidence",
         percents={"margin": Percent("Margin of error", 0.1, 50, 0.5)},
         plot="shares",
         export_title="Export the counts…",
@@ -104,6 +105,11 @@ VIEWS = {
 
 def view_of(goal: Goal) -> GoalView:
     return VIEWS[goal.name]
+
+
+def aimed_at(goal: Goal, columns: list[str]) -> Goal:
+    """A count whose margin is for each group. A count that is under way keeps its margin."""
+    return replace(goal, by=columns) if isinstance(goal, Count) else Count(margin=_GROUP_MARGIN, by=columns)
 
 
 def title_of(goal: Goal) -> str:

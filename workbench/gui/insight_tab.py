@@ -1,4 +1,4 @@
-"""The Insight tab, on the model's errors and the person's habits, and the Counts tab."""
+"""The Insight tab, on the model's errors and the person's habits."""
 
 from dataclasses import dataclass
 
@@ -13,32 +13,23 @@ from PySide6.QtWidgets import (
 )
 
 from workbench.analysis.accuracy_words import caveats, recall_words, weighting
-from workbench.analysis.groups import groupings
 from workbench.analysis.insight import Consistency, Pace, SliderUse, consistency, pace, slider_use
 from workbench.core.arrays import Ints
 from workbench.core.results import Accuracy
-from workbench.goals.results import shares, shares_by
-from workbench.gui.common.layout import STRETCH, LayoutPart, column, framed, holding, row, scrolling
+from workbench.gui.common.layout import LayoutPart, column, framed, row
 from workbench.gui.common.theme import colours, theme, translucent
 from workbench.gui.common.widgets import (
     CENTRED,
     NO_FOCUS,
-    Line,
     button,
-    choices,
-    command_button,
     having,
-    hide_if,
-    refill,
     text,
 )
 from workbench.gui.common.wording import abridged, counted
 from workbench.gui.common.workers import Job
-from workbench.gui.goal_views import view_of
-from workbench.gui.plots.bars import Groups, HistogramPlot, SharesPlot
+from workbench.gui.plots.bars import HistogramPlot
 from workbench.gui.session.background_tab import BackgroundTab
 from workbench.gui.session.controller import Controller
-from workbench.log.classes import ClassList
 
 REPEAT_EVERY = 20
 _WAITING = "The model is not ready yet."
@@ -183,54 +174,3 @@ def _cell(words: str) -> QTableWidgetItem:
     cell = QTableWidgetItem(words)
     cell.setTextAlignment(CENTRED)
     return cell
-
-
-_MOST_LINES = 240
-_LINE_HEIGHT, _TALL_LINE_HEIGHT, _AROUND_LINES = 24, 48, 90
-
-
-@dataclass(frozen=True, eq=False)
-class _Counted:
-    groupings: list[str]
-    by: str | None
-    groups: Groups
-    classes: ClassList
-
-
-class CountsTab(BackgroundTab):
-    """The classes' shares of the pool, and of its groups."""
-
-    def __init__(self, controller: Controller) -> None:
-        super().__init__(controller)
-        self.by = choices("Count by", [("All items together", None)])
-        self.plot, self.hint = SharesPlot(_MOST_LINES, in_full=True), Line(role="muted")
-        self.export = command_button("Export the counts…", "Export the counts…")
-        hide_if(controller.is_demo, self.export)
-        self._groupings: list[str] = []
-        tools = row(text("Count", "muted"), self.by, (self.hint, 1), self.export)
-        self.setLayout(column(tools, (scrolling(holding(column(self.plot, STRETCH))), 1), spacing=6))
-        self.by.currentIndexChanged.connect(self.outdate)
-
-    def refresh(self) -> None:
-        state, wanted = self.controller.state.frozen(), self.by.currentData()
-
-        def work(_: Job) -> _Counted:
-            offered = list(groupings(state))
-            by = wanted if wanted in offered else None
-            groups: Groups = {"": shares(state)} if by is None else shares_by(state, by) or {}
-            return _Counted(offered, by, groups, state.classes)
-
-        self.worker.submit(work, self._show, self.report)
-
-    def _show(self, found: _Counted) -> None:
-        if found.groupings != self._groupings:
-            self._groupings = found.groupings
-            entries = [("All items together", None), *((f"By {name}", name) for name in found.groupings)]
-            refill(self.by, entries, found.by)
-        self.plot.show_shares(found.groups, found.classes, found.by)
-        lines = len(self.plot.lines) or 4
-        self.plot.setFixedHeight(
-            _AROUND_LINES + max(lines * _LINE_HEIGHT, min(lines * _TALL_LINE_HEIGHT, 480))
-        )
-        self.export.setEnabled(bool(self.plot.bars))
-        self.hint.setText(view_of(self.controller.tracker.goal).on_counts)

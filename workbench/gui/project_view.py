@@ -27,7 +27,8 @@ from workbench.gui.common.widgets import (
 )
 from workbench.gui.common.wording import counted, shown_keys
 from workbench.gui.common.workers import stop_all
-from workbench.gui.insight_tab import CountsTab, InsightTab
+from workbench.gui.counts_tab import CountsTab
+from workbench.gui.insight_tab import InsightTab
 from workbench.gui.label.tab import LabelTab
 from workbench.gui.map.tab import MapTab
 from workbench.gui.notices import HidingLine, Notices

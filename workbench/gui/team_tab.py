@@ -28,6 +28,7 @@ from workbench.gui.common.widgets import (
     CENTRED,
     NO_FOCUS,
     Line,
+    TextGrid,
     command_button,
     having,
     selectable,
@@ -107,9 +108,7 @@ class TeamTab(BackgroundTab):
         # An undone ruling comes back on screen, as an undone answer does.
         reopened = set(self._team.ruled) & set(team.disputed) if self._team else set()
         self._team = team
-        self.people.show_team(
-            team.people, team.agreement.text if team.agreement else None, len(team.disputed)
-        )
+        self.people.show_team(team.people, team.agreement, len(team.disputed))
         self.open.setText(f"To rule on: {len(team.disputed):,}")
         self.ruled.setText(f"Ruled: {len(team.ruled):,}")
         self._list(self._rows(), reopened.pop() if len(reopened) == 1 else self.dispute.row)
@@ -223,6 +222,10 @@ class PeoplePanel(QWidget):
         self.rule = tool_button("", self.ruling_wanted.emit, "primary", visible=False)
         for each in (self.split, self.collect, merge):
             each.setEnabled(not controller.is_demo)
+        self.classes = having(
+            TextGrid("The agreement on each class"), "bare", focusPolicy=NO_FOCUS, visible=False
+        )
+        self.classes.setToolTip(tip("Agreed: how often a second person names the class too, where one has"))
         self.lines: list[PersonLine] = []
         self._people = column(spacing=14)
         people = holding(column(self._people, STRETCH))
@@ -231,12 +234,18 @@ class PeoplePanel(QWidget):
         area.viewport().setAutoFillBackground(False)
         heading = row(text("Progress", "title"), STRETCH, self.split, self.collect, merge, spacing=6)
         progress = column(heading, self.words, (area, 1), self.beyond, spacing=12, margin=16)
-        agreeing = text("Agreement", "title"), self.agreement, row(self.rule, STRETCH), STRETCH
+        agreeing = (
+            text("Agreement", "title"),
+            self.agreement,
+            row(self.rule, STRETCH),
+            (self.classes, 100),
+            STRETCH,
+        )
         self.setLayout(
             row((framed(progress), 3), (framed(column(*agreeing, spacing=12, margin=16)), 2), spacing=6)
         )
 
-    def show_team(self, people: Sequence[PersonProgress], agreement: str | None, disputed: int) -> None:
+    def show_team(self, people: Sequence[PersonProgress], agreement: Agreement | None, disputed: int) -> None:
         state = self._controller.state
         split = state.split if state.split and state.split.people else None
         self.words.setText(_overview(state, self._controller.tracker.goal))
@@ -244,7 +253,11 @@ class PeoplePanel(QWidget):
         self.collect.setVisible(state.split is not None)
         self.beyond.setVisible(split is not None and split.place_of(state.annotator) is not None)
         self.beyond.setChecked(not state.keeps_to_share)
-        self.agreement.setText(agreement or "It is measured once two people have answered the same items.")
+        waiting = "It is measured once two people have answered the same items."
+        self.agreement.setText(agreement.text if agreement else waiting)
+        self.classes.setVisible(bool(table := agreement.table() if agreement else []))
+        if table:
+            self.classes.fill(table[0], table[1:])
         self.rule.setText(f"Rule on {counted(disputed, 'disagreement')}")
         self.rule.setAccessibleName(self.rule.text())
         self.rule.setVisible(bool(disputed))

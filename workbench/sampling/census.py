@@ -22,6 +22,7 @@ TOO_EARLY = (
     "Too few items have been drawn at random to count the classes. "
     'Answer some more; the goal "Count the classes" is the quickest way.'
 )
+LATER_SAY = 0.5  # of later, left-out guesses. They are better, but a model that was tuned flatters them
 _NEGLIGIBLE = 0.005  # of the pool
 
 
@@ -30,7 +31,7 @@ class _Stage:
     """One round's draws, or the checks, with their parts in the mean of their own stratum's draws."""
 
     draws: Draws
-    guesser: Round | None  # whose guesses it goes by
+    says: dict[Round | None, float]  # the rounds whose guesses it goes by, and by how much
     masses: Floats  # (strata,) the sum of its draws' parts
     weights: Floats  # (draws,) each one's part, divided by its chance within the stratum
     closed: Ints  # the rows that some of its draws could not have drawn
@@ -91,6 +92,11 @@ class Census:
         """With the whole pool as one unit."""
         return self._by_stratum.merged()
 
+    @property
+    def items(self) -> Sample:
+        """With each row as a unit."""
+        return self.sample_by(np.arange(self.size), self.size)
+
     @cached_property
     def _by_stratum(self) -> Sample:
         return self._sample(self.strata, self._sizes)
@@ -136,33 +142,32 @@ class Census:
             return Sample(known, known, np.zeros(count), rows[:0], np.empty(0), known[:0])
 
         # Every item starts out open and guessed. Then the few that were closed to some draws are put right.
-        filled, open_, errors = np.zeros(known.shape), np.zeros(count), []
-        all_masses = np.sum([stage.masses for stage in stages], axis=0)
-        for guesser in dict.fromkeys(stage.guesser for stage in stages):
-            own = [stage for stage in stages if stage.guesser is guesser]
-            masses = np.sum([stage.masses for stage in own], axis=0)
-            closed = np.concatenate([stage.closed for stage in own])
-            taken = np.concatenate([stage.closed_masses for stage in own])
-            drawn = np.concatenate([stage.draws.drawn_rows for stage in own])
-            answers = self._answers(drawn, each := np.arange(len(drawn)), len(drawn), np.ones(len(drawn)))
-            waiting = self._items(units, sizes, masses) - np.bincount(units[closed], taken, count)
+        drawn = np.concatenate([stage.draws.drawn_rows for stage in stages])
+        places = np.split(np.arange(len(drawn)), np.cumsum([len(stage.weights) for stage in stages])[:-1])
+        answers = self._answers(drawn, np.arange(len(drawn)), len(drawn), np.ones(len(drawn)))
+        errors, guessed = answers.copy(), np.zeros((count, len(self.names)))
+        for guesser in dict.fromkeys(each for stage in stages for each in stage.says):
+            says = {at: stage.says[guesser] for at, stage in enumerate(stages) if guesser in stage.says}
+            masses, closed, taken = _joined([stages[at] for at in says], list(says.values()))
+            own = np.concatenate([places[at] for at in says])
+            say = np.repeat(list(says.values()), [len(places[at]) for at in says])
             if guesser and (guesses := guesser.guesses if self._stated is None else guesser.stated_guesses):
-                guessed = self._guessed(guesser, guesses, units, count, masses)
-                filled[:, :UNUSABLE_COLUMN] += guessed - guesses.sums(closed, units[closed], count, taken)
-                answers[:, :UNUSABLE_COLUMN] -= guesses.sums(drawn, each, len(drawn))
+                guessed += self._guessed(guesser, guesses, units, count, masses)
+                guessed -= guesses.sums(closed, units[closed], count, taken)
+                errors[own, :UNUSABLE_COLUMN] -= guesses.sums(drawn[own], np.arange(len(own)), len(own), say)
             else:  # any constant will do, since it cancels under equal chances
-                mean = answers[:, :UNUSABLE_COLUMN].sum(axis=0) + 1 / len(self.names)
-                filled[:, :UNUSABLE_COLUMN] += np.outer(waiting, mean / mean.sum())
-                answers[:, :UNUSABLE_COLUMN] -= mean / mean.sum()
-            filled += self._answers(closed, units[closed], count, taken)
-            open_ += waiting
-            errors.append((drawn, np.concatenate([stage.weights for stage in own]), answers))
-        if len(undrawn := np.flatnonzero(all_masses == 0)):
+                mean = answers[own, :UNUSABLE_COLUMN].sum(axis=0) + 1 / len(self.names)
+                guessed += np.outer(self._open(units, sizes, masses, closed, taken), mean / mean.sum())
+                errors[own, :UNUSABLE_COLUMN] -= np.outer(say, mean / mean.sum())
+        masses, closed, taken = _joined(stages, [1.0] * len(stages))
+        filled = self._answers(closed, units[closed], count, taken)
+        filled[:, :UNUSABLE_COLUMN] += guessed
+        if len(undrawn := np.flatnonzero(masses == 0)):
             rows = np.flatnonzero(np.isin(self.strata, undrawn, kind="table"))
             filled += self._answers(rows, units[rows], count, np.ones(len(rows)))
-        drawn, weights, answers = map(np.concatenate, zip(*errors, strict=True))
-        kept = weights > 0
-        return Sample(known, filled, open_, units[drawn[kept]].astype(np.intp), weights[kept], answers[kept])
+        weights = np.concatenate([stage.weights for stage in stages])
+        kept, open_ = weights > 0, self._open(units, sizes, masses, closed, taken)
+        return Sample(known, filled, open_, units[drawn[kept]].astype(np.intp), weights[kept], errors[kept])
 
     def _answers(self, rows: Ints, bins: Ints, bin_count: int, weights: Floats) -> Floats:
         """(bin_count, k + 2) As `Guesses.sums`."""
@@ -176,14 +181,15 @@ class Census:
                 sums[:, column] = np.bincount(bins[named], weights[named] * stated[places], bin_count)
         return sums
 
-    def _items(self, units: Ints, sizes: Ints, masses: Floats) -> Floats:
-        """How many each unit has, if each counts by the mass of its stratum."""
-        if units is self.strata:
-            return masses * sizes
-        return np.bincount(units, masses[self.strata], len(sizes)).astype(float)
+    def _open(self, units: Ints, sizes: Ints, masses: Floats, closed: Ints, taken: Floats) -> Floats:
+        """Each unit's items, counted by their strata's `masses`, less what is `taken` off the `closed`."""
+        whole = (
+            masses * sizes if units is self.strata else np.bincount(units, masses[self.strata], len(sizes))
+        )
+        return np.maximum(whole - np.bincount(units[closed], taken, len(sizes)), 0.0)
 
     def _guessed(self, guesser: Round, guesses: Guesses, units: Ints, count: int, masses: Floats) -> Floats:
-        """As `_items`, for the guesses."""
+        """The sum of each unit's guesses, weighted by their strata's `masses`."""
         if units is not self.strata:
             return guesses.sums(slice(None), units, count, masses[self.strata])
         if (key := (self._layout, guesses)) not in guesser.totals:
@@ -225,13 +231,14 @@ class Census:
         places, lost = np.arange(len(left)), np.c_[np.ones(len(left)), theirs, is_unresolved]
         gone, gone_weight, unresolved = _sums_before(lost, of_left, places, of_draws, before).T
         members, total_weight, unevenness = self._population(round_)[:, of_draws]
-        spread = guesser.spread if guesser else 1 - 1 / len(self.names)
+        says = {round_: 1.0} if guesser is round_ else {round_: 1 - LATER_SAY, guesser: LATER_SAY}
+        spread = sum(say * (each.spread if each else 1 - 1 / len(self.names)) for each, say in says.items())
         unreached = unresolved + np.bincount(of_outside, is_unreached, count)[of_draws]
         parts = precisions(members - gone, np.full(len(before), spread), unevenness, unreached)
         masses = np.bincount(of_draws, parts, count).astype(float)
         later = masses[of_left] - _sums_before(parts[:, None], of_draws, before, of_left, places + 1)[:, 0]
         weights = parts * (total_weight - gone_weight) / own
-        return _Stage(draws, guesser, masses, weights, np.r_[outside, left], np.r_[masses[of_outside], later])
+        return _Stage(draws, says, masses, weights, np.r_[outside, left], np.r_[masses[of_outside], later])
 
     def _population(self, round_: Round | None) -> Floats:
         """(3, strata) Its rows, their weight, and their mean 1 / chance against that under equal chances."""
@@ -246,11 +253,18 @@ class Census:
         return round_.totals[self._layout]
 
 
-def _guessers(state: ProjectState, stages: list[Draws]) -> list[Round | None]:
-    """For each of `all_draws`, the round whose guesses it goes by: its own, or a later and better one.
+def _joined(stages: list[_Stage], says: list[float]) -> tuple[Floats, Ints, Floats]:
+    """Their `masses`, `closed` and `closed_masses` together."""
+    taken = [say * stage.closed_masses for stage, say in zip(stages, says, strict=True)]
+    closed = np.concatenate([stage.closed for stage in stages])
+    return np.array(says) @ [stage.masses for stage in stages], closed, np.concatenate(taken)
 
-    A round of a count also guesses each answered item without its answer. Those guesses are as good as fresh
-    ones only if nothing was taught in between but random draws: a person's picks might echo the answer.
+
+def _guessers(state: ProjectState, stages: list[Draws]) -> list[Round | None]:
+    """For each of `all_draws`, the latest round whose guesses it may go by.
+
+    A round of a count also guesses each answered item without its answer. Such guesses can be used
+    only if nothing was taught in between but random draws: a person's picks might echo the answer.
     """
     replies = state.tally().replies
     picks = replies.places[~(replies.were_drawn | replies.were_checks) & (replies.classes >= 0)]

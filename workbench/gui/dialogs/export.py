@@ -27,6 +27,7 @@ _NOUNS = {
     "card": "card",
     "counts": "counts",
     "crowd-kit": "answers",
+    "draws": "draws",
     "folders": "by class",
     "huggingface": "dataset",
     "model": "model",
@@ -153,7 +154,7 @@ class ExportDialog(Dialog):
                 self.preview.fill([], [])
                 return
             self._controller.sightings.add_labels(rows)
-            if model and labeled and plan.wants_predictions:
+            if (model and labeled and plan.wants_predictions) or plan.format == "draws":
                 self._controller.sightings.add(rows)
         try:
             self.preview.fill(

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from workbench.analysis.groups import groupings
 from workbench.core.errors import WorkbenchError
 from workbench.data.dataset import Dataset
 from workbench.data.features.recipe import Recipe
@@ -25,7 +26,7 @@ from workbench.goals.registry import GOALS, goal_named
 from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.widgets import Line, button, choices, having, refill, text
-from workbench.gui.goal_views import CLASS_OPTION, VIEWS, WORDS_OPTION, Percent
+from workbench.gui.goal_views import CLASS_OPTION, GROUPS_OPTION, VIEWS, WORDS_OPTION, Percent
 from workbench.project.state import ProjectState
 
 
@@ -50,12 +51,15 @@ class GoalChooser(QWidget):
         }
         self.wanted = choices("The class to find")
         self.wanted.setMaximumWidth(220)
+        self.groups, self._groups_before = choices("The groups"), asdict(goal).get(GROUPS_OPTION)
+        self.groups.setMaximumWidth(220)
+        self.set_groupings([])
         self.words = having(QLineEdit(), accessibleName="Words to start from")
         self._options, self._group = QStackedWidget(), QButtonGroup(self)
         self._options.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for place, (name, card) in enumerate(self.cards.items()):
             options = asdict(goal if goal.name == name else GOALS[name]())
-            editors = {CLASS_OPTION: self.wanted, **self.percents[name]}
+            editors = {CLASS_OPTION: self.wanted, GROUPS_OPTION: self.groups, **self.percents[name]}
             parts = re.split(r" ?\{(\w+)\} ?", VIEWS[name].options_line)
             # Words and options take turns. A word may be an option's name too, as "confidence" is.
             shown = (editors[part] if at % 2 else text(part) for at, part in enumerate(parts))
@@ -77,6 +81,13 @@ class GoalChooser(QWidget):
         entries = [("Choose a class…", None), *((name, name) for name in names)]
         refill(self.wanted, entries, self.wanted.currentData() or self._wanted_before)
 
+    def set_groupings(self, columns: Sequence[str]) -> None:
+        before = [self._groups_before] if self._groups_before else []
+        offered = [*before, *([name] for name in columns if [name] not in before)]
+        entries = [("all items", None), *((f"each {' and '.join(by)}", by) for by in offered)]
+        refill(self.groups, entries)
+        self.groups.setCurrentIndex(len(before))
+
     def set_datasets(self, datasets: Sequence[Dataset], recipe: Recipe) -> None:
         has_texts = any(map(_has_texts, datasets))
         self.words.setVisible(has_texts or (datasets[0].has_images and recipe.reads_words(IMAGE)))
@@ -93,6 +104,8 @@ class GoalChooser(QWidget):
             if self.wanted.currentData() is None:
                 raise WorkbenchError("Choose the class to find.")
             options[CLASS_OPTION] = self.wanted.currentData()
+        if GROUPS_OPTION in options:
+            options[GROUPS_OPTION] = self.groups.currentData()
         if WORDS_OPTION in options and not self.words.isHidden():
             options[WORDS_OPTION] = self.words.text().strip()
         return goal_named(name, options)
@@ -103,6 +116,7 @@ class GoalDialog(Dialog):
         super().__init__(parent, "Goal", "Set the goal")
         self.goal, self.chooser = goal, GoalChooser(goal)
         self.chooser.set_classes(state.classes.names)
+        self.chooser.set_groupings(groupings(state))
         self.chooser.set_datasets(state.pool.datasets, state.spec.recipe)
         self.chooser.wanted.activated.connect(self.problem.clear)
         kept = "No label is lost: your blind answers count towards the new goal too, and you can change back."

@@ -20,6 +20,21 @@ from workbench.storage.records import ClassRecord
 
 Groups = Mapping[str, Mapping[str, Share] | None]
 
+_WORDS = {
+    "class": (
+        "How common each class is",
+        "Estimated shares",
+        "Share",
+        "As you would name the classes, among all the items and not only the labeled ones.",
+    ),
+    "probability": (
+        "How likely you find each class, on average",
+        "Mean stated probabilities",
+        "Mean probability",
+        "The mean of the probabilities that you would give to all the items. It is not a count of items.",
+    ),
+}
+
 
 @dataclass(frozen=True)
 class _Bar:
@@ -30,7 +45,7 @@ class _Bar:
 
 
 class SharesPlot(PlotPanel):
-    """A bar on each line. With groups, a line of its own heads each one."""
+    """A bar on each line. With groups, a line of its own heads each class, so that they can be compared."""
 
     def __init__(self, most_lines: int, in_full: bool) -> None:
         """`in_full` gives the counts their intervals too."""
@@ -52,26 +67,32 @@ class SharesPlot(PlotPanel):
         self.key.hide()
         self.apply_theme()
 
-    def show_shares(self, groups: Groups, classes: ClassList, by: str | None = None) -> None:
+    def show_shares(
+        self, groups: Groups, classes: ClassList, by: str | None = None, of: str = "class"
+    ) -> None:
         colour_of = {record.name: record.colour for record in classes.active}
-        self.bars, lines = [], list[_Bar | str]()
-        for group, shares in groups.items():
-            bars = [_Bar(group, name, colour_of[name], share) for name, share in (shares or {}).items()]
-            if by is not None and bars:
-                lines.append(
-                    f"{abridged(by, 20)}: {abridged(group, 24)} ({counted(bars[0].share.items, 'item')})"
-                )
-            elif len(bars) > self._most_lines:
-                bars.sort(key=lambda bar: -bar.share.estimate)
-            self.bars += bars
-            lines += bars
+        self.bars = [
+            _Bar(group, name, colour_of[name], share)
+            for group, shares in groups.items()
+            for name, share in (shares or {}).items()
+        ]
+        lines = list[_Bar | str](self.bars)
+        if by is not None:
+            lines = []
+            for name in colour_of if self.bars else ():
+                lines.append(f"{abridged(name, 28)}, by {abridged(by, 40)}")
+                lines += [bar for bar in self.bars if bar.name == name]
+        elif len(lines) > self._most_lines:
+            lines[:] = sorted(self.bars, key=lambda bar: -bar.share.estimate)
+        title, term, self.axis_labels["bottom"], meaning = _WORDS[of]
+        self.name(title, term)
         self.lines = lines[: self._most_lines]
         drawn = {place: line for place, line in enumerate(self.lines) if isinstance(line, _Bar)}
         self._draw(drawn)
         left_out = len(self.bars) - len(drawn)
         self.headline.setText(f"{left_out:,} more not shown" if left_out else "with 95% intervals")
         self.explain(
-            "As you would name the classes, among all the items and not only the labeled ones.",
+            meaning,
             "" if self.lines else "Appears after more answers to items drawn at random",
         )
 
@@ -87,10 +108,11 @@ class SharesPlot(PlotPanel):
         return line if isinstance(line, str) else f"{line.name}: {share_words(line.share, True)}"
 
     def table(self) -> PlottedNumbers:
-        header = ["group", "class", "share", "share_low", "share_high", "count", "count_low", "count_high"]
-        return header, [
-            [bar.group, bar.name, bar.share.estimate, bar.share.low, bar.share.high, *bar.share.counts]
-            for bar in self.bars
+        are_counts = all(bar.share.of == "class" for bar in self.bars)
+        figures = ["share", "count"] if are_counts else ["mean_probability"]
+        return ["group", "class", *(name + end for name in figures for end in ("", "_low", "_high"))], [
+            [b.group, b.name, b.share.estimate, b.share.low, b.share.high, *b.share.counts * are_counts]
+            for b in self.bars
         ]
 
     def _draw(self, drawn: dict[int, _Bar]) -> None:
@@ -107,7 +129,10 @@ class SharesPlot(PlotPanel):
             padding=0,
         )
         self.plot.getAxis("bottom").setTicks([self.ticks(0, min(widest, 1), 8 if self._in_full else 2, True)])
-        names = {place: abridged(bar.name, 28 if self._in_full else 14) for place, bar in drawn.items()}
+        names = {
+            place: abridged(bar.group or bar.name, 28 if self._in_full else 14)
+            for place, bar in drawn.items()
+        }
         self._draw_headings()
         figures = {place: share_words(bar.share, self._in_full) for place, bar in drawn.items()}
         metrics = QFontMetrics(self.font() if self._in_full else small_font())
@@ -132,6 +157,8 @@ class SharesPlot(PlotPanel):
 def share_words(share: Share, in_full: bool) -> str:
     count, least, most = share.counts
     words = "{:.1%} ({:.1f}–{:.1f})".format(share.estimate, *share.percent_ends)
+    if share.of != "class":
+        return words
     return f"{words} · {counted(count, 'item')} ({least:,}–{most:,})" if in_full else f"{words} · {count:,}"
 
 

@@ -10,6 +10,7 @@ from workbench.core.limits import TABLE_SUFFIXES
 from workbench.core.progress import Progress
 from workbench.data.tables import Role
 from workbench.io.exports import card, hugging_face, images, label_studio, writers
+from workbench.io.exports.draws import draw_sheet
 from workbench.io.exports.label_sheets import ExportedItems, answer_sheet, count_sheet, joined_sheet
 from workbench.io.exports.sheet import EXPORTING, TEXT, WHOLE, Export, ExportPlan, Sheet
 from workbench.io.portable.distillation import distilled, outline
@@ -32,7 +33,8 @@ SHEET_WRITERS: dict[str, Callable[[Sheet, Path, Progress], None]] = {
 
 
 def _item_sheet(job: Export) -> Sheet:
-    return joined_sheet(job) if job.plan.with_table else ExportedItems(job).sheet()
+    sheet = ExportedItems(job).sheet()
+    return joined_sheet(job, sheet) if job.plan.with_table else sheet
 
 
 def _write_sheet(job: Export, out: Path) -> int:
@@ -155,6 +157,14 @@ FORMATS = {
         ".csv",
         (),
         count_sheet,
+    ),
+    "draws": Format(
+        "Draws for a statistician",
+        "Every item with its answer, guesses and weights, from which R or Python gives the same shares, "
+        "differences and regressions. The manual shows how.",
+        ".csv",
+        ("with_table",),
+        draw_sheet,
     ),
     "card": Format(
         "Dataset card",

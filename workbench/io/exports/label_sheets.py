@@ -317,10 +317,11 @@ def count_sheet(job: Export) -> Sheet:
     return Sheet.of([dict(zip(types, row, strict=True)) for row in rows], types, legend.OF_COUNTS)
 
 
-def joined_sheet(job: Export) -> Sheet:
-    pool, appended = job.state.pool, ExportedItems(job).sheet()
+def joined_sheet(job: Export, appended: Sheet) -> Sheet:
+    """The user's own table, with the columns of a sheet that has a row for each of its rows."""
+    pool = job.state.pool
     written = pool.tables[0].written_names
-    cells = own_columns(job, _column_names(pool), typed=job.plan.format != "csv")
+    cells = own_columns(job, _column_names(pool), typed=job.plan.format not in ("csv", "draws"))
     cells = {written.get(name, name): column for name, column in cells.items()}
     own, id_column = {name_key(name) for name in cells}, pool.spec.id_column or ""
     has_id = name_key(written.get(id_column, id_column)) == "id"

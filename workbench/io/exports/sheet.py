@@ -43,7 +43,7 @@ class ExportPlan:
 
     @property
     def wants_every_item(self) -> bool:
-        return self.with_table or self.whole_pool
+        return self.with_table or self.whole_pool or self.format == "draws"
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def sections(job: Export) -> list[Section]:
         *_shares(state),
         *_probabilities(job),
         _accuracy(job),
-        *([Section("Agreement between people", team.text)] if team else []),
+        *([Section("Agreement between people", team.text, tuple(team.table()))] if team else []),
         Section("Methods", _methods(job)),
         *_goal_methods(state),
         *([Section("Suggestions from other models", told)] if (told := methods_paragraph(state)) else []),

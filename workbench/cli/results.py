@@ -1,0 +1,117 @@
+"""The commands that report on a project's goal, and analyse its answers."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, echo
+
+from workbench.cli import options
+from workbench.cli.terminal import opened, print_table
+
+if TYPE_CHECKING:
+    from workbench.core.results import Share
+
+_Class = Annotated[str, Argument(metavar="CLASS", help="The class whose share is analysed.")]
+_Json = Annotated[bool, Option("--json", help="Print JSON.")]
+_Of = Annotated[
+    str, Option(help="class (the share that is named), or probability (the mean that is stated).")
+]
+_About = Annotated[str, Option(help="The intervals are about a population behind the items, or the pool.")]
+_BY = Option(metavar="COLUMN", help="A column that makes groups, or 'subfolder'. Repeat it for several.")
+
+
+def status(
+    project: options.ProjectFile,
+    by: Annotated[list[str] | None, _BY] = None,
+    each_group: Annotated[
+        bool, Option("--each-group", help="With --goal count, aim the margin at each group of --by.")
+    ] = False,
+    of: _Of = "class",
+    as_json: _Json = False,
+    download: options.DownloadFlag = None,
+    *,
+    goal: options.GoalGroup,
+) -> None:
+    """Say how far the goal is, or state its result. With --goal, change the goal first."""
+    from workbench.core.errors import WorkbenchError
+    from workbench.goals.registry import GOALS
+
+    if each_group and not (goal and by):
+        raise WorkbenchError("--each-group needs --goal count, and --by with a column.")
+    with opened(project, download) as (target, _):
+        if goal:
+            target.set_goal(**(goal | {"by": by} if each_group else goal))
+        now, chosen = target.goal_status(), target.goal
+        by = by or chosen.get("by")
+        shares: Any = target.shares(by, of)
+        labeled, items = len(target.labels()), len(target.items)
+    if by and shares:
+        shares = {", ".join(cells): found for cells, found in shares.items()}
+    if as_json:
+        report = asdict(now) | {"options": chosen, "items": items, "labeled": labeled, "shares": shares}
+        echo(json.dumps(report, indent=2, default=asdict))
+        return
+    echo(f"Goal: {GOALS[now.goal].title}. Labeled: {labeled:,} of {items:,} items.\n{now.text}")
+    if now.labels_left and not now.reached:
+        echo(f"Answers still needed, roughly: {now.labels_left:,}.")
+    if shares:
+        _print_shares(shares if by else {"": shares}, [", ".join(by)] if by else [], of == "class")
+    elif by:
+        echo("Too few items have been drawn at random to give the classes' shares.")
+
+
+def _print_shares(groups: dict[str, dict[str, "Share"]], by: list[str], are_counts: bool) -> None:
+    """A class's groups stand together."""
+    rows = (
+        [
+            *[group] * len(by),
+            name,
+            "{:.1%} ({:.1f}% to {:.1f}%)".format(shares[name].estimate, *shares[name].percent_ends),
+            *["{:,} ({:,} to {:,})".format(*shares[name].counts)] * are_counts,
+        ]
+        for name in next(iter(groups.values()))
+        for group, shares in groups.items()
+    )
+    figures = ["Share (95% interval)", "Items"] if are_counts else ["Mean stated probability (95% interval)"]
+    echo()
+    print_table([*by, "Class", *figures], rows)
+
+
+def compare(
+    project: options.ProjectFile,
+    class_name: _Class,
+    by: Annotated[list[str], _BY],
+    first: Annotated[str | None, Argument(help="A group. Name two, unless there are only two.")] = None,
+    second: Annotated[str | None, Argument(help="The group whose share is subtracted.")] = None,
+    about: _About = "population",
+    of: _Of = "class",
+    as_json: _Json = False,
+) -> None:
+    """Give the difference in a class's share between two groups, with a 95% interval."""
+    with opened(project) as (target, _):
+        found = target.compare(class_name, by, None if first is None else (first, second), about=about, of=of)
+    echo(json.dumps(asdict(found), indent=2) if as_json else f"{found.text}\n\n{found.methods}")
+
+
+def regress(
+    project: options.ProjectFile,
+    class_name: _Class,
+    on: Annotated[list[str], Option(metavar="COLUMN", help="A column to regress on. Repeat it for several.")],
+    kind: Annotated[str, Option(help="logistic or linear.")] = "logistic",
+    categorical: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="One of those, whose numbers are only codes.")
+    ] = None,
+    about: _About = "population",
+    of: _Of = "class",
+    as_json: _Json = False,
+) -> None:
+    """Regress a class on columns, with 95% intervals."""
+    with opened(project) as (target, _):
+        found = target.regress(class_name, on, kind, categorical=categorical, about=about, of=of)
+    if as_json:
+        echo(json.dumps(asdict(found), indent=2))
+        return
+    header, *rows = found.table()
+    print_table(header, rows)
+    echo(f"\n{found.text}\n\n{found.methods}")

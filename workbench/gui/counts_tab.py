@@ -1,0 +1,230 @@
+"""The Counts tab: the classes' shares of the pool and of its groups, and comparisons for a paper."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QApplication, QComboBox, QHeaderView, QListWidget, QListWidgetItem, QWidget
+
+from workbench.analysis.groups import Grouping, grouping, groupings
+from workbench.analysis.predictors import predictors
+from workbench.core.errors import WorkbenchError
+from workbench.core.results import Difference, Regression
+from workbench.goals.comparisons import compare, regress
+from workbench.goals.results import shares, shares_by
+from workbench.gui.common.layout import STRETCH, beside, column, framed, holding, row, scrolling
+from workbench.gui.common.widgets import (
+    Line,
+    TextGrid,
+    button,
+    choices,
+    command_button,
+    having,
+    hide_if,
+    narrowable,
+    refill,
+    selectable,
+    text,
+)
+from workbench.gui.common.workers import Job
+from workbench.gui.goal_views import aimed_at, view_of
+from workbench.gui.plots.bars import Groups, SharesPlot
+from workbench.gui.session.background_tab import BackgroundTab
+from workbench.gui.session.controller import Controller
+from workbench.log.classes import ClassList
+from workbench.project.state import ProjectState
+
+_MOST_LINES, _MOST_TERMS_IN_SIGHT = 240, 8
+_LINE_HEIGHT, _TALL_LINE_HEIGHT, _AROUND_LINES = 24, 48, 90
+_QUANTITIES = [("Share of the items", "class"), ("Mean stated probability", "probability")]
+_KINDS = [
+    ("Difference between two groups", "difference"),
+    ("Logistic regression", "logistic"),
+    ("Linear regression", "linear"),
+]
+_ABOUT = [("About such items in general", "population"), ("About these items only", "pool")]
+
+
+@dataclass(frozen=True, eq=False)
+class _Counted:
+    groupings: list[str]
+    predictors: list[str]
+    classes: ClassList
+    of: str
+    grouping: Grouping | None = None
+    shares: Groups | None = None
+    problem: str = ""
+    comparison: Difference | Regression | str = ""  # or why there is none
+
+
+class CountsTab(BackgroundTab):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.of = choices("What to estimate", _QUANTITIES)
+        self.by, self.and_by = choices("Count by"), choices("A second column to count by")
+        self.plot, self.hint = SharesPlot(_MOST_LINES, in_full=True), Line(role="muted")
+        hint = "Draw items until each of these groups has the margin of error that your goal asks for"
+        self.aim = button("Narrow each group's interval", self._aim, hint=hint, visible=False)
+        self.export = command_button("Export the counts…", "Export the counts…")
+        hide_if(controller.is_demo, self.export)
+        self.comparison = ComparisonPanel()
+        self._groupings: list[str] | None = None
+        shown = column(
+            row(self.of, self.by, self.and_by, STRETCH, self.export),
+            (scrolling(holding(column(self.plot, STRETCH))), 1),
+            row((self.hint, 1), self.aim),
+            spacing=6,
+        )
+        self.setLayout(column(beside(shown, self.comparison, 400)))
+        for box in (self.of, self.by, self.and_by):
+            box.currentIndexChanged.connect(self.outdate)
+        self.comparison.changed.connect(self.outdate)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that are counted by."""
+        first, second = self.by.currentData(), self.and_by.currentData()
+        return list(dict.fromkeys(filter(None, [first, first and second])))
+
+    def refresh(self) -> None:
+        state, wanted, of = self.controller.state.frozen(), self.columns, self.of.currentData()
+        if self._groupings is None:
+            wanted = self.controller.tracker.goal.options(state.classes).get("by", [])
+        request = self.comparison.request()
+
+        def work(_: Job) -> _Counted:
+            found = _Counted(groupings(state), predictors(state), state.classes, of)
+            try:
+                groups = grouping(state, by) if (by := [c for c in wanted if c in found.groupings]) else None
+            except WorkbenchError as error:
+                return replace(found, problem=str(error))
+            counted: Groups = {"": shares(state, of)}
+            if groups:
+                counted = dict(zip(groups.names, (shares_by(state, by, of) or {}).values(), strict=False))
+            return replace(found, grouping=groups, shares=counted, comparison=request.run(state, groups, of))
+
+        self.worker.submit(work, self._show, self.report)
+
+    def _show(self, found: _Counted) -> None:
+        groups, goal = found.grouping, self.controller.tracker.goal
+        if found.groupings != self._groupings:
+            self._groupings, (first, second, *_) = (
+                found.groupings,
+                [*(groups.columns if groups else ()), 0, 0],
+            )
+            refill(self.by, [("All items together", None), *((f"By {c}", c) for c in found.groupings)], first)
+            refill(
+                self.and_by, [("and nothing else", None), *((f"and {c}", c) for c in found.groupings)], second
+            )
+        self.and_by.setVisible(bool(self.columns) and len(found.groupings) > 1)
+        self.plot.show_shares(found.shares or {}, found.classes, groups.title if groups else None, found.of)
+        lines = len(self.plot.lines) or 4
+        self.plot.setFixedHeight(
+            _AROUND_LINES + max(lines * _LINE_HEIGHT, min(lines * _TALL_LINE_HEIGHT, 440))
+        )
+        self.export.setEnabled(bool(self.plot.bars))
+        self.aim.setVisible(
+            bool(groups and not self.controller.is_demo and aimed_at(goal, self.columns) != goal)
+        )
+        self.hint.setText(found.problem or view_of(goal).on_counts)
+        self.comparison.show_found(found)
+
+    def _aim(self) -> None:
+        self.controller.set_goal(aimed_at(self.controller.tracker.goal, self.columns))
+        self.outdate()
+
+
+@dataclass(frozen=True)
+class _Request:
+    kind: str
+    class_name: str | None
+    pair: tuple[str | None, str | None]
+    columns: list[str]
+    about: str
+
+    def run(self, state: ProjectState, groups: Grouping | None, of: str) -> Difference | Regression | str:
+        """For a worker. Whatever is not on offer any more gives way to the first that is."""
+        names = state.classes.names
+        name = self.class_name if self.class_name in names else names[0]
+        try:
+            if self.kind != "difference":
+                if not self.columns:
+                    return "Tick the columns that may bear on the class."
+                return regress(state, name, self.columns, self.kind, None, self.about, of)
+            if groups is None:
+                return "To compare two groups, choose a column to count by, above the plot."
+            pair = self.pair if set(self.pair) <= set(groups.names) else groups.names[:2]
+            return compare(state, name, groups.columns, pair, self.about, of)
+        except WorkbenchError as error:
+            return str(error)
+
+
+class ComparisonPanel(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kind, self.about = choices("The analysis", _KINDS), choices("What the interval is about", _ABOUT)
+        self.wanted, self.first, self.second = (
+            narrowable(choices(name)) for name in ("The class", "The first group", "The second group")
+        )
+        self.columns = having(QListWidget(), accessibleName="The columns", maximumHeight=104, visible=False)
+        self.terms = having(TextGrid("The regression's terms"), visible=False)
+        self.words = selectable(text(wrap=True))
+        self.copy = button("Copy for a paper", self._copy, hint="The result, and a paragraph on the method")
+        self._pair = holding(row((self.first, 1), text("minus", "muted"), (self.second, 1)))
+        self._for_paper = ""
+        chosen = row(text("Class", "muted"), (self.wanted, 1)), self._pair, self.columns, self.about
+        parts = text("Compare", "title"), self.kind, *chosen, self.terms, self.words, row(self.copy, STRETCH)
+        self.setLayout(column(scrolling(framed(column(*parts, STRETCH, margin=12)))))
+        for box in (self.kind, self.about, self.wanted, self.first, self.second):
+            box.currentIndexChanged.connect(self.changed)
+        self.columns.itemChanged.connect(self.changed)
+
+    def request(self) -> _Request:
+        ticked = [item.text() for item in self._items() if item.checkState() == Qt.CheckState.Checked]
+        pair = self.first.currentData(), self.second.currentData()
+        return _Request(
+            self.kind.currentData(), self.wanted.currentData(), pair, ticked, self.about.currentData()
+        )
+
+    def show_found(self, found: _Counted) -> None:
+        request, result = self.request(), found.comparison or found.problem
+        names = found.grouping.names if found.grouping else []
+        pair = request.pair if set(request.pair) <= set(names) else [*names, None, None]
+        _offer(self.wanted, list(found.classes.names), request.class_name)
+        _offer(self.first, names, pair[0])
+        _offer(self.second, names, pair[1])
+        if [item.text() for item in self._items()] != found.predictors:
+            with QSignalBlocker(self.columns):
+                self.columns.clear()
+                self.columns.addItems(found.predictors)
+                for item in self._items():
+                    item.setCheckState(Qt.CheckState(2 * (item.text() in request.columns)))
+        self._pair.setVisible(request.kind == "difference" and bool(names))
+        self.columns.setVisible(request.kind != "difference")
+        self.terms.setVisible(isinstance(result, Regression))
+        self.copy.setVisible(not isinstance(result, str))
+        self.words.setText(result if isinstance(result, str) else result.text)
+        if isinstance(result, Regression):
+            header, *lines = result.table()
+            self.terms.fill(header, lines)
+            self.terms.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+            rows = min(len(lines), _MOST_TERMS_IN_SIGHT) * self.terms.rowHeight(0)
+            self.terms.setFixedHeight(rows + self.terms.horizontalHeader().sizeHint().height() + 4)
+        table = ["\n".join(map("\t".join, result.table()))] if isinstance(result, Regression) else []
+        self._for_paper = (
+            "" if isinstance(result, str) else "\n\n".join([*table, result.text, result.methods])
+        )
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.columns.item(place) for place in range(self.columns.count())]
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self._for_paper)
+
+
+def _offer(box: QComboBox, names: list[str], current: Any) -> None:
+    """A list that is open is left alone, unless its entries have changed."""
+    if [box.itemData(place) for place in range(box.count())] != names:
+        refill(box, ((name, name) for name in names), current)

@@ -1,0 +1,48 @@
+"""The random draws with their guesses and weights, from which others can repeat an analysis."""
+
+import numpy as np
+import pyarrow as pa
+
+from workbench.core.errors import WorkbenchError
+from workbench.inference.sums import UNUSABLE_COLUMN
+from workbench.io.exports.label_sheets import joined_sheet
+from workbench.io.exports.sheet import TEXT, Columns, Export, Sheet
+from workbench.sampling.census import TOO_EARLY, Census
+
+_MEANINGS = {
+    "id": "The item.",
+    "answer": "The class that was named blind. Empty for every other item.",
+    "weight": "The draw's part in the mean of all draws, divided by its chance. 0 if the item was not drawn.",
+    "open": "The part of the draws to which the item was still open, so that its guess stood in for it.",
+    "classed": "The sum of the filled columns. It is below 1 for items that are unusable or were skipped.",
+}
+
+
+def draw_sheet(job: Export) -> Sheet:
+    """A row for every item, since the guesses for those that were not drawn are part of each estimate."""
+    census, ids = Census.of(job.state), job.state.pool.arrow_ids
+    if census.is_too_early:
+        raise WorkbenchError(TOO_EARLY)
+    sample, names = census.items, census.names
+    weights, guesses = np.zeros(census.size), np.zeros((census.size, len(names)))
+    weights[sample.units] = sample.weights
+    guesses[sample.units] = (sample.known[sample.units] - sample.errors)[:, :UNUSABLE_COLUMN]
+
+    def part(which: slice) -> Columns:
+        classes, filled = census.columns[which], sample.filled[which, :UNUSABLE_COLUMN]
+        answers = pa.array(names, TEXT).take(pa.array(classes, mask=classes >= len(names)))
+        numbers = {"weight": weights[which], "open": sample.open[which], "classed": filled.sum(axis=1)}
+        numbers |= {f"filled_{name}": filled[:, at] for at, name in enumerate(names)}
+        columns = {name: pa.array(values.round(12) + 0.0) for name, values in numbers.items()}
+        for at, name in enumerate(names):
+            columns[f"guess_{name}"] = pa.array(guesses[which, at].round(12) + 0.0, mask=weights[which] == 0)
+        return {"id": ids[which], "answer": answers} | columns
+
+    meanings = dict(_MEANINGS)
+    for name in names:
+        meanings[f"filled_{name}"] = (
+            f"The guess of {name} while the item was open, and its answer after that."
+        )
+        meanings[f"guess_{name}"] = f"The guess of {name} against which a drawn item's answer is held."
+    sheet = Sheet(census.size, part, meanings=meanings)
+    return joined_sheet(job, sheet) if job.plan.with_table else sheet
