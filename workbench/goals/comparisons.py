@@ -10,7 +10,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import Difference, Regression, Term
 from workbench.goals.base import items, whose_evidence
-from workbench.goals.count import how_predicted
+from workbench.goals.count import how_predicted, listed
 from workbench.inference.regression import first_redundant, regression
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample
 from workbench.project.state import ProjectState
@@ -83,7 +83,7 @@ def regress(
     unit = f"log odds of {analysis.class_name}" if kind == "logistic" else analysis.outcome
     text = f"Each term is the change in the {unit} for one unit more, with the other terms held equal."
     subject = f"{'the stated probability of' if of == 'probability' else 'being'} {analysis.class_name}"
-    columns = ", ".join(each.name for each in predictors)
+    columns = listed([each.name for each in predictors])
     methods = analysis.methods(f"We fitted a {kind} regression of {subject} on {columns}", notes)
     return Regression(terms, len(rows), " ".join([text, *notes, analysis.scope]), methods)
 
@@ -115,7 +115,7 @@ class _Analysis:
         self._column = state.classes.index(class_name)
         self.class_name = state.classes.names[self._column]
         self.outcome = f"{'mean stated probability' if of == 'probability' else 'share'} of {self.class_name}"
-        self.scope = f"It is about {ABOUT[about]}."
+        self.scope = f"The result is about {ABOUT[about]}."
         self._sample: Sample = self._census.items.of_units(rows)
 
     def require(self, members: Bools, subject: str, aim: str, fewest: int = FEWEST_DRAWS) -> None:

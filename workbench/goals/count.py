@@ -32,7 +32,7 @@ from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample,
 from workbench.learning.choice import Choice
 from workbench.log.classes import ClassList
 from workbench.project.state import ProjectState
-from workbench.sampling.census import FEWEST_DRAWS, LATER_SAY, Census
+from workbench.sampling.census import FEWEST_DRAWS, Census
 from workbench.sampling.draws import Draws, replay
 from workbench.sampling.rounds import rounds_in_force
 
@@ -298,13 +298,13 @@ def _statement(state: ProjectState, census: Census, groups: Grouping | None, wid
         sentences = [f"Each class's share of {whole} is known {how}."]
     elif is_exact:
         parts = [f"{s.counts[0]:,} ({_percent(s.estimate)}) are {name}" for name, s in shares.items()]
-        sentences = [f"Of {whole}, {_listed(parts)}. Every item has an answer."]
+        sentences = [f"Of {whole}, {listed(parts)}. Every item has an answer."]
     else:
         parts = [
             "{} are {} ({:.1f} to {:.1f}%)".format(_percent(s.estimate), name, *s.percent_ends)
             for name, s in shares.items()
         ]
-        sentences = [f"Of {whole}, an estimated {_listed(parts)}."]
+        sentences = [f"Of {whole}, an estimated {listed(parts)}."]
     if groups and not is_exact:
         sentences.append(
             f"In each of the {len(groups.cells)} groups by {groups.title}, every share has a margin of error "
@@ -362,7 +362,7 @@ def _methods(state: ProjectState, census: Census, margin: float, groups: Groupin
         ways.append(f"{others:,} were drawn as random checks or for an audit")
     within = f" within each group by {groups.title}" if groups else ""
     text += (
-        f" Of the items, {_listed(ways)}. Each draw gave an estimate of every class's count{within}: the "
+        f" Of the items, {listed(ways)}. Each draw gave an estimate of every class's count{within}: the "
         "blind answers, plus the predictions for the other items, plus the drawn item's prediction error "
         f"divided by its probability (Zrnic and Candès 2024; Hamilton et al. 2025). {how_predicted(census)} "
         "These estimates were averaged, each weighted by its expected precision. The intervals are normal "
@@ -376,8 +376,8 @@ def _methods(state: ProjectState, census: Census, margin: float, groups: Groupin
 def how_predicted(census: Census) -> str:
     if census.uses_later_guesses:
         return (
-            f"A drawn item's prediction was a blend of one that was fixed before the draw and, for "
-            f"{LATER_SAY:.0%}, a later one from leave-one-out cross-validation."
+            "Each prediction was the mean of one that was fixed before the draw and a later one, which for a "
+            "drawn item came from leave-one-out cross-validation."
         )
     return "The predictions were fixed before each draw."
 
@@ -396,5 +396,5 @@ def _percent(share: float) -> str:
     return f"{100 * share:.{2 if 0 < min(share, 1 - share) < 0.001 else 1}f}%"
 
 
-def _listed(parts: Sequence[str]) -> str:
+def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
