@@ -116,8 +116,13 @@ class CountsTab(BackgroundTab):
             refill(
                 self.and_by, [("and nothing else", None), *((f"and {c}", c) for c in found.groupings)], second
             )
+        self.comparison.show_found(found)
         self.and_by.setVisible(bool(self.columns) and len(found.groupings) > 1)
-        self.plot.show_shares(found.shares or {}, found.classes, groups.title if groups else None, found.of)
+        shown, hint = found.shares or {}, found.problem or view_of(goal).on_counts
+        if groups and (len(shown) + 1) * len(found.classes) > _MOST_LINES:
+            name, hint = self.comparison.wanted.currentData(), "Only the class chosen at the right fits here."
+            shown = {group: {name: each[name]} for group, each in shown.items() if each}
+        self.plot.show_shares(shown, found.classes, groups.title if groups else None, found.of)
         lines = len(self.plot.lines) or 4
         self.plot.setFixedHeight(
             _AROUND_LINES + max(lines * _LINE_HEIGHT, min(lines * _TALL_LINE_HEIGHT, 440))
@@ -126,8 +131,7 @@ class CountsTab(BackgroundTab):
         self.aim.setVisible(
             bool(groups and not self.controller.is_demo and aimed_at(goal, self.columns) != goal)
         )
-        self.hint.setText(found.problem or view_of(goal).on_counts)
-        self.comparison.show_found(found)
+        self.hint.setText(hint)
 
     def _aim(self) -> None:
         self.controller.set_goal(aimed_at(self.controller.tracker.goal, self.columns))

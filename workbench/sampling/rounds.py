@@ -72,7 +72,7 @@ class Round:
             planes=zlib.compress(b"".join(plane[order].tobytes() for plane in planes.values()), 1),
         )
         made = cls(record, state)
-        made.order  # noqa: B018 - worked out here, in the worker
+        made.order, made.weight_counts  # noqa: B018 - worked out here, in the worker
         return made
 
     def is_next_in(self, state: ProjectState) -> bool:
@@ -100,6 +100,11 @@ class Round:
         """A byte is too little where small groups are to be drawn as often as large ones."""
         weights, emphasis = self.planes["weights"], self.planes.get("emphasis")
         return weights if emphasis is None else weights * EMPHASIS[emphasis]
+
+    @cached_property
+    def weight_counts(self) -> tuple[Ints, Ints]:
+        """The different weights in rising order, and how many rows have each."""
+        return np.unique(self.weights, return_counts=True)
 
     @cached_property
     def outside(self) -> Ints:

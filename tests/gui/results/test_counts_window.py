@@ -1,5 +1,6 @@
 """Comparing groups on the Counts tab."""
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
@@ -37,5 +38,10 @@ def test_groups_are_compared_and_the_count_is_aimed_at_them(app, flock):
     click(page.aim)
     app.settle()
     assert project.goal == {"name": "count", "margin": 0.02, "by": ["coast"]} and not page.aim.isVisible()
+    tab(app, "Label")
+    app.label(truth, 1)
+    app.settle()
+    chances = app.view.label.dashboard.sampling.pool
+    assert chances.heights @ chances.counts == pytest.approx(1) and chances.counts.sum() == 240 - 71
     app.menu("Goal…", go)
     assert project.goal["by"] == ["coast"]

@@ -79,7 +79,7 @@ class SharesPlot(PlotPanel):
         lines = list[_Bar | str](self.bars)
         if by is not None:
             lines = []
-            for name in colour_of if self.bars else ():
+            for name in dict.fromkeys(bar.name for bar in self.bars):
                 lines.append(f"{abridged(name, 28)}, by {abridged(by, 40)}")
                 lines += [bar for bar in self.bars if bar.name == name]
         elif len(lines) > self._most_lines:

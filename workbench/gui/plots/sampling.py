@@ -54,10 +54,10 @@ def _drawn_from(state: ProjectState, choice: Choice) -> PoolChances:
     chance = choice.sampling_probability
     draws = goal_of(state).draws_under_way(state) if choice.reason is Reason.SAMPLE else None
     if draws and draws.round and draws.next_row == choice.row:
-        weights = draws.round.weights
-        counts = np.bincount(weights, minlength=256) - np.bincount(weights[draws.rows], minlength=256)
-        levels = np.flatnonzero(counts[1:])[::-1] + 1
-        return PoolChances(levels * chance / weights[choice.row], counts[levels].astype(float), chance)
+        weights, (levels, counts) = draws.round.weights, draws.round.weight_counts
+        left = counts - np.bincount(levels.searchsorted(weights[draws.rows]), minlength=len(levels))
+        kept = np.flatnonzero((levels > 0) & (left > 0))[::-1]
+        return PoolChances(levels[kept] * chance / weights[choice.row], left[kept].astype(float), chance)
     if choice.reason in _AT_RANDOM:
         return PoolChances(np.array([chance]), np.array([round(1 / chance)]), chance)
     heights = np.sort([chance, *choice.passed_over * (choice.reason not in BY_COIN)])[::-1]
