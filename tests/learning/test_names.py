@@ -75,9 +75,15 @@ def test_the_weights_are_the_posterior_mode_and_held_out_odds_are_near_a_refit()
     own, named = (np.eye(3)[classes] * lead + random.normal(size=(60, 3)) for lead in (1, 1.5))
     names = 0.3**2 * np.eye(3) + 0.3**2
 
+    shares = (np.bincount(classes) + 3) / 69
+    centred = (2 / 3 / (1 - shares @ shares)) ** 0.75 * (own - own.sum(axis=0) / 69)
+
+    def odds_at(w):
+        return w[0] * centred + w[1:4] * named + w[4:] + np.log(3 * shares)
+
     def mode(kept):
         def cost(w):
-            odds = log_softmax(w[0] * own + w[1:4] * named + w[4:], axis=1)[np.arange(60), classes]
+            odds = log_softmax(odds_at(w), axis=1)[np.arange(60), classes]
             prior = multivariate_normal([0.8] * 3, names).logpdf(w[1:4])
             prior -= ((w[0] - 0.5) / 0.4) ** 2 / 2 + w[4:] @ w[4:] / 0.7**2 / 2
             return -odds[kept].sum() - prior
@@ -85,10 +91,8 @@ def test_the_weights_are_the_posterior_mode_and_held_out_odds_are_near_a_refit()
         return minimize(cost, np.zeros(7)).x
 
     fitted = Stack(own, said := [Said(NamePrior, [named], np.full(60, -1))], classes)
-    assert np.r_[fitted.own, fitted.weights[0][0], fitted.biases] == pytest.approx(
-        mode(np.arange(60)), abs=1e-3
-    )
-    seen = fitted.log_odds(own, said)
-    refits = np.array([mode(np.arange(60) != row) for row in range(10)])
-    exact = refits[:, :1] * own[:10] + refits[:, 1:4] * named[:10] + refits[:, 4:]
+    seen, best = fitted.log_odds(own, said), mode(np.arange(60))
+    assert fitted.weights[0][0] == pytest.approx(best[1:4], abs=1e-3)
+    assert seen == pytest.approx(odds_at(best), abs=1e-3)
+    exact = np.array([odds_at(mode(np.arange(60) != row))[row] for row in range(10)])
     assert np.abs((seen - fitted.own_influence())[:10] - exact).sum() < 0.2 * np.abs(seen[:10] - exact).sum()

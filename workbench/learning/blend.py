@@ -27,6 +27,8 @@ _MOST_MIX_UPS = 60  # pairs of classes, for each source
 # others are deviations: of a class's weight from its term's, of a class's bias, and of a mix-up's offset.
 _OWN, _DEPARTURE, _BIAS, _MIX_UP = (0.5, 0.4), 0.3, 0.7, 0.6
 _LEAST_OWN = 0.2
+_IMAGINED = 3  # labels of each class, which steady the classes' shares
+_STRETCH = 0.75  # a power; at 1, the scores would be taken for exact probabilities
 _NEWTON_STEPS = 12
 
 
@@ -51,6 +53,11 @@ class Stack:
         self.said, (size, count) = said, own.shape
         self._truth = np.eye(count)[classes]
         each_class = np.tile(np.arange(count), (size, 1))
+        # Where a class is rare, the strategy's scores barely move, and each step means more in log odds.
+        shares = (self._truth.sum(axis=0) + _IMAGINED) / (size + _IMAGINED * count)
+        stretch = ((1 - 1 / count) / (1 - shares @ shares)) ** _STRETCH
+        centre, self._base = own.sum(axis=0) / (size + _IMAGINED * count), np.log(shares * count)
+        own = stretch * (own - centre)
         # Each block of weights: the value in each cell, the weight that it takes, and their priors.
         blocks = [(own, 0 * each_class, 1, *_OWN), (np.ones_like(own), each_class, count, 0.0, _BIAS)]
         self._mix_ups = [_mix_ups(each.named, classes, count) for each in said]
@@ -68,9 +75,10 @@ class Stack:
         self._mean, self._precision = np.repeat(means, widths), np.repeat(deviations, widths) ** -2.0
         self._weights, self.evidence = self._mode()
 
-        first, self.biases, *rest = np.split(self._weights, starts[1:-1])
+        first, biases, *rest = np.split(self._weights, starts[1:-1])
         # With few labels, each is held out against its own class, which must not turn the strategy round.
-        self.own, parts = max(first.item(), _LEAST_OWN), iter(rest)
+        self.own, parts = stretch * max(first.item(), _LEAST_OWN), iter(rest)
+        self.biases = biases + self._base - self.own * centre
         self.weights, self._offsets = list[list[Floats]](), list[Floats]()  # by prior, and then by term
         for each, places in zip(said, self._mix_ups, strict=True):
             self.weights.append([(next(parts) + next(parts)).clip(0) for _ in each.terms])
@@ -82,7 +90,7 @@ class Stack:
         best = cls(own, said, classes)
         for doubted in said:
             without = cls(own, [each for each in best.said if each is not doubted], classes)
-            best = without if without.evidence > best.evidence + 1e-9 else best
+            best = without if without.evidence > best.evidence + doubted.prior.leeway else best
         return best
 
     def log_odds(self, own: Floats, said: Sequence[Said]) -> Floats:
@@ -113,7 +121,7 @@ class Stack:
         return weights, height - np.linalg.slogdet(curvature / self._precision)[1] / 2
 
     def _chances(self, weights: Floats) -> Floats:
-        return softmax((self._design @ weights).reshape(self._truth.shape))
+        return softmax((self._design @ weights).reshape(self._truth.shape) + self._base)
 
     def _log_posterior(self, weights: Floats) -> float:
         given = (self._chances(weights) * self._truth).sum(axis=1).clip(1e-300)

@@ -26,6 +26,7 @@ class Prior(Protocol):
     source: str | None  # of the suggestions; None for the class names
     # For each term, the mean and the deviation of its weight before any label.
     trust: tuple[tuple[float, float], ...]
+    leeway: float  # the log of how much likelier the labels must be without it, before it is dropped
 
     def terms(self, rows: Ints, points: Floats) -> list[Floats]:
         """Each is (m, k) log odds, with a weight of its own."""
@@ -39,6 +40,7 @@ class NamePrior:
 
     source: str | None = None
     trust: tuple[tuple[float, float], ...] = ((0.8, 0.3),)  # see docs/measurements/names.md
+    leeway = 1.5  # a rare class's few labels can speak against a good name by chance
 
     def __init__(self, pool: FeaturePool, slopes: Floats) -> None:
         self.slopes = pool.unit * slopes  # (d, k) from points to log odds
@@ -57,6 +59,7 @@ class SuggestionPrior:
     """
 
     trust: tuple[tuple[float, float], ...] = ((0.55, 0.3), (0.7, 0.35), (0.45, 0.3))
+    leeway = 1e-9
 
     def __init__(self, pool: FeaturePool, suggestions: Suggestions) -> None:
         self._pool, self._suggestions = pool, suggestions

@@ -95,6 +95,11 @@ def _reviews(data):
     return [{"text": record["text"]} for record in chosen], [record["sentiment"] for record in chosen]
 
 
+def _misinfo(data):
+    records = _records(data / "suggestions/misinfo.csv")
+    return [{"headline": record["headline"]} for record in records], [record["truth"] for record in records]
+
+
 def _cifar(data):
     folder = _UNPACKED / "cifar-10h"
     if not folder.exists():
@@ -114,6 +119,9 @@ _BUILDERS = {
     "steel": lambda data: _split(_records(data / "papers/steel_plates_faults.csv"), "fault"),
     "wine-red": lambda data: _split(_records(data / "papers/wine_red.csv"), "quality", "quality {}".format),
     "ctg": _ctg,
+    "misinfo": _misinfo,
+    "estrogens": _screening("estrogens"),
+    "nsaids": _screening("nsaids"),
     "bikes": _bikes,
     "reviews": _reviews,
     "cifar-10h": _cifar,
