@@ -17,7 +17,13 @@ def shown(app, project):
 
 @pytest.mark.parametrize(
     ("strategy", "goal"),
-    [*((name, "model") for name in STRATEGIES), ("auto", "finish"), ("eapc", "count"), ("fsal", "find")],
+    [
+        *((name, "model") for name in STRATEGIES),
+        ("auto", "finish"),
+        ("eapc", "count"),
+        ("auto", "probabilities"),
+        ("fsal", "find"),
+    ],
 )
 def test_all_three_say_something_after_three_answers(app, project, species, strategy, goal):
     project.strategy = strategy
@@ -47,6 +53,17 @@ def test_the_chances_across_the_pool_add_up_and_hold_the_asked_item(app, flock, 
         assert np.isclose(pool.heights, pool.own).any()
         app.label(truth, 1)
         app.settle()
+
+
+def test_the_distance_from_the_persons_probabilities_is_plotted_with_its_bound(app, flock):
+    project, truth = flock
+    project.strategy = "random"
+    answer_queries(project, truth, 15)
+    project.set_goal("probabilities", gap=0.02)
+    gap, plot = project.probability_gap(), shown(app, project).gap
+    app.until(lambda: plot.gaps)
+    assert plot.isVisible()
+    assert plot.table()[1] == [pytest.approx([15, 100 * gap.estimate, 100 * gap.at_most])]
 
 
 def test_fsal_shows_its_coins_and_eapc_its_scores(app, project, species):

@@ -32,7 +32,7 @@ class GoalView:
     options_line: str  # each {option} in it becomes its editor
     percents: dict[str, Percent] = field(default_factory=dict)
     title: str = ""  # where it says more than the goal's own; it may name options too
-    plot: Literal["shares", "finds"] | None = None
+    plot: Literal["shares", "finds", "gap"] | None = None
     export_title: str = ""
     export: dict[str, Any] = field(default_factory=dict)  # for an `ExportPlan`, which is slow to import
     error_option: str = ""  # the share of all items that may be wrong, which the accuracy plot marks
@@ -66,9 +66,10 @@ VIEWS = {
         purpose="Probabilities for every item, with a limit on how far they are from yours.",
         options_line="On average at most {gap} from your own, with {confidence} confidence",
         percents={"gap": Percent("The greatest mean distance", 0.1, 50), "confidence": _CONFIDENCE},
+        plot="gap",
         export_title="Export all probabilities…",
         export={"whole_pool": True, "final_first": True},
-        on_accuracy="Your goal is about the probabilities, so it needs no particular accuracy.",
+        on_accuracy="Your goal needs no particular accuracy.",
         on_pages="Pages give many items one probability. Your goal needs single answers.",
         on_splitting=_AUDIT_WAITS,
     ),
@@ -79,7 +80,7 @@ VIEWS = {
         plot="shares",
         export_title="Export the counts…",
         export={"format": "counts"},
-        on_accuracy="The count is fair at any accuracy, only slower.",
+        on_accuracy="A poor model makes a count slower, but not wrong.",
         on_pages="Pages only teach the model. The count uses the answers that you give one by one.",
         on_splitting="To count the classes, everyone draws from all items, and merging adds up their draws.",
         on_shares_of_work="A count draws from all items, so nobody has to finish their share.",

@@ -117,7 +117,7 @@ class Plane:
         scores, pieces = scores.reshape(*self.shape, -1), [_GAP]
         for index in range(scores.shape[2] - 1):  # the last class's edges belong to another's too
             lead = scores[..., index] - np.delete(scores, index, axis=2).max(axis=2)
-            for line in contour_generator(*self.axes, np.ma.masked_invalid(lead)).lines(0):
+            for line in contour_generator(self.axes[0], self.axes[1], np.ma.masked_invalid(lead)).lines(0):
                 pieces += [np.asarray(line), _GAP]
         return np.concatenate(pieces)
 

@@ -26,6 +26,7 @@ from workbench.gui.common.wording import shown_keys
 from workbench.gui.goal_views import view_of
 from workbench.gui.plots.bars import ClassCounts, SharesPlot
 from workbench.gui.plots.curves import AccuracyPlot, FindsPlot, VariancePlot
+from workbench.gui.plots.gap import GapPlot
 from workbench.gui.plots.goal_panel import GoalPanel
 from workbench.gui.plots.panel import PlotPanel
 from workbench.gui.plots.sampling import SamplingPlot
@@ -50,11 +51,12 @@ class Dashboard(QWidget):
         self.variance.title_row.insertWidget(1, having(self.unfamiliar, maximumHeight=18))
         self.counts = ClassCounts()
         self.goal, self.finds = GoalPanel(controller), FindsPlot()
+        self.gap = GapPlot()
         self.shares = SharesPlot(_MOST_SHARES, in_full=False)
         self.how_chosen, self._lacking = Line(role="small"), Line(role="small", alignment=RIGHT)
         given = row(text("Your labels so far", "heading"), (self._lacking, 1))
         self._given = framed(column(given, self.how_chosen, self.counts, spacing=1, margin=(8, 3, 8, 5)))
-        self._plots = (self.shares, self.finds, self.accuracy, self.sampling, self.variance)
+        self._plots = (self.shares, self.finds, self.gap, self.accuracy, self.sampling, self.variance)
         self.is_large = False
         self._alone: PlotPanel | None = None
         self._placed: tuple[list[PlotPanel], int] = ([], 0)
@@ -122,7 +124,7 @@ class Dashboard(QWidget):
     def _arrange(self) -> None:
         """A goal's own plot takes the place of the labels given, and some height from the other three."""
         wanted = view_of(self._controller.tracker.goal).plot
-        self._own = own = wanted and {"shares": self.shares, "finds": self.finds}[wanted]
+        self._own = own = wanted and {"shares": self.shares, "finds": self.finds, "gap": self.gap}[wanted]
         plots: list[PlotPanel] = [*filter(None, [own]), self.accuracy, self.sampling, self.variance]
         plots = [self._alone] if self._alone in plots else plots
         is_abreast = len(plots) == 3 and self.window().height() < 4 * _ROOMY_PLOT
@@ -164,6 +166,8 @@ class Dashboard(QWidget):
             self.shares.show_shares({"": report.shares if report else None}, self._controller.state.classes)
         elif self._own is self.finds:
             self.finds.show_finds((report and report.status.finds) or Finds(0, ()))
+        elif self._own is self.gap:
+            self.gap.follow(self._controller)
         else:
             self._draw_labels_given()
 

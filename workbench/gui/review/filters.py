@@ -33,7 +33,7 @@ _VIEWS = {
     "Where people disagree": "disputed",
 }
 _SORTS = {
-    "In the data's order": "order",
+    "In the usual order": "order",
     "By name": "id",
     "By your label": "class",
     "By how sure you were": "probability",

@@ -102,7 +102,7 @@ def listing(
     remarks = list(found.remarks)
     if wanted.view == UNFAMILIAR and listed is None:
         only = np.flatnonzero(state.available())
-        remarks.append("the strangest first")
+        remarks.append("the strangest first" * (wanted.sort == "order" and not wanted.descending))
         if len(only) > _MOST_COMPARED:
             only = np.random.default_rng(0).choice(only, _MOST_COMPARED, replace=False)
             remarks.append(f"of {_MOST_COMPARED:,} drawn at random")
