@@ -33,7 +33,7 @@ _ASKED, _SHADE, _TINT = "#ff3b30", "#9b6fe0", 0.5
 class HeatMap(PlotPanel):
     def __init__(self, strategy: str, plane: Plane) -> None:
         self._plane = plane
-        super().__init__(STRATEGIES[strategy], "", "", _IDEAS[strategy])
+        super().__init__(STRATEGIES[strategy], "x", "y", _IDEAS[strategy])
         self.fields: Fields | None = None
         self.values: Floats = np.zeros(plane.shape)
         self._image, self.dots = pg.ImageItem(), pg.ScatterPlotItem()

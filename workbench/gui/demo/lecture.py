@@ -4,7 +4,7 @@ from dataclasses import replace
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
+from PySide6.QtGui import QFontMetrics, QHideEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from workbench.gui.common.layout import column, empty, framed, row
@@ -17,7 +17,7 @@ from workbench.gui.demo.race import Race, SliderWorth
 from workbench.gui.item.answer_panel import AnswerPanel
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.plots.curves import AccuracyPlot, VariancePlot
-from workbench.gui.plots.panel import PlotPanel
+from workbench.gui.plots.panel import PlotPanel, small_font
 from workbench.gui.plots.sampling import SamplingPlot
 from workbench.gui.session.controller import Controller
 from workbench.simulation.demo import LectureStep, choosing_steps, learning_steps
@@ -126,7 +126,7 @@ class LectureTab(QWidget):
             for plot in self._plots:
                 plot.set_type_size(points - 1)
         lines = 3 if self.width() > 100 * points else 4
-        self.steps.setFixedHeight(round(lines * 1.6 * points * self.logicalDpiY() / 96) + 8)
+        self.steps.setFixedHeight(lines * (QFontMetrics(small_font(points)).lineSpacing() + 1) + 8)
 
     def _take_answer(self, event: Event) -> None:
         """The maps show a person the model's guess."""
