@@ -196,7 +196,7 @@ def test_a_small_group_is_refused_until_the_count_aims_at_it(pool):
     with pytest.raises(WorkbenchError, match="too few answers"):
         project.regress("gull", "depth")
     plain = pool.work(project)
-    with pytest.raises(WorkbenchError, match=r"'west' has too few answers.*each group by site"):
+    with pytest.raises(WorkbenchError, match=r"where site is west has too few answers.*each group by site"):
         project.compare("gull", "site", ("north", "west"))
     for groups, problem in [
         (None, "Name two"),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.linalg import matrix_rank
 
 from workbench.analysis.groups import By, as_columns, column_named, grouping
 from workbench.analysis.predictors import Predictor, predictor
@@ -13,6 +14,7 @@ from workbench.goals.base import items, whose_evidence
 from workbench.goals.count import how_predicted, listed
 from workbench.inference.regression import first_redundant, regression
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample
+from workbench.log.evidence import Basis
 from workbench.project.state import ProjectState
 from workbench.sampling.census import FEWEST_DRAWS, Census
 
@@ -26,6 +28,7 @@ _NEARLY_ALL = 0.9  # of a group's items, with which it can do without draws
 _FEWEST_OF_EACH = 10  # answers of the class and of the others, for a logistic regression
 _MOST_CELLS = 100_000_000
 _REMEDY = 'Answer more items under the goal "Count the classes"'
+_ONLY_BLIND = " Labels that were given in bulk, or imported and not vouched for, do not count as answers."
 
 
 def compare(
@@ -35,22 +38,26 @@ def compare(
     found = grouping(state, by)
     first, second = found.pair(groups)
     rows = np.flatnonzero((found.codes == first) | (found.codes == second))
-    names, is_first = [found.names[first], found.names[second]], found.codes[rows] == first
+    is_first = found.codes[rows] == first
+    wheres = [
+        "where " + " and ".join(map("{} is {}".format, found.columns, found.cells[at]))
+        for at in (first, second)
+    ]
     analysis = _Analysis(state, class_name, rows, about, of)
-    for name, members in zip(names, (is_first, ~is_first), strict=True):
-        analysis.require(members, f"The group {name!r}", f"aimed at each group by {found.title}")
+    for where, members in zip(wheres, (is_first, ~is_first), strict=True):
+        analysis.require(members, f"The group {where}", f"aimed at each group by {found.title}")
     slope = analysis.terms(np.c_[np.ones(len(rows)), is_first], False)[1]
     low, high = max(slope.low, -1.0), min(slope.high, 1.0)
     estimate = min(max(slope.estimate, -1.0), 1.0)
-    subject = f"{analysis.outcome} in {names[0]} minus that in {names[1]}"
-    text = f"The {subject} is {100 * estimate:+.1f} percentage points"
+    subject = f"{analysis.outcome} {wheres[0]}, minus that {wheres[1]}"
+    text = f"The {subject}, is {100 * estimate:+.1f} percentage points"
     if low < high:
         ends = np.floor(1000 * low) / 10, np.ceil(1000 * high) / 10
         text += " (95% interval {:+.1f} to {:+.1f}).".format(*ends)
         text += " The interval includes zero, so this does not show a difference." * (low <= 0 <= high)
     else:
         text += ", exactly."
-    methods = analysis.methods(f"We estimated the {subject} (groups by {found.title})")
+    methods = analysis.methods(f"We estimated the {subject}")
     return Difference(estimate, low, high, slope.standard_error, f"{text} {analysis.scope}", methods)
 
 
@@ -58,8 +65,8 @@ def regress(
     state: ProjectState, class_name: str, on: By, kind: str, categorical: By | None, about: str, of: str
 ) -> Regression:
     _require_one_of(KINDS, "kind", kind)
-    coded = {column_named(state, name) for name in as_columns(categorical)} if categorical else set()
-    predictors = [predictor(state, name, coded) for name in as_columns(on)]
+    coded = _named(state, categorical) if categorical else []
+    predictors = [predictor(state, name, coded) for name in _named(state, on)]
     is_complete = ~np.any([each.missing for each in predictors], axis=0)
     if not is_complete.any():
         raise WorkbenchError("No item has a value in all of these columns. Leave out those with many blanks.")
@@ -86,6 +93,10 @@ def regress(
     columns = listed([each.name for each in predictors])
     methods = analysis.methods(f"We fitted a {kind} regression of {subject} on {columns}", notes)
     return Regression(terms, len(rows), " ".join([text, *notes, analysis.scope]), methods)
+
+
+def _named(state: ProjectState, columns: By) -> list[str]:
+    return list(dict.fromkeys(column_named(state, name) for name in as_columns(columns)))
 
 
 def _design(parts: list[Predictor]) -> tuple[list[str], Floats]:
@@ -134,6 +145,8 @@ class _Analysis:
             raise WorkbenchError(
                 f"{subject} has too few answers to items drawn at random: {draws:,}, and at least {fewest} "
                 f"are needed. {', '.join(filter(None, [_REMEDY, aim]))}."
+                + _ONLY_BLIND
+                * bool(np.isin(self._state.labels().bases, (Basis.IN_BULK, Basis.IMPORTED)).any())
             )
 
     def require_both(self, members: Bools, where: str, fewest: int) -> None:
@@ -151,9 +164,8 @@ class _Analysis:
             )
 
     def terms(self, design: Floats, is_logistic: bool) -> list[Term]:
-        sample, drawn = self._sample, design[self._sample.units]
-        open_rank = np.linalg.matrix_rank((design.T * (sample.open > 1e-9)) @ design) if len(drawn) else 0
-        if len(drawn) and np.linalg.matrix_rank(drawn.T @ drawn) < open_rank:
+        sample, scaled = self._sample, design / np.abs(design).max(axis=0)
+        if len(sample.units) and matrix_rank(scaled[sample.units]) < matrix_rank(scaled[sample.open > 1e-9]):
             raise WorkbenchError(f"The items drawn so far differ too little in these columns. {_REMEDY}.")
         found = regression(sample, design, self._column, is_logistic, self._about == "population")
         if found is None:
