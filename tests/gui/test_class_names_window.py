@@ -23,6 +23,7 @@ def test_names_give_a_page_before_any_label_and_words_find_images(siglip, app, t
 
     def create(dialog):
         dialog.classes.setPlainText(", ".join(CLASSES))
+        click(dialog.goal.cards["model"])  # to label so few items, each would need an answer of its own
         dialog.from_names.click()
         assert dialog.features.recipe().image == "siglip"
         click(dialog.go)

@@ -64,7 +64,7 @@ VIEWS = {
     ),
     Probabilities.name: GoalView(
         purpose="Probabilities for every item, with a limit on how far they are from yours.",
-        options_line="On average at most {gap} from your own, with {confidence} confidence",
+        options_line="Stop when they are on average within {gap} of your own, with {confidence} confidence",
         percents={"gap": Percent("The greatest mean distance", 0.1, 50), "confidence": _CONFIDENCE},
         plot="gap",
         export_title="Export all probabilities…",

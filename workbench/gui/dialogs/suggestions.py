@@ -185,5 +185,5 @@ class ComparisonDialog(PlainDialog):
             ]
             others = [f"{each.suggested}: {with_interval(each)}" for each in taken_for]
             rows.append([recall.class_name, f"{recall.checks:,}", with_interval(recall), *others, "", ""][:5])
-        header = ["Your class", "Answers", "It agrees (recall)", "It says instead", "… or else"]
+        header = ["Your class", "Answers", "It agrees (recall)", "It says instead", "Or, less often"]
         self.table.fill(header[: 4 + (len(recalls) > 2)], rows)

@@ -225,7 +225,7 @@ class LabelTab(QWidget):
         if tracker.is_reached and tracker.goal.has_statement:
             words = "Your goal is reached. You may stop here, or go on: further answers are optional."
         elif query.reason is Reason.AUDIT and controller.sightings.for_query(query):
-            words = "It was drawn for the audit, but you have seen its guess or label, so it cannot count."
+            words = "It was drawn for the audit, but you saw its guess or label, so your answer is not blind."
         self.reason.setText(words)
 
     def _show_note(self) -> None:
