@@ -121,7 +121,7 @@ class GoalDialog(Dialog):
         self.chooser.wanted.activated.connect(self.problem.clear)
         kept = "No label is lost: your blind answers count towards the new goal too, and you can change back."
         self.arrange(self.chooser, text(kept, "muted", wrap=True))
-        self.setMinimumWidth(780)
+        self.setMinimumWidth(940)
 
     def carry_out(self) -> None:
         self.goal = self.chooser.goal()
