@@ -21,14 +21,17 @@ _ROWS = 16  # points taken at a time
 _PANEL = 64  # fixed points whose columns are stored together
 # For each shape, what the squared distance is multiplied by and the degree of the Matérn polynomial.
 _SHAPES = {"rbf": (0.5, 0), "matern32": (3.0, 1), "matern52": (5.0, 2)}
-_TAYLOR = tuple(1 / np.cumprod(np.arange(12.0).clip(1))[::-1])
+_TAYLOR = tuple(1 / np.cumprod(np.arange(10.0).clip(1))[::-1])
 
 _compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 def kernel_expansion(kernel: AnyKernel, basis: Floats, weights: Floats) -> Callable[[Floats], Floats]:
     """The function kernel(points, basis) @ weights."""
-    whole = as_sum(kernel)
+    # Centred outputs sum to zero, so fewer columns of weights say the same.
+    _, sizes, axes = np.linalg.svd(weights, full_matrices=False)
+    axes = axes[sizes >= 1e-11 * sizes.max(initial=0)]
+    whole, weights = as_sum(kernel), weights @ axes.T
     offset = whole.constant * weights.sum(axis=0)
     slopes, radial = np.zeros((basis.shape[1], weights.shape[1])), []
     for span, part in whole.parts:
@@ -48,7 +51,7 @@ def kernel_expansion(kernel: AnyKernel, basis: Floats, weights: Floats) -> Calla
         sums = points @ slopes + offset if sloped else np.tile(offset, (len(points), 1))
         for term in radial:
             _add_radial(points, *term, sums)
-        return sums
+        return sums @ axes
 
     return expansion
 

@@ -229,8 +229,8 @@ class _QuantileSteps:
     def __call__(self, points: Floats) -> Floats:
         steps = points.take(self.sources, axis=1)
         steps -= self.lows
-        steps /= self.spans
-        return np.multiply(steps.clip(0, 1, out=steps), self.weights, out=steps)
+        steps *= self.weights / self.spans
+        return np.minimum(np.maximum(steps, 0, out=steps), self.weights, out=steps)
 
 
 @dataclass(frozen=True, eq=False)
