@@ -22,7 +22,15 @@ from workbench.simulation.experts import Expert
 # A task, and whose answers are given: a model's that has learnt the whole table, or else the task's own.
 DEVELOPMENT = (
     *("breast-cancer/logistic", "housing/forest", "wine-red/logistic", "wine-red/noisy", "wine-red/own"),
-    *("vehicle/logistic", "vehicle/noisy", "ctg/network", "housing/certain", "cifar-10h/own", "reviews/own"),
+    *(
+        "vehicle/logistic",
+        "vehicle/noisy",
+        "ctg/network",
+        "housing/certain",
+        "housing/own",
+        "cifar-10h/own",
+        "reviews/own",
+    ),
 )
 HELD_OUT = (
     *("diabetes/logistic", "diabetes/noisy", "diabetes/own", "wine-white/forest", "wine-white/network"),
@@ -88,7 +96,10 @@ def main():
     options = parser.parse_args()
     print_header("Task and expert", "Chances, Auto", "Regression, Auto", "Ours, Auto", *STRATEGIES)
     for case in options.tasks:
-        pool, seeds = pool_of(case, options.data), range(1, options.seeds + 1)
+        pool, seeds = (
+            pool_of(case, options.data),
+            range(10, 10 + options.seeds),
+        )  # lower ones guided the design
         found = {
             strategy: np.mean([[*measured(pool, strategy, seed, options.labels)] for seed in seeds], (0, 1))
             for strategy in STRATEGIES

@@ -5,7 +5,7 @@ person is, and the `SliderLink` back to distributions are all chosen by leaving 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,10 +22,11 @@ _FEWEST_JUDGED = 5  # with fewer, all labels are taken at their word
 _MOST_CELLS, _MOST_LABELS = 8000, 400  # that the choices are made on
 _FLOORS = np.array([1, 0.1, 0.02, 0.003, 0.0005])  # from nearly the shares themselves to nearly log odds
 _NOISES = np.geomspace(1e-4, 3, 12)  # as shares of the kernel's variance
-_USUAL_NOISE, _NOISE_SPREAD = 0.1, 2.5  # a log-normal prior
+_USUAL_NOISE, _NOISE_SPREAD = 0.3, 1.5  # a log-normal prior
 _UNHEARD = 1e6  # the noise of a label whose probability nobody judged
-_LINK_SPREAD = 0.35
-_SQUARED_SHARE = 0.4
+_RELEVANCE_SPREAD = 0.3  # half of Auto's, which overfitted on the extreme items that EAPC asks about
+_LINK_SPREAD = 0.35  # of the normal prior on each of the link's numbers
+_SQUARED_SHARE = 0.4  # of the misfit
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class SliderFit:
         else:
             from workbench.learning.models.tuning import tuned  # SciPy's optimisers are slow to load
 
-            views = Views.plain(model.pool)
+            views = replace(Views.plain(model.pool), relevance_spread=_RELEVANCE_SPREAD)
             inputs, targets = views(model.pool.points(labels.rows)), SliderLink(0.05).log_shares(given)
             kernel = tuned(views, inputs[some], targets / (3 * targets.std() + 1e-9), progress).kernel
         gram = kernel(inputs[some], inputs[some])
@@ -96,13 +97,14 @@ def _adjusted(link: SliderLink, held_out: Floats, odds: Floats, given: Floats) -
     from scipy.optimize import minimize
 
     unit = link.log_shares(given).std() / (np.sqrt(odds.var(axis=1).mean()) + 0.1)
+    usual = float(np.median(given.max(axis=1)).clip(1 / given.shape[1] + 0.001, 1))
 
     def at(position: Floats) -> SliderLink:
-        gain, say, evenness = position.tolist()
-        return SliderLink(link.floor, math.exp(gain), float(unit * say), min(max(evenness, 0.0), 1.0))
+        (gain, say), (evenness, habit) = position[:2].tolist(), position[2:].clip(0, 1).tolist()
+        return SliderLink(link.floor, math.exp(gain), float(unit * say), evenness, habit, usual)
 
     def loss(position: Floats) -> float:
         return _misfit(at(position)(held_out, odds), given) + np.square(position / _LINK_SPREAD).sum() / 2
 
-    options = {"initial_simplex": 0.3 * np.eye(4, 3, -1), "maxfev": 100, "xatol": 0.01, "fatol": 0.01}
-    return at(minimize(loss, np.zeros(3), method="Nelder-Mead", options=options).x)
+    options = {"initial_simplex": 0.3 * np.eye(5, 4, -1), "maxfev": 150, "xatol": 0.01, "fatol": 0.01}
+    return at(minimize(loss, np.zeros(4), method="Nelder-Mead", options=options).x)

@@ -1,6 +1,6 @@
 """Turning a model's scores into probabilities that mean what they say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -64,6 +64,8 @@ class SliderLink:
     gain: float = 1.0
     say: float = 0.0  # the weight of the classifier's log odds
     evenness: float = 0.0  # how far the other classes are given equal shares, as the slider gives them
+    habit: float = 0.0  # how far the answer is the usual one, whatever the item
+    usual: float = 1.0  # the probability that the person typically gives their class
 
     def log_shares(self, distributions: Floats) -> Floats:
         logs = np.log(distributions + self.floor)
@@ -76,16 +78,16 @@ class SliderLink:
     def __call__(self, log_shares: Floats, odds: Floats) -> Floats:
         """(m, k) Distributions that are led by the class with the highest of the classifier's `odds`."""
         shares, classes = self.shares(self.gain * log_shares + self.say * odds), odds.argmax(axis=1)
-        shares, (count, others) = led_by(shares, classes), (len(classes), odds.shape[1] - 1)
-        if self.evenness and others > 1:
-            top = shares[np.arange(count), classes]
-            shares += self.evenness * ((1 - top[:, None]) / others - shares)
-            shares[np.arange(count), classes] = top
+        shares, own = led_by(shares, classes), (np.arange(len(classes)), classes)
+        top, others = shares[own], odds.shape[1] - 1
+        shares += self.evenness * ((1 - top[:, None]) / others - shares)
+        shares += self.habit * ((1 - self.usual) / others - shares)
+        shares[own] = top + self.habit * (self.usual - top)
         return shares
 
     @classmethod
     def restored(cls, stored: Stored) -> Self:
-        link = cls(*map(stored.number, ("floor", "gain", "say", "evenness")))
-        stored.require("floor", 0 <= link.floor <= 1)
-        stored.require("evenness", 0 <= link.evenness <= 1)
+        link = cls(*(stored.number(field.name) for field in fields(cls)))
+        for name in ("floor", "evenness", "habit", "usual"):
+            stored.require(name, 0 <= getattr(link, name) <= 1)
         return link
