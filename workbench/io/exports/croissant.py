@@ -43,6 +43,11 @@ def write_croissant(job: Export, folder: Path, tables: Mapping[Path, Sheet]) -> 
             {"@type": "cr:FileObject", "@id": place, "name": place, "contentUrl": place}
             | {"encodingFormat": _FORMATS[path.suffix], "sha256": digest}
         )
+        if job.state.pool.has_images:
+            files.append(
+                {"@type": "cr:FileSet", "@id": f"{split}-images", "name": f"{split}-images"}
+                | {"encodingFormat": "image/*", "includes": f"{split}/*/*"}
+            )
         fields = [_field(f"{split}/{n}", place, name, sheet) for n, name in enumerate(sheet.types, 1)]
         record_sets.append({"@type": "cr:RecordSet", "@id": split, "name": split, "field": fields})
     dataset = {

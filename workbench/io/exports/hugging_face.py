@@ -73,6 +73,7 @@ def _sheet(job: Export, items: ExportedItems, places: Ints) -> Sheet:
 
     legend = of_items(classes)
     meanings = {name: legend[name] for name in columns(slice(0, 0))}
+    meanings |= {"file_name": "The image, below its split's folder."} if pool.has_images else {}
 
     def part(which: slice) -> Columns:
         rows, ours = items.rows[places[which]], columns(places[which])
