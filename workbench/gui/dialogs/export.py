@@ -39,6 +39,10 @@ _OPTIONS = {
     "test_split": "Random answers kept back, to test a model",
     "with_features": "The features that the model learns from",
 }
+_REFITTED = (
+    " The model fills in its rows without the answers that are kept back, so a goal's result does not "
+    "cover this file."
+)
 _PRIVATE = {
     "with_notes": "The notes on items",
     "with_login_names": "Names taken from a computer's login",
@@ -135,7 +139,8 @@ class ExportDialog(Dialog):
         predictions.setEnabled(not whole.isChecked())
         predictions.setChecked(predictions.isChecked() or whole.isChecked())
         self._about_form.setVisible(self.plan().format in ("card", "huggingface"))
-        self.meaning.setText(entry.description)
+        is_refitted = self.plan().test_split and self.plan().wants_predictions
+        self.meaning.setText(entry.description + _REFITTED * is_refitted)
         self.problem.clear()
         plan, modeling, labeled = self.plan(), self._modeling, len(state.log.labeled)
         size = (

@@ -153,8 +153,10 @@ def _task(
         annotations.append({"result": result, "lead_time": answer.seconds})
     predictions = []
     if guess := record.get("predicted_class"):
-        score = record["predicted_probability"]
-        result = _result(target, guess, score)
+        score, result = (
+            record["predicted_confidence"],
+            _result(target, guess, record["predicted_probability"]),
+        )
         predictions.append({"model_version": "labeling-workbench", "score": score, "result": result})
     data = {ID_KEY: record["id"]} | {key: content[key] for key in shown}
     data |= {

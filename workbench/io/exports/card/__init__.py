@@ -48,8 +48,6 @@ def write_readme(job: Export, folder: Path, splits: Mapping[str, Sheet], left_ou
     sheet = splits["train"]
     meanings = ([name, sheet.meanings[name]] for name in sheet.types if name in sheet.meanings)
     size = f"Rows in this folder: {sum(each.count for each in splits.values()):,}."
-    if job.split:
-        size += f" {job.split.in_words(job.plan.wants_predictions)}"
     if left_out:
         size += (
             f" Labeled items that this card counts but the folder lacks: {left_out:,}. "
@@ -57,7 +55,9 @@ def write_readme(job: Export, folder: Path, splits: Mapping[str, Sheet], left_ou
         )
     columns = Section("Rows and columns", size, (["Column", "Meaning"], *meanings))
     parts = [_front_matter(job, splits), f"# {_plain(title(job))}"]
-    parts += map(_as_markdown, [*sections(job), columns])
+    # It comes first, since it limits what the goal's statement is about.
+    split = [Section("The test split", job.split.in_words(job.plan.wants_predictions))] if job.split else []
+    parts += map(_as_markdown, [*split, *sections(job), columns])
     for number, plot in enumerate(card_plots(job)):
         (folder / "plots").mkdir(exist_ok=True)
         (folder / "plots" / f"{plot.name}.svg").write_bytes(plot.svg)
