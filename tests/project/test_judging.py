@@ -39,7 +39,8 @@ def plant_rows(count=100):
 def predicted(project, path, rows, class_name):
     """The reference: rows written to a file, which is read and predicted like any other data."""
     found = project.predict(write_rows(path, [row | {"id": f"v{n}"} for n, row in enumerate(rows)]))
-    return found.probabilities[:, found.classes.index(class_name)]
+    leads = found.probabilities.argmax(axis=1) == found.classes.index(class_name)
+    return np.where(leads, found.confidence, 1 - found.confidence)  # of two classes
 
 
 @pytest.mark.parametrize("strategy", ["auto", "fsal", "eapc"])
@@ -51,7 +52,7 @@ def test_a_column_s_effect_is_what_replacing_its_value_does(tmp_path, strategy):
         for driver in found.drivers:
             changed = [rows[80] | {driver.name: other[driver.name]} for other in rows]
             own, *others = predicted(project, tmp_path / "v.csv", [rows[80], *changed], found.class_name)
-            assert found.probability == pytest.approx(own, abs=1e-4)
+            assert found.confidence == pytest.approx(own, abs=1e-4)
             assert driver.effect == pytest.approx(own - np.mean(others), abs=1e-4)
         firsts = [project.explain(row["id"]).drivers[0].name for row in rows[70:]]
         assert np.isin(firsts, ["height", "soil"]).mean() >= 0.9
@@ -70,7 +71,7 @@ def test_columns_that_share_features_are_told_apart(tmp_path):
         for driver in found.drivers[:2]:
             changed = [rows[60] | {driver.name: other[driver.name]} for other in rows]
             after = predicted(project, tmp_path / "v.csv", changed, found.class_name)
-            assert driver.effect == pytest.approx(found.probability - after.mean(), abs=1e-4)
+            assert driver.effect == pytest.approx(found.confidence - after.mean(), abs=1e-4)
 
 
 @pytest.mark.parametrize("features", ["tfidf", "minilm"])
@@ -88,7 +89,7 @@ def test_a_word_s_effect_is_what_leaving_it_out_does(tmp_path, features):
         kept = ([w for w in row["text"].split() if w.lower() != driver.name.lower()] for driver in words)
         changed = [row | {"text": " ".join(each)} for each in kept]
         after = predicted(project, tmp_path / "v.csv", changed, found.class_name)
-        np.testing.assert_allclose([driver.effect for driver in words], found.probability - after, atol=1e-3)
+        np.testing.assert_allclose([driver.effect for driver in words], found.confidence - after, atol=1e-3)
         assert (found.class_name, found.drivers[0].name) == ("praise", "superb")
 
 

@@ -84,7 +84,7 @@ class Model:
     def probabilities(
         self, features: Floats, progress: Progress = no_progress, rows: Ints | None = None
     ) -> Floats:
-        """(m, k) Calibrated; each row sums to 1."""
+        """(m, k) The chance that each class is right, whose highest users see as the confidence."""
         if rows is None or not self._blend.has_suggestions:
             return self.classifier().probabilities(features, progress)
         # Scores count only by their differences, so this is the quick way to many of them.

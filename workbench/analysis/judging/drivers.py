@@ -30,13 +30,14 @@ _TASK = "Explaining the guess"
 class Driver:
     kind: str  # "column" or "word"
     name: str
-    effect: float  # how much lower the guess's probability is without it; negative if it speaks against
+    effect: float  # how much lower the confidence is without it; negative if it speaks against
 
 
 @dataclass(frozen=True)
 class Explanation:
     class_name: str
-    probability: float
+    probability: float  # that the person is predicted to give it
+    confidence: float  # the chance that it is right
     drivers: list[Driver]  # the strongest first
     remark: str  # what it does not cover
 
@@ -54,10 +55,14 @@ def explain_guess(state: ProjectState, model: PoolModel, row: int, progress: Pro
     place = model.features.rows.searchsorted(row)
     guess, point = int(probabilities.argmax()), model.features.matrix[place]
 
-    def effects(changed: Floats) -> Floats:
-        after = model.predictions(changed, rows=np.full(len(changed), place))[0]
-        return probabilities[guess] - after[:, guess]
+    def confidence(points: Floats) -> Floats:
+        return model.probabilities(points, rows=np.full(len(points), place))[:, guess]
 
+    def effects(changed: Floats) -> Floats:
+        """Not on the probability, which hardly moves for a person who always gives the same."""
+        return own - confidence(changed)
+
+    own = confidence(point[None]).item()
     drivers, remarks = list(_columns(state.pool, model, row, point, effects, progress)), []
     for modality in mapping.models:
         if modality == TEXT:
@@ -72,7 +77,7 @@ def explain_guess(state: ProjectState, model: PoolModel, row: int, progress: Pro
         remarks.append(f"The guess also rests on the suggestions of {listing(sources)}.")
     drivers.sort(key=lambda driver: -abs(driver.effect))
     remark = " ".join(filter(None, remarks))
-    return Explanation(state.classes.names[guess], float(probabilities[guess]), drivers, remark)
+    return Explanation(state.classes.names[guess], float(probabilities[guess]), own, drivers, remark)
 
 
 def _columns(

@@ -138,7 +138,7 @@ class HintsPanel(QWidget):
     def _show_drivers(self, found: Explanation) -> None:
         strong = [driver for driver in found.drivers[:_DRIVERS] if abs(driver.effect) >= _LEAST_EFFECT]
         colour = self._controller.state.classes.record(found.class_name).colour
-        self.bars.show_drivers(strong, found.probability, colour)
+        self.bars.show_drivers(strong, found.confidence, colour)
         kinds = [kind for kind in _HOW if any(driver.kind == kind for driver in strong or found.drivers)]
         if strong:
             words = f"In percentage points, found by {' or '.join(_HOW[kind] for kind in kinds)}."
@@ -190,10 +190,10 @@ class DriverBars(QWidget):
         having(self, accessibleName="What drove the guess")
         self.show_drivers((), 0)
 
-    def show_drivers(self, drivers: Sequence[Driver], probability: float, colour: str = "") -> None:
+    def show_drivers(self, drivers: Sequence[Driver], confidence: float, colour: str = "") -> None:
         """`colour` is that of the class that was guessed."""
         self._colour = colour
-        self.drivers, self._probability, self._line = drivers, probability, self.fontMetrics().height() + 4
+        self.drivers, self._confidence, self._line = drivers, confidence, self.fontMetrics().height() + 4
         self.setAccessibleDescription(" ".join(map(self._told, drivers)))
         self.setFixedHeight(len(drivers) * self._line)
         self.update()
@@ -227,5 +227,5 @@ class DriverBars(QWidget):
             if driver.kind == "column"
             else f"Without the word “{driver.name}”"
         )
-        before = self._probability
-        return f"{change}, the guess goes from {before:.0%} to {before - driver.effect:.0%}."
+        before = self._confidence
+        return f"{change}, the model's confidence goes from {before:.0%} to {before - driver.effect:.0%}."
