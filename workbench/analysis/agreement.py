@@ -144,7 +144,7 @@ def disagreements(state: ProjectState) -> list[int]:
     for row in labels.rows[labels.are_contested].tolist():
         item = state.state_at(row)
         said = [*item.answers.values(), *filter(None, [item.ruling])]
-        gaps[row] = _mean_gap(np.array([state.log.soft_label_of(each).distribution for each in said]))
+        gaps[row] = _mean_gap(np.array([state.log.classes.soft_label_of(each).distribution for each in said]))
     return sorted(gaps, key=lambda row: (-round(gaps[row], 9), state.state_at(row).labeled_at))
 
 
@@ -225,7 +225,7 @@ def opinions(state: ProjectState, row: int) -> list[Opinion]:
     for who in sorted({*item_state.answers, *passes, *item_state.notes}, key=str.casefold):
         note = item_state.notes.get(who, "")
         if answer := item_state.answers.get(who):
-            said = state.log.soft_label_of(answer)
+            said = state.log.classes.soft_label_of(answer)
             found.append(Opinion(who, state.classes.names[said.class_index], said.probability, note, "label"))
         else:
             found.append(Opinion(who, None, None, note, passes.get(who, str(Kind.NOTE))))
@@ -255,6 +255,6 @@ def rulings(state: ProjectState) -> list[Ruling]:
 
 
 def _ruling(state: ProjectState, event: Event) -> Ruling:
-    said = state.log.soft_label_of(event)
+    said = state.log.classes.soft_label_of(event)
     name = state.classes.names[said.class_index]
     return Ruling(state.id_of(event.item or 0), name, said.probability, event.annotator, event.time)

@@ -89,7 +89,7 @@ def consistency(state: ProjectState) -> Consistency | None:
     """None until a blind repeat has been answered."""
     log = state.log
     pairs = [
-        (log.soft_label_of(first), log.soft_label_of(again))
+        (log.classes.soft_label_of(first), log.classes.soft_label_of(again))
         for item_state in list(log.item_states.values())
         for first, again in item_state.repeats
         if again.annotator == state.annotator

@@ -6,7 +6,8 @@ import numpy as np
 
 from workbench.core.reasons import Reason
 from workbench.core.results import Doubt, HistoryEntry, Label
-from workbench.log.label_log import ItemState, SoftLabel, Status
+from workbench.log.classes import SoftLabel
+from workbench.log.label_log import ItemState, Status
 from workbench.log.tally import coin_of
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
@@ -26,7 +27,7 @@ def all_answers(state: ProjectState) -> list[Label]:
     """Each person's own current answer to each item."""
     log = state.log
     return [
-        _label(state, number, log.soft_label_of(answer), [answer], origin)
+        _label(state, number, log.classes.soft_label_of(answer), [answer], origin)
         for number, item_state in log.labeled.items()
         for answer in item_state.answers.values()
         for origin in [item_state.origin if item_state.origin and len(item_state.answers) == 1 else answer]
@@ -49,7 +50,7 @@ def own_soft_label(state: ProjectState, item_state: ItemState) -> SoftLabel | No
     return (
         item_state.soft_label
         if len(item_state.answers) == 1 and not item_state.ruling
-        else state.log.soft_label_of(answer)
+        else state.log.classes.soft_label_of(answer)
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import AnyPath
@@ -12,6 +12,7 @@ from workbench.core.progress import Progress
 from workbench.project.extraction import Consent
 from workbench.project.trainer import PoolModel
 from workbench.session import planning
+from workbench.session.passes import Pass
 from workbench.session.session import Session
 from workbench.session.training import CurrentModel
 
@@ -23,6 +24,14 @@ class ProjectBase:
         self._page: set[str] = set()  # the last one's items
         self._passed: set[str] = set()  # those that were left out when their page was confirmed
         self._planned_at: object = None
+        self._pass: Pass | None = None
+        self._views: dict[Session, Any] = {session: self}  # of each question that has been asked for
+
+    def _for(self, session: Session) -> Self:
+        if session not in self._views:
+            view = self._views[session] = type(self)(session, self._consent, self._progress)
+            view._views, view._models = self._views, self._models
+        return self._views[session]
 
     @property
     def path(self) -> Path:

@@ -10,7 +10,7 @@ from workbench.core.results import (
     Page,
     Query,
 )
-from workbench.log.events import label_event, timed
+from workbench.log.events import Answer, label_event, timed
 from workbench.session.pages import PageRequest, next_page
 from workbench.storage.records import Event, Kind
 
@@ -30,7 +30,7 @@ class LabelingCalls(ProjectBase):
     def label(
         self,
         item: str | Iterable[str],
-        class_name: str,
+        class_name: Answer,
         probability: float = 1.0,
         *,
         others: Mapping[str, float] | None = None,
@@ -39,6 +39,7 @@ class LabelingCalls(ProjectBase):
     ) -> None:
         """Give `item`, an id or several, the class `class_name` with that `probability`, or correct it.
 
+        A question of tags takes a list of them, which may be empty, or each with its probability in a dict.
         `others` gives runners-up part of the rest, and `seconds` is the time taken. `prediction_visible` says
         that the person could see the model's guess; None if you cannot tell.
         """

@@ -13,6 +13,7 @@ from workbench.api.exchange import ExchangeCalls
 from workbench.api.goals import GoalCalls
 from workbench.api.judging import JudgingCalls
 from workbench.api.labeling import LabelingCalls
+from workbench.api.questions import QuestionCalls
 from workbench.api.suggestions import SuggestionCalls
 from workbench.api.team import TeamCalls
 from workbench.core.paths import AnyPath
@@ -32,7 +33,14 @@ from workbench.storage import backups
 
 
 class Project(
-    LabelingCalls, GoalCalls, TeamCalls, AnalysisCalls, JudgingCalls, ExchangeCalls, SuggestionCalls
+    LabelingCalls,
+    QuestionCalls,
+    GoalCalls,
+    TeamCalls,
+    AnalysisCalls,
+    JudgingCalls,
+    ExchangeCalls,
+    SuggestionCalls,
 ):
     """A labeling project. Get one from `create` or `open`; every change is on disk when its call returns."""
 
@@ -43,6 +51,7 @@ class Project(
         data: AnyPath,
         classes: Sequence[str],
         *,
+        kind: str = "choice",
         goal: GoalChoice = "model",
         strategy: str | None = None,
         id_column: str | Sequence[str] | None = None,
@@ -61,6 +70,7 @@ class Project(
         """Make the project file `path` and return it, open.
 
         `data` is a table or a folder of images or texts, read with `table` and `images`; `classes` are names.
+        With the `kind` "tags", an item takes any number of them.
         `goal` is a name that `set_goal` takes, or a dict of that "name" and its options.
         `id_column`, one or several, names the rows. The columns in `ignore` are not shown or learned from,
         and `answer_key` is a column, a file or "subfolders" with known classes. `strategy` chooses the items,
@@ -79,6 +89,7 @@ class Project(
             ignore=[ignore] if isinstance(ignore, str) else ignore or (),
             answer_key=Path(answer_key) if isinstance(answer_key, PathLike) else answer_key,
             goal=goal_from(goal),
+            kind=kind,
             progress=progress,
         )
         if not names_text_features(features):

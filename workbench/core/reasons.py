@@ -21,6 +21,7 @@ class Reason(StrEnum):
     LIKELY = "likely"
     OVERLAP = "overlap"
     RULED = "ruled"
+    ALONG = "along"
 
     @property
     def explanation(self) -> str:
@@ -40,6 +41,7 @@ _EXPLANATIONS = {
     Reason.INFLUENTIAL: "Your answer is among those expected to change the model the most.",
     Reason.OVERLAP: "A colleague answers it too, so that your agreement can be measured.",
     Reason.RULED: "Its label is a ruling.",
+    Reason.ALONG: "It was chosen for another question.",
     Reason.MANUAL: "You picked it yourself.",
     Reason.IMPORTED: "Its label was imported.",
     Reason.CONFIRMED: "It was confirmed together with others, with the suggestion showing.",

@@ -200,6 +200,27 @@ class Query:
 
 
 @dataclass(frozen=True)
+class NextItem:
+    """An item for one pass. It was `chosen_for` one of the questions, for that `reason`."""
+
+    item: str
+    questions: list[str]
+    chosen_for: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class QuestionInfo:
+    """`when` is the question and the class after which it is asked, if it is a follow-up."""
+
+    name: str
+    kind: str
+    guideline: str
+    when: tuple[str, str] | None
+    later_stage: bool
+
+
+@dataclass(frozen=True)
 class Page:
     """Open items that the model puts in one class."""
 

@@ -103,7 +103,7 @@ class ProjectView(QWidget):
 
     def undo(self) -> None:
         log = self.controller.session.log
-        batch = log.next_undo(self.controller.session.annotator)
+        batch = self.controller.session.next_undo()
         self.controller.undo()
         if not batch or batch not in self.controller.session.log.undone:
             return

@@ -4,12 +4,15 @@ import colorsys
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_CLASSES
-from workbench.storage.records import ClassRecord
+from workbench.storage.records import ClassRecord, Event
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets stay distinct under colour blindness.
 _PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#d4c21f", "#8866cc", "#999933")
@@ -20,7 +23,26 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class SoftLabel:
+    """One answer, or the mean of several, over today's classes."""
+
+    class_index: int
+    probability: float
+    distribution: Floats  # as stated; of tags, each one's own probability
+    target: Floats  # for the learners: each answer's probability is at least 1/k
+
+    def is_like(self, other: "SoftLabel") -> bool:
+        """As far as it survives an export."""
+        is_close = np.allclose(self.distribution, other.distribution, atol=1e-5, equal_nan=True)
+        return self.class_index == other.class_index and is_close
+
+
 class ClassList:
+    """Those of one question, and what an answer to it says."""
+
+    takes_several = False
+
     def __init__(self, records: Iterable[ClassRecord]) -> None:
         self.records = {record.number: record for record in records}
         self.active = [r for r in self.records.values() if not r.removed and r.merged_into is None]
@@ -63,6 +85,62 @@ class ClassList:
     def record(self, name: str) -> ClassRecord:
         return self.active[self.index(name)]
 
+    # Answers
+
+    def given(self, event: Event) -> int | None:
+        """The index of the class that it names; None if it names none of today's."""
+        return self.index_of.get(event.class_number or 0)
+
+    def title(self, answer: int) -> str:
+        return self.names[answer]
+
+    def holds(self, answers: Ints, index: int) -> Bools:
+        """Which of these answers say that the item is of that class."""
+        return answers == index
+
+    def is_outdated(self, answer: Event, about: int | None) -> bool:
+        """Whether it is older than a class that the item may be of. `about` is as in `evidence.basis_of`."""
+        rivals = self.rivals(answer.class_number or 0, answer.offered)
+        return bool(rivals) and (about is None or about in rivals or about == self.given(answer))
+
+    def at_odds(self, answer: Event, other: Event) -> list[int]:
+        """The classes that are in question if the two differ. The first is one that `other` denies."""
+        first, second = (self.index_of[each.class_number or 0] for each in (answer, other))
+        return (
+            [] if first == second else [first, second, *self.rivals(other.class_number or 0, other.offered)]
+        )
+
+    def soft_label_of(self, answer: Event) -> SoftLabel:
+        assert answer.class_number is not None and answer.probability is not None
+        index_of, count = self.index_of, len(self)
+        chosen = index_of[answer.class_number]
+        stated = {chosen: answer.probability}
+        for number, share in answer.others:
+            if number in index_of:
+                stated[index_of[number]] = stated.get(index_of[number], 0.0) + share
+        probability = min(stated[chosen], 1.0)
+        leftover = max(1 - sum(stated.values()), 0.0)
+        distribution = np.full(count, leftover / max(count - len(stated), 1))
+        distribution[list(stated)] = list(stated.values())
+        if len(stated) == count:  # every class was named, so the others take what is left
+            distribution += np.where(np.arange(count) == chosen, 0, leftover / (count - 1))
+        target = distribution
+        if probability < 1 / count:
+            target = distribution * (1 - 1 / count) / (1 - probability)
+            target[chosen] = 1 / count
+        return SoftLabel(chosen, probability, distribution, target)
+
+    def mean_of(self, labels: Sequence[SoftLabel]) -> SoftLabel:
+        distribution = np.mean([label.distribution for label in labels], axis=0)
+        target = np.mean([label.target for label in labels], axis=0)
+        # On a tie, a class that someone named beats one that nobody did.
+        named = np.bincount([label.class_index for label in labels], minlength=len(target))
+        best = int(np.lexsort((-named, -target.round(9)))[0])
+        return SoftLabel(best, float(distribution[best]), distribution, target)
+
+    def probability_of(self, label: SoftLabel, answer: int) -> float:
+        return float(label.distribution[answer])
+
     def rivals(self, number: int, offered: frozenset[int]) -> frozenset[int]:
         """The other classes that an item may be of, if it was put in class `number` from those `offered`."""
         if (known := self._rivals.get((number, offered))) is None:
@@ -81,6 +159,8 @@ class ClassList:
         if offered not in self._within:
             self._within[offered] = not any(self.rivals(n, offered) for n in offered & self.index_of.keys())
         return self._within[offered]
+
+    # Edits
 
     def adding(self, name: str, split_from: Iterable[str] | None = None) -> Self:
         """A removed class of that name comes back, with its labels.

@@ -11,10 +11,17 @@ from workbench.core.reasons import Reason
 from workbench.log.classes import ClassList
 from workbench.storage.records import Event, Kind
 
+Answer = str | Iterable[str] | Mapping[str, float]  # a class or, to a question of tags, any number
+
 
 def label_event(
-    classes: ClassList, class_name: str, probability: float, others: Mapping[str, float] | None = None
+    classes: ClassList, class_name: Answer, probability: float, others: Mapping[str, float] | None = None
 ) -> Event:
+    if classes.takes_several:
+        return _tags_event(classes, class_name, _checked(probability), others or {})
+    if isinstance(class_name, list | tuple | set | frozenset | Mapping):
+        raise WorkbenchError('This question takes one class. For several, add one of the kind "tags".')
+    class_name = str(class_name)
     record = classes.record(class_name)
     shares = {classes.record(name).number: _checked(share) for name, share in (others or {}).items()}
     if record.number in shares:
@@ -27,6 +34,18 @@ def label_event(
         probability=float(probability),
         others=tuple(shares.items()),
     )
+
+
+def _tags_event(classes: ClassList, tags: Answer, probability: float, others: Mapping[str, float]) -> Event:
+    """`probability` is for each tag that has none of its own or, without tags, for there being none."""
+    if not isinstance(tags, Iterable):
+        raise WorkbenchError(
+            f'Give the tags as a list, such as ["joy", "pride"], or [] for none, not {tags!r}.'
+        )
+    if not isinstance(tags, Mapping):
+        tags = dict.fromkeys([tags] if isinstance(tags, str) else tags, probability)
+    chances = {classes.record(name).number: _checked(chance) for name, chance in {**others, **tags}.items()}
+    return Event(kind=Kind.LABEL, probability=probability, others=tuple(sorted(chances.items())))
 
 
 def timed(event: Event, seconds: float | None) -> Event:
@@ -52,17 +71,14 @@ def as_ruling(event: Event, history: Iterable[Event]) -> Event:
     return replace(event, kind=Kind.RULING, reason=Reason.RULED, prediction_visible=None, note=earlier)
 
 
-def ruling_in_force(
-    rulings: Sequence[Event], index_of: Mapping[int, int]
-) -> tuple[Event | None, tuple[Event, ...]]:
+def ruling_in_force(rulings: Sequence[Event], classes: ClassList) -> tuple[Event | None, tuple[Event, ...]]:
     """The ruling that stands, and those of another class that were made without sight of it."""
     replaced = {batch for ruling in rulings for batch in (ruling.note or "").split()}
-    rivals = [r for r in rulings if r.batch not in replaced and r.class_number in index_of]
+    rivals = [r for r in rulings if r.batch not in replaced and classes.given(r) is not None]
     if not rivals:
         return None, ()
     *others, latest = sorted(rivals, key=lambda ruling: (ruling.time, ruling.batch))
-    ruled = index_of[latest.class_number or 0]
-    return latest, tuple(other for other in others if index_of[other.class_number or 0] != ruled)
+    return latest, tuple(other for other in others if classes.given(other) != classes.given(latest))
 
 
 class SharedImports:
@@ -92,7 +108,12 @@ class SharedImports:
 
 def gist(event: Event) -> object:
     """What an answer says, as far as it survives an export."""
-    return event.kind, event.class_number, round(event.probability or 0, 4)
+    return (
+        event.kind,
+        event.class_number,
+        round(event.probability or 0, 4),
+        event.class_number or event.others,
+    )
 
 
 def _is_unsigned(event: Event) -> bool:

@@ -46,8 +46,7 @@ def basis_of(
     """
     if answer.given is Given.IMPORTED:
         return Basis.IMPORTED
-    rivals = classes.rivals(answer.class_number or 0, answer.offered)
-    if rivals and (about is None or about in rivals or about == classes.index_of[answer.class_number or 0]):
+    if classes.is_outdated(answer, about):
         return Basis.OUTDATED
     if edited_at and answer.time < edited_at:
         return Basis.OUTDATED
@@ -71,35 +70,28 @@ def support(
     A blind answer still supports a later label of the same class. If the person has since changed the class
     with the guess in sight, neither can be relied on, and the item is a label to be audited.
     """
-    index_of = classes.index_of
     if ruling and (ruled := basis_of(ruling, classes, edited_at, about)).is_evidence:
         return ruled, [ruling]
     bases = {who: basis_of(answer, classes, edited_at, about) for who, answer in answers.items()}
     if len(history) > 1:
         for who, blind in blind_answers(answers, history, classes, edited_at, about).items():
-            if index_of[blind.class_number or 0] == index_of[answers[who].class_number or 0]:
+            if classes.given(blind) == classes.given(answers[who]):
                 bases[who] = basis_of(blind, classes, edited_at, about)
     best = min(bases.values(), default=Basis.SUGGESTED)
     if not best.is_evidence:
         return (ruled, [ruling]) if ruling else (best, leading(answers.values(), classes))
     evidence = [answers[who] for who, basis in bases.items() if basis.is_evidence]
-    given = index_of[evidence[0].class_number or 0]
     # Anyone who looked at the item can dispute it, if their answer rules that class out.
-    disputing = [
-        answer
+    in_question = {
+        index
         for answer in (*answers.values(), *filter(None, [ruling]))
-        if index_of[answer.class_number or 0] != given
-        and (answer is ruling or basis_of(answer, classes, edited_at, given) <= Basis.GUESS_SEEN)
-    ]
-    possible = {given}.union(*(_possible(answer, classes) for answer in disputing))
-    if disputing and (about is None or about in possible):
+        if (at_odds := classes.at_odds(evidence[0], answer))
+        and (answer is ruling or basis_of(answer, classes, edited_at, at_odds[0]) <= Basis.GUESS_SEEN)
+        for index in at_odds
+    }
+    if in_question and (about is None or about in in_question):
         return Basis.DISPUTED, [ruling] if ruling else leading(answers.values(), classes)
     return best, evidence
-
-
-def _possible(answer: Event, classes: ClassList) -> set[int]:
-    number = answer.class_number or 0
-    return {classes.index_of[number], *classes.rivals(number, answer.offered)}
 
 
 def blind_answers(
@@ -115,7 +107,7 @@ def blind_answers(
         for event in (*history, *answers.values())
         if event.kind is Kind.LABEL
         and event.annotator in answers
-        and event.class_number in classes.index_of
+        and classes.given(event) is not None
         and basis_of(event, classes, edited_at, about).is_evidence
     }
 

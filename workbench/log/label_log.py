@@ -7,10 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import takewhile
 
-import numpy as np
-
-from workbench.core.arrays import Floats
-from workbench.log.classes import ClassList
+from workbench.log.classes import ClassList, SoftLabel
 from workbench.log.events import ruling_in_force
 from workbench.log.evidence import leading
 from workbench.storage.records import FIRST_QUESTION, Event, Given, Kind
@@ -23,21 +20,6 @@ class Status(StrEnum):
     LABELED = "labeled"
     SKIPPED = "skipped"
     UNUSABLE = "unusable"
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class SoftLabel:
-    """One answer, or the mean of several, over today's classes."""
-
-    class_index: int
-    probability: float
-    distribution: Floats  # as stated
-    target: Floats  # for the learners: each answer's probability is at least 1/k
-
-    def is_like(self, other: "SoftLabel") -> bool:
-        """As far as it survives an export."""
-        is_close = np.allclose(self.distribution, other.distribution, atol=1e-5)
-        return self.class_index == other.class_index and is_close
 
 
 @dataclass(slots=True)
@@ -67,7 +49,7 @@ class ItemState:
 
 class LabelLog:
     def __init__(self, events: Iterable[Event], classes: ClassList, question: int = FIRST_QUESTION) -> None:
-        self.classes = classes
+        self.classes, self.question = classes, question
         self.stored_events = [event for event in events if event.question == question]
         self._rebuild()
 
@@ -100,6 +82,8 @@ class LabelLog:
         self.batches: dict[str, list[Event]] = {}
         self.batch_ends: dict[str, int] = {}  # the place in `events` of each batch's last one
         self.undone: set[str] = set()
+        self.moved_at: dict[str, str] = {}  # the time at which each batch was last done, undone or redone
+        self.acted_at: dict[str, str] = {}  # the time of each person's latest action
         self._undoable: dict[str, list[str]] = defaultdict(list)
         self._redoable: dict[str, list[str]] = defaultdict(list)
         self.item_states: dict[int, ItemState] = {}
@@ -163,34 +147,16 @@ class LabelLog:
         return next(reversed(self._redoable[annotator]), None)
 
     def classes_named(self, answers: Iterable[Event]) -> set[int]:
-        return {self.classes.index_of[answer.class_number or 0] for answer in answers}
-
-    def soft_label_of(self, answer: Event) -> SoftLabel:
-        assert answer.class_number is not None and answer.probability is not None
-        index_of, count = self.classes.index_of, len(self.classes)
-        chosen = index_of[answer.class_number]
-        stated = {chosen: answer.probability}
-        for number, share in answer.others:
-            if number in index_of:
-                stated[index_of[number]] = stated.get(index_of[number], 0.0) + share
-        probability = min(stated[chosen], 1.0)
-        leftover = max(1 - sum(stated.values()), 0.0)
-        distribution = np.full(count, leftover / max(count - len(stated), 1))
-        distribution[list(stated)] = list(stated.values())
-        if len(stated) == count:  # every class was named, so the others take what is left
-            distribution += np.where(np.arange(count) == chosen, 0, leftover / (count - 1))
-        target = distribution
-        if probability < 1 / count:
-            target = distribution * (1 - 1 / count) / (1 - probability)
-            target[chosen] = 1 / count
-        return SoftLabel(chosen, probability, distribution, target)
+        return {given for answer in answers if (given := self.classes.given(answer)) is not None}
 
     def _file(self, event: Event) -> None:
         if event.kind is not Kind.MERGE and not (event.target and self.is_merge(event.target)):
             self.batch_ends[event.batch] = len(self.events)
             self.events.append(event)
+        self.moved_at[event.target or event.batch] = event.time
         if event.target is None:
             if event.batch not in self.batches:
+                self.acted_at[_actor(event)] = event.time
                 self._undoable[_actor(event)].append(event.batch)
                 self._redoable[_actor(event)].clear()
             self.batches.setdefault(event.batch, []).append(event)
@@ -234,9 +200,7 @@ class LabelLog:
             ):
                 state.origin = event  # a goal has asked about an imported or confirmed label
         if rulings:
-            state.ruling, state.conflicts = ruling_in_force(
-                [self.events[p] for p in rulings], self.classes.index_of
-            )
+            state.ruling, state.conflicts = ruling_in_force([self.events[p] for p in rulings], self.classes)
             if state.ruling and state.origin is None:
                 state.origin, state.labeled_at = state.ruling, rulings[0]
         state.deciding = [state.ruling] if state.ruling else leading(state.answers.values(), self.classes)
@@ -265,7 +229,7 @@ class LabelLog:
             reopens = event.kind is Kind.CLEAR and not state.answers
             state.passes = () if reopens else tuple(e for e in state.passes if e.annotator != who)
         match event.kind:
-            case Kind.LABEL if event.class_number in self.classes.index_of:
+            case Kind.LABEL if self.classes.given(event) is not None:
                 state.answers[who] = event
                 state.set_aside = Status.OPEN
             case Kind.LABEL | Kind.CLEAR:  # a label of a removed class waits in the log for its return
@@ -277,7 +241,7 @@ class LabelLog:
             case Kind.SKIP:
                 state.set_aside = Status.SKIPPED
             case Kind.REPEAT:
-                if who in state.answers and event.class_number in self.classes.index_of:
+                if who in state.answers and self.classes.given(event) is not None:
                     state.repeats.append((state.answers[who], event))
             case Kind.NOTE if event.note:
                 state.notes[who] = event.note
@@ -285,15 +249,10 @@ class LabelLog:
                 state.notes.pop(who, None)
 
     def consensus(self, answers: Iterable[Event]) -> SoftLabel | None:
-        soft_labels = [self.soft_label_of(answer) for answer in answers]
+        soft_labels = [self.classes.soft_label_of(answer) for answer in answers]
         if len(soft_labels) < 2:
             return soft_labels[0] if soft_labels else None
-        distribution = np.mean([soft_label.distribution for soft_label in soft_labels], axis=0)
-        target = np.mean([soft_label.target for soft_label in soft_labels], axis=0)
-        # On a tie, a class that someone named beats one that nobody did.
-        named = np.bincount([soft_label.class_index for soft_label in soft_labels], minlength=len(target))
-        best = int(np.lexsort((-named, -target.round(9)))[0])
-        return SoftLabel(best, float(distribution[best]), distribution, target)
+        return self.classes.mean_of(soft_labels)
 
 
 def _in_force(stored_events: Sequence[Event]) -> list[Event]:

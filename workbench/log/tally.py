@@ -71,6 +71,11 @@ class Labels(_RowTable):
     def are_duplicates(self) -> Bools:
         return self.rows != self.answered_rows
 
+    def leaving_out(self, rows: Ints) -> "Labels":
+        """With these rows settled as if they were unusable, whatever was said of them."""
+        cells = UNUSABLE, np.nan, Basis.BLIND, False, None
+        return self.without(rows) + Labels(rows, rows, *(np.full(len(rows), cell) for cell in cells))
+
     def with_duplicates(self, twins: Ints, twinned_rows: Ints) -> "Labels":
         """A row without evidence of its own takes after the best-founded of its exact duplicates."""
         if not len(twinned_rows) or not len(self):
@@ -240,7 +245,7 @@ def _label(log: LabelLog, number: int, row: int, edited_at: str | None, about: i
     is_contested = basis is Basis.DISPUTED or (
         not item.ruling and len(log.classes_named(item.answers.values())) > 1
     )
-    return row, row, index, label.distribution[index], basis, is_contested, label
+    return row, row, index, log.classes.probability_of(label, index), basis, is_contested, label
 
 
 def _taught(log: LabelLog, number: int, row: int, *_: object) -> _Entry:
@@ -264,8 +269,8 @@ def _reply(
     classes = log.classes
     if event.kind is Kind.UNUSABLE:
         given, basis = UNUSABLE, Basis.BLIND
-    elif event.kind in (Kind.LABEL, Kind.RULING) and event.class_number in classes.index_of:
-        given, basis = classes.index_of[event.class_number or 0], basis_of(event, classes, edited_at, about)
+    elif event.kind in (Kind.LABEL, Kind.RULING) and (named := classes.given(event)) is not None:
+        given, basis = named, basis_of(event, classes, edited_at, about)
     elif event.kind is Kind.SKIP:
         given, basis = NO_CLASS, Basis.SUGGESTED
     elif event.kind is Kind.LABEL:  # of a class that has been removed
@@ -283,14 +288,14 @@ def _first_reply(log: LabelLog, number: int, row: int, edited_at: str | None, _:
         (place, event)
         for place in log.places(number)
         if classes.all_within((event := log.events[place]).offered)
-        and (event.kind is not Kind.LABEL or event.class_number in classes.index_of)
+        and (event.kind is not Kind.LABEL or classes.given(event) is not None)
     ]
     if not any(was_asked(event) or event.kind is not Kind.LABEL for _, event in history):
         return None
     if (first := first_reply(history, undone, lambda e: basis_of(e, classes, edited_at).is_evidence)) is None:
         return None
     place, event, reply = first
-    given = classes.index_of[event.class_number or 0] if reply is Reply.BLIND else NO_CLASS
+    given = classes.given(event) if reply is Reply.BLIND else NO_CLASS
     is_aside = log.item_states[number].status in (Status.SKIPPED, Status.UNUSABLE)
     draw = first_draw(history, undone) if event.reason in DRAWN else (0.0, False)
     return row, place, reply, given, event.reason == Reason.CHECK, is_aside, *draw

@@ -1,10 +1,11 @@
 """All that can be read of an open project, apart from its model."""
 
+import heapq
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -23,7 +24,15 @@ from workbench.log.label_log import ItemState, LabelLog, Status
 from workbench.log.logins import aliases, logins_among
 from workbench.log.tally import Labels, Tally
 from workbench.project.suggested import joined
-from workbench.storage.records import ItemRecord, Kind, RoundRecord, SuggestionRecord
+from workbench.storage.records import (
+    FIRST_QUESTION,
+    Event,
+    ItemRecord,
+    Kind,
+    QuestionRecord,
+    RoundRecord,
+    SuggestionRecord,
+)
 
 T = TypeVar("T")
 
@@ -46,36 +55,55 @@ class FitRequest:
         return replace(self, training_set=self.training_set.first(count))
 
 
-class ProjectState:
-    """It has no way to the file. A `Workspace` is one that changes; `frozen` gives one that never does."""
+class Shared(Generic[T]):
+    """An attribute that all questions of a project have in common."""
 
-    path: Path
-    annotator: str
-    awaits_annotator: bool
-    name_origins: Mapping[str, bool]  # whether each came from a login, where that is known
-    spec: DataSpec
-    settings: Settings
-    seed: int
-    repeat_every: int
-    about: About
-    keywords: tuple[str, ...]
-    descriptions: Mapping[str, str]  # by the project's names for the columns
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, state: "ProjectState", owner: type | None = None) -> T:
+        return state._shared[self._name]
+
+    def __set__(self, state: "ProjectState", value: T) -> None:
+        state._shared[self._name] = value
+
+
+class ProjectState:
+    """A project, as one of its questions sees it. The others are its `questions`.
+
+    It has no way to the file. A `Workspace` is one that changes; `frozen` gives one that never does.
+    """
+
+    path = Shared[Path]()
+    annotator = Shared[str]()
+    awaits_annotator = Shared[bool]()
+    name_origins = Shared[Mapping[str, bool]]()  # whether each came from a login, where that is known
+    spec = Shared[DataSpec]()
+    settings = Shared[Settings]()
+    seed = Shared[int]()
+    repeat_every = Shared[int]()
+    about = Shared[About]()
+    keywords = Shared[tuple[str, ...]]()
+    descriptions = Shared[Mapping[str, str]]()  # by the project's names for the columns
+    split = Shared[Split | None]()  # None if the work has never been split
+    beyond_share = Shared[frozenset[str]]()  # the keys of the names of those who go on with the rest
+    linked_pool = Shared[Pool | None]()
+    data_problem = Shared[str | None]()  # why there is no pool
+    changes = Shared[DataChanges]()
+    grown_at = Shared[str]()  # when items were last added to the data; empty if never
+    ids_shifted_at = Shared[str | None]()  # when ids last passed from one row to another
+    item_count = Shared[int]()  # known without the data too
+    items = Shared[dict[int, ItemRecord]]()  # those that the logs mention, by number
+    _number_at = Shared[dict[int, int]]()
+    _shared: dict[str, Any]
+
+    question: QuestionRecord
+    log: LabelLog
     goal: StoredGoal
     former_goals: Mapping[str, Mapping[str, Any]]  # by name, the options with which each was last left
     statement: Mapping[str, Any] | None  # what the goal was last reached for
-    split: Split | None  # None if the work has never been split
-    beyond_share: frozenset[str]  # the keys of the names of those who go on with the rest
     rounds: tuple[RoundRecord, ...]
     suggestions: tuple[SuggestionRecord, ...]
-    linked_pool: Pool | None
-    data_problem: str | None  # why there is no pool
-    changes: DataChanges
-    grown_at: str  # when items were last added to the data; empty if never
-    ids_shifted_at: str | None  # when ids last passed from one row to another
-    item_count: int  # known without the data too
-    items: dict[int, ItemRecord]  # those that the log mentions, by number
-    log: LabelLog
-    _number_at: dict[int, int]
     opened_rounds: dict[str, Any]  # each one's `sampling.Round`, for this pool and these classes
     _suggested: tuple[object, tuple[Suggestions, ...]] | None  # with the records and the pool behind them
     _tallies: dict[int | None, Tally]  # perhaps some events behind
@@ -83,12 +111,71 @@ class ProjectState:
 
     def frozen(self) -> "ProjectState":
         """As it is now, for another thread."""
-        state = ProjectState()
-        self.suggested()  # or each copy would have its own, and the model would seem out of date
-        vars(state).update({name: getattr(self, name) for name in ProjectState.__annotations__})
-        state.items, state._number_at, state.log = copy(self.items), copy(self._number_at), self.log.frozen()
-        state._tallies, state._derived = copy(self._tallies), (state._moment, self._derived_now())
-        return state
+        shared = {name: value for name, value in self._shared.items() if name in vars(ProjectState)}
+        shared |= {"items": copy(self.items), "_number_at": copy(self._number_at), "all_questions": []}
+        for own in self.all_questions:  # a follow-up comes after the question that it depends on
+            state = ProjectState()
+            own.suggested()  # or each copy would have its own, and the model would seem out of date
+            vars(state).update({name: getattr(own, name) for name in ProjectState.__annotations__})
+            state._shared, state.log, state._tallies = shared, own.log.frozen(), copy(own._tallies)
+            state._derived = state._moment, own._derived_now()
+            shared["all_questions"].append(state)
+        return shared["all_questions"][self.question.number - FIRST_QUESTION]
+
+    @property
+    def all_questions(self) -> list[Self]:
+        """In the order of their numbers, the removed ones too."""
+        return self._shared["all_questions"]
+
+    @property
+    def questions(self) -> list[Self]:
+        return [each for each in self.all_questions if not each.question.removed]
+
+    def question_named(self, name: str) -> Self:
+        for each in self.questions:
+            if name_key(each.question.name) == name_key(str(name)):
+                return each
+        names = listing([each.question.name for each in self.questions], 20)
+        raise WorkbenchError(f"There is no question {name!r}. The questions are: {names}.")
+
+    @property
+    def leader(self) -> Self | None:
+        """Of a follow-up, the question on whose answer it depends."""
+        after = self.question.after
+        return None if after is None else self.all_questions[after - FIRST_QUESTION]
+
+    @property
+    def condition(self) -> int | None:
+        """The index of the `leader`'s class after which it is asked; None if that has been removed."""
+        return self.leader.classes.index_of.get(self.question.after_class or 0) if self.leader else None
+
+    @property
+    def condition_words(self) -> str:
+        """Of a follow-up, such as "where “decision” is “exclude”"."""
+        assert self.leader and self.question.after_class
+        classes, index = self.leader.classes, self.condition
+        name = classes.records[self.question.after_class].name if index is None else classes.names[index]
+        return f"where “{self.leader.question.name}” {'has' if classes.takes_several else 'is'} “{name}”"
+
+    def scope(self) -> Bools | None:
+        """The rows about which a follow-up is asked. None for a question that is asked about all.
+
+        Where people disagree on the earlier answer, it is enough that one of them gave it.
+        """
+        if (leader := self.leader) is None:
+            return None
+
+        def work_out() -> Bools:
+            labels, scope = leader.labels(), np.zeros(len(self.pool), bool)
+            if (index := self.condition) is not None:
+                scope[labels.rows] = leader.classes.holds(labels.classes, index)
+                for at in np.flatnonzero(labels.are_contested & (labels.classes >= 0)).tolist():
+                    answers = leader.state_at(labels.answered_rows[at]).answers.values()
+                    named = np.array(list(leader.log.classes_named(answers)), np.int64)
+                    scope[labels.rows[at]] |= leader.classes.holds(named, index).any()
+            return scope
+
+        return self.derived("scope", work_out)
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
         """What follows from the log, the rounds and the pool, worked out once for each state of them."""
@@ -118,8 +205,37 @@ class ProjectState:
 
     @property
     def revision(self) -> object:
-        """Differs after any change to the log, the classes or the suggestions."""
-        return self.log, len(self.log.stored_events), *(record.time for record in self.suggestions)
+        """Differs after any change to the log, the classes or the suggestions, or to a follow-up's scope."""
+        scope = self.leader and (self.leader.revision, self.question.after_class)
+        return self.log, len(self.log.stored_events), scope, *(record.time for record in self.suggestions)
+
+    @property
+    def logs(self) -> list[LabelLog]:
+        return [each.log for each in self.all_questions]
+
+    def all_events(self) -> list[Event]:
+        """Of all questions, as stored, in the order of their times."""
+        if len(self.logs) == 1:
+            return self.log.stored_events
+        return list(heapq.merge(*(log.stored_events for log in self.logs), key=lambda event: event.time))
+
+    def next_undo(self) -> str | None:
+        """The batch of this person's latest action, whichever question it was about."""
+        return self._latest(LabelLog.next_undo)[1]
+
+    def next_redo(self) -> str | None:
+        undone_at, batch = self._latest(LabelLog.next_redo)
+        others = (log for log in self.logs if batch not in log.batches)
+        return None if any(log.acted_at.get(self.annotator, "") > undone_at for log in others) else batch
+
+    def _latest(self, next_in: Callable[[LabelLog, str], str | None]) -> tuple[str, str | None]:
+        logs = (each.log for each in self.questions)
+        found = [(log.moved_at[batch], batch) for log in logs if (batch := next_in(log, self.annotator))]
+        return max(found, default=("", None))
+
+    def size_of(self, batch: str | None) -> int:
+        """How many events undoing or redoing it goes through."""
+        return sum(log.size_of(batch) for log in self.logs if batch in log.batches)
 
     @property
     def column_titles(self) -> dict[str, str]:
@@ -140,7 +256,8 @@ class ProjectState:
     def aliases(self) -> dict[str, str]:
         """What others see in the place of each name that came from a login."""
         logins = logins_among(self.name_origins)
-        return self.derived(frozenset(logins), lambda: aliases(self.log.stored_events, logins))
+        sizes = tuple(len(log.stored_events) for log in self.logs)
+        return self.derived((frozenset(logins), sizes), lambda: aliases(self.all_events(), logins))
 
     def row_of(self, item: str) -> int:
         row = self.pool.find(str(item))
@@ -179,7 +296,8 @@ class ProjectState:
 
     def available(self) -> Bools:
         """The rows still to ask about. An answer settles an item's exact duplicates too."""
-        return self.pool.unlike(self.tally().labels.rows)
+        available, scope = self.pool.unlike(self.tally().labels.rows), self.scope()
+        return available if scope is None else available & scope
 
     def turn(self) -> Turn:
         queries = self.log.queries
@@ -189,6 +307,9 @@ class ProjectState:
         training_set = self.tally().training_set
         if self.keeps_to_share and (portion := self.portion_of(self.annotator)):
             training_set = replace(training_set, candidates=portion.alone)
+        if (scope := self.scope()) is not None:
+            own = training_set.candidates
+            training_set = replace(training_set, candidates=scope if own is None else scope & own)
         wording = tuple((each.name, each.guideline) for each in self.classes.active if self.reads_names)
         return FitRequest(training_set, self.settings, self.seed, wording, self.suggested())
 
@@ -241,6 +362,11 @@ class ProjectState:
         return tally
 
     def labels(self, about: int | None = None) -> Labels:
-        """The rows that have an answer, their own or an exact duplicate's."""
+        """The rows that have an answer, their own or an exact duplicate's, or lie outside the `scope`."""
         pool, labels = self.pool, self.tally(about).labels
-        return self.derived(labels, lambda: labels.with_duplicates(pool.twins, pool.twinned_rows))
+
+        def work_out() -> Labels:
+            found, scope = labels.with_duplicates(pool.twins, pool.twinned_rows), self.scope()
+            return found if scope is None else found.leaving_out(np.flatnonzero(~scope))
+
+        return self.derived(labels, work_out)

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,25 +20,48 @@ from workbench.items.split import Split
 from workbench.log.classes import ClassList, name_key
 from workbench.log.label_log import LabelLog
 from workbench.log.logins import IS_LOGIN, aliases, logins_among, origins_in
-from workbench.project.state import ProjectState
+from workbench.log.questions import LISTS
+from workbench.project.state import ProjectState, Shared
 from workbench.storage.faults import damaged
-from workbench.storage.records import Event, Given, ItemRecord, Kind, RoundRecord, SuggestionRecord
+from workbench.storage.records import (
+    FIRST_QUESTION,
+    Event,
+    Given,
+    ItemRecord,
+    Kind,
+    QuestionRecord,
+    RoundRecord,
+    SuggestionRecord,
+)
 from workbench.storage.store import Store
 
 # With a name, a fact that holds the time of the split beyond whose share that person has gone.
 BEYOND_SHARE = "beyond share "
 
 
+_OWN_FACTS = "goal", "former_goals", "statement"  # each question has these, under its number
+
+
 class Workspace(ProjectState):
+    store = Shared[Store]()
+    unclear_path = Shared[Path | None]()  # the data, if the problem is how to read it
+    link_is_saved = Shared[bool]()  # False while the file, being read-only, describes the data as it was
+    lineage = Shared[str | None]()  # the same in all copies of a project
+    _typed_name = Shared[str]()
+    _action = Shared[Event | None]()  # the stamp of `one_action`
+
     def __init__(self, store: Store, path: Path, annotator: str | None = None) -> None:
-        """The data is not read yet: see `linking`."""
-        self.store, self.path = store, path
+        """That of the first question. The data is not read yet: see `linking`."""
+        self._shared = {"all_questions": [self]}
+        self.store, self.path, self.unclear_path, self.link_is_saved = store, path, None, True
         self.linked_pool, self.data_problem = None, "The data has not been read."
-        self.unclear_path: Path | None = None  # the data, if the problem is how to read it
-        self.changes, self._suggested = DataChanges(), None
+        self.changes, self._action = DataChanges(), None
         self.annotator = self._typed_name = (annotator or "").strip()
-        self.link_is_saved = True  # False while the file, being read-only, describes the data as it was
         self.reload()
+
+    def _begin(self) -> None:
+        """Once for each question, when its log has first been read."""
+        self._suggested = None
 
     def close(self) -> None:
         self.store.close()
@@ -49,12 +72,22 @@ class Workspace(ProjectState):
         return self.store.news
 
     def reload(self) -> None:
-        contents = self.store.contents()
+        contents, known = self.store.contents(), self.all_questions
+        for record in contents.questions:
+            if len(known) < record.number:
+                known.append(object.__new__(type(self)))
+            own, number = known[record.number - FIRST_QUESTION], record.number
+            is_new, own._shared, own.question = not hasattr(own, "log"), self._shared, record
+            classes = LISTS[record.kind](each for each in contents.classes if each.question == number)
+            own.log = LabelLog(contents.events, classes, number)
+            own.rounds = tuple(each for each in contents.rounds if each.question == number)
+            own.suggestions = tuple(each for each in contents.suggestions if each.question == number)
+            if is_new:
+                own._begin()
+        del known[len(contents.questions) :]
         self._take_facts(contents.facts)
         self.set_items(contents.items)
         self.item_count = len(self.store.fingerprints())
-        self.log = LabelLog(contents.events, ClassList(contents.classes))
-        self.rounds, self.suggestions = tuple(contents.rounds), tuple(contents.suggestions)
 
     def catch_up(self) -> bool:
         """Take in what another program has written to the file. Returns whether there was anything."""
@@ -63,7 +96,7 @@ class Workspace(ProjectState):
         self.reload()
         pool, stored = self.linked_pool, self.store.fingerprints()
         if pool and not self.link_is_saved:
-            self.set_items(match(list(self.items.values()), stored, pool, self.log).items)
+            self.set_items(match(list(self.items.values()), stored, pool, self.logs).items)
         elif pool and not np.array_equal(stored, pool.fingerprints):
             self.linked_pool = None
             self.data_problem = "Another program has changed this project's data. Open the project again."
@@ -72,7 +105,8 @@ class Workspace(ProjectState):
     def set_items(self, items: Sequence[ItemRecord]) -> None:
         self.items = {item.number: item for item in items}
         self._number_at = {item.position: item.number for item in items if item.position is not None}
-        self._forget()
+        for each in self.all_questions:
+            each._forget()
 
     def _forget(self) -> None:
         """All that was worked out for other items or classes."""
@@ -87,7 +121,7 @@ class Workspace(ProjectState):
 
     def record(self, entries: Sequence[tuple[int, Event]]) -> None:
         """Log events about rows of the pool, as one action. It is on disk on return, or nowhere."""
-        stamp, is_bulk = self.stamp(), len(entries) > 1
+        stamp, is_bulk = self._action or self.stamp(), len(entries) > 1
         offered = frozenset(self.classes.index_of)  # before any that another program has just added
         with self.writing():
             pool, first_number = self.pool, max(self.items, default=0) + 1
@@ -100,6 +134,7 @@ class Workspace(ProjectState):
                     item=new[row].number if row in new else self._number_at[row],
                     given=Given.IN_BULK if is_bulk and event.given is Given.SINGLY else event.given,
                     offered=event.offered or offered,
+                    question=self.question.number,
                     batch=stamp.batch,
                     time=stamp.time,
                     annotator=event.annotator or stamp.annotator,
@@ -113,12 +148,29 @@ class Workspace(ProjectState):
             self.items[item.number], self._number_at[row] = item, item.number
         self.log.extend(events)
 
+    @contextmanager
+    def one_action(self) -> Iterator[None]:
+        """All that any question writes within it is saved together or not at all, and undone together."""
+        if self._action:
+            yield
+            return
+        try:
+            with self.writing():
+                self._action = self.stamp()
+                yield
+        except BaseException:
+            if self._action:  # the logs have taken in what the file has not
+                self.reload()
+            raise
+        finally:
+            self._action = None
+
     def undo(self) -> list[Event]:
         """Take back this annotator's last action, and return its events."""
-        return self._reverse(Kind.UNDO, LabelLog.next_undo)
+        return self._reverse(Kind.UNDO, self.next_undo)
 
     def redo(self) -> list[Event]:
-        return self._reverse(Kind.REDO, LabelLog.next_redo)
+        return self._reverse(Kind.REDO, self.next_redo)
 
     def set_classes(self, classes: ClassList) -> None:
         edited = self.classes.records
@@ -127,9 +179,19 @@ class Workspace(ProjectState):
                 raise WorkbenchError(
                     "Another program has just changed the classes. Look them over and try again."
                 )
-            self.store.put_classes(classes.records.values())
-        self.log = LabelLog(self.log.stored_events, classes)
+            self.store.put_classes(classes.records.values(), self.question.number)
+        self.log = LabelLog(self.log.stored_events, classes, self.question.number)
         self._forget()
+
+    def put_question(self, record: QuestionRecord, classes: ClassList | None = None) -> Self:
+        """A new one comes with its `classes`. Returns its workspace."""
+        with self.writing():
+            if (record.number > len(self.all_questions)) != (classes is not None):
+                raise WorkbenchError("Another program has just added a question. Look it over and try again.")
+            self.store.put_questions([record])
+            self.store.put_classes(classes.records.values() if classes else (), record.number)
+        self.reload()
+        return self.all_questions[record.number - FIRST_QUESTION]
 
     def add_round(self, record: RoundRecord) -> None:
         with self.writing():
@@ -143,6 +205,7 @@ class Workspace(ProjectState):
             for each in self.suggestions:
                 if name_key(each.source) == name_key(source):
                     self.store.remove_suggestions(each)
+            record = record and replace(record, question=self.question.number)
             self.store.put_suggestions([record] if record else [])
         self.suggestions = (*others, record) if record else others
 
@@ -162,9 +225,13 @@ class Workspace(ProjectState):
             self.set_facts({"about": asdict(about)})
 
     def set_facts(self, facts: Mapping[str, Any]) -> None:
-        with self.store.transaction():
-            self.store.put_facts(facts)
+        with nullcontext() if self._action else self.store.transaction():
+            self.store.put_facts({self._fact_named(key): value for key, value in facts.items()})
         self._take_facts(self.store.facts())
+
+    def _fact_named(self, key: str) -> str:
+        number = self.question.number
+        return f"{key} {number}" if key in _OWN_FACTS and number != FIRST_QUESTION else key
 
     def save_for_colleague(self, path: Path) -> None:
         self.save_copy(path, {"awaits_annotator": True})
@@ -177,7 +244,7 @@ class Workspace(ProjectState):
         with closing(self.store.copy_in_memory()) as copy:
             with copy.transaction():
                 copy.remove_notes()
-                renamed = aliases((*self.log.stored_events, self.stamp()), logins)
+                renamed = aliases((*self.all_events(), self.stamp()), logins)
                 for name, alias in renamed.items():
                     copy.rename_annotator(name, alias)
                 copy.remove_facts(
@@ -198,15 +265,16 @@ class Workspace(ProjectState):
         copy.linked_pool, copy.data_problem = self.pool, None
         copy.set_items(list(self.items.values()))
         copy.link_is_saved = self.link_is_saved
-        copy.set_facts({"repeat_every": 0, "split": None, "statement": None})
-        copy.log, copy.rounds = LabelLog([], copy.classes), ()
-        return copy
+        for each in copy.all_questions:
+            each.set_facts({"repeat_every": 0, "split": None, "statement": None})
+            each.log, each.rounds = LabelLog([], each.classes, each.question.number), ()
+        return copy.all_questions[self.question.number - FIRST_QUESTION]
 
     def _take_facts(self, facts: Mapping[str, Any]) -> None:
         try:
             self.spec = DataSpec.from_json(facts["data"], self.path.parent)
             self.settings = Settings(**{"use_names": False} | facts["settings"])  # format 1 used none
-            self.lineage: str | None = facts.get("lineage")  # the same in all copies of a project
+            self.lineage = facts.get("lineage")
             self.grown_at = str(facts.get("grown_at", ""))
             self.ids_shifted_at = facts.get("ids_shifted")
             self.seed, self.repeat_every = facts["seed"], facts["repeat_every"]
@@ -216,12 +284,14 @@ class Workspace(ProjectState):
             self.about = About(**{name: str(words) for name, words in facts.get("about", {}).items()})
             self.keywords = tuple(map(str, facts.get("keywords", ())))
             self.descriptions = {name: str(words) for name, words in facts.get("descriptions", {}).items()}
-            goal = StoredGoal(**facts.get("goal", {}))
-            self.goal = StoredGoal(str(goal.name), dict(goal.options))
-            self.former_goals = {
-                name: dict(options) for name, options in facts.get("former_goals", {}).items()
-            }
-            self.statement = dict(facts.get("statement") or {}) or None
+            for each in self.all_questions:
+                stored, former, statement = (facts.get(each._fact_named(key)) or {} for key in _OWN_FACTS)
+                goal = StoredGoal(**stored)
+                each.goal, each.statement = (
+                    StoredGoal(str(goal.name), dict(goal.options)),
+                    dict(statement) or None,
+                )
+                each.former_goals = {name: dict(options) for name, options in former.items()}
             self.split = split = Split.from_json(facts["split"]) if facts.get("split") else None
             self.beyond_share = frozenset(
                 key.removeprefix(BEYOND_SHARE)
@@ -236,18 +306,21 @@ class Workspace(ProjectState):
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError, WorkbenchError) as error:
             raise damaged(self.path, error) from error
 
-    def _reverse(self, kind: Kind, next_in: Callable[[LabelLog, str], str | None]) -> list[Event]:
-        batch, told = next_in(self.log, self.annotator), len(self.news)
+    def _reverse(self, kind: Kind, next_batch: Callable[[], str | None]) -> list[Event]:
+        batch, told = next_batch(), len(self.news)
         # What a replaced file has only just brought is not what the person means.
         if self.catch_up() and len(self.news) == told:
-            batch = next_in(self.log, self.annotator)
+            batch = next_batch()
         if batch is None:
             return []
-        event = replace(self.stamp(), kind=kind, target=batch)
+        stamp = replace(self.stamp(), kind=kind, target=batch)
         with self.writing():
-            self.store.append([event])
-        self.log.extend([event])
-        return self.log.batches[batch]
+            concerned = [log for log in self.logs if batch in log.batches]
+            events = [replace(stamp, question=log.question) for log in concerned]
+            self.store.append(events)
+        for log, event in zip(concerned, events, strict=True):
+            log.extend([event])
+        return [event for log in concerned for event in log.batches[batch]]
 
     def stamp(self) -> Event:
         now = datetime.now(UTC).isoformat(timespec="microseconds")
@@ -256,6 +329,9 @@ class Workspace(ProjectState):
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction, in which this workspace knows all that the file holds."""
+        if self._action:
+            yield
+            return
         with self.store.transaction():
             self.catch_up()
             if not self.link_is_saved:

@@ -91,7 +91,9 @@ def _stage(state: ProjectState, round_: Round, draws: Draws, given: Labels) -> _
         today[is_named] = first[is_named] = distances(frozen[is_named], known[at[is_named]].distributions)
     places = looked_up(twins[draws.drawn_rows], twins[replies.rows], replies.places, -1)
     for entry, place in zip(draws.drawn[places >= 0].tolist(), places[places >= 0].tolist(), strict=True):
-        first[entry] = distances(frozen[entry], state.log.soft_label_of(state.log.events[place]).distribution)
+        first[entry] = distances(
+            frozen[entry], state.log.classes.soft_label_of(state.log.events[place]).distribution
+        )
     settled = np.r_[np.cumsum((np.minimum(today, first) * (at >= 0))[::-1])[::-1], 0][draws.left_before]
     # A label is exported as it is, and is no further from the answer than by way of what was frozen.
     moved = float(distances(_frozen(round_, given.rows), given.distributions).sum()) if len(given) else 0.0

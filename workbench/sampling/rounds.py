@@ -8,6 +8,7 @@ import json
 import uuid
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -21,7 +22,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.data.tables.fingerprints import mix
 from workbench.inference.guesses import Guesses
 from workbench.project.state import ProjectState
-from workbench.storage.records import RoundRecord
+from workbench.storage.records import FIRST_QUESTION, RoundRecord
 
 Plane = NDArray[np.uint8]  # a byte for each row of the pool
 STATED = "stated "  # before the names of the planes that guess the stated probabilities
@@ -54,10 +55,12 @@ class Round:
         """
         planes = {"weights": weights.astype(np.uint8), **(planes or {})}
         stream = [state.seed, goal, len(state.rounds), state.annotator * is_personal]
+        stream += [state.question.number] * (state.question.number != FIRST_QUESTION)
         order = state.pool.content_order  # so that the round outlasts a re-sorting of the data
         record = RoundRecord(
             id=uuid.uuid4().hex,
             goal=goal,
+            question=state.question.number,
             annotator=state.annotator,
             time=datetime.now(UTC).isoformat(timespec="microseconds"),
             follows=state.log.events[-1].batch if state.log.events else None,
@@ -78,6 +81,15 @@ class Round:
     def is_next_in(self, state: ProjectState) -> bool:
         """Whether it is yet to be stored, and no other has been since it was made."""
         return bool(self.details["earlier"] == len(state.rounds))
+
+    def draws_like(self, other: "Round") -> bool:
+        """Whether both give the same items equal chances."""
+        is_even = self.weights.max(initial=0) == 1
+        return bool(is_even and np.array_equal(self.weights, other.weights))
+
+    def in_order_of(self, other: "Round", state: ProjectState) -> "Round":
+        """Only while nothing has been drawn from `other`."""
+        return Round(replace(self.record, details={**self.details, "seed": other.details["seed"]}), state)
 
     def start_in(self, state: ProjectState) -> int:
         """The place in the log of the last event before the round; -1 if there was none."""

@@ -25,8 +25,10 @@ from workbench.items.pool import Pool
 from workbench.items.sources import SUBFOLDERS, DataSource, DataSpec
 from workbench.log.classes import ClassList
 from workbench.log.logins import IS_LOGIN, login_name
+from workbench.log.questions import LISTS, form_named
 from workbench.session.linking import link, open_workspace, read_pool
 from workbench.session.session import Session, goal_facts
+from workbench.storage.records import Form, QuestionRecord
 from workbench.storage.store import Store
 
 
@@ -61,11 +63,12 @@ def plan_project(
     goal: Goal | None = None,
     value_names: Mapping[str, str] | None = None,
     label_columns: Sequence[str] = (),
+    kind: str = Form.CHOICE,
     progress: Progress = no_progress,
 ) -> ProjectPlan:
     check_name(path)  # while it is as given: a device has another name in full
     check_free(path := real_path(path))
-    class_list = ClassList.named(classes).also_called(value_names or {})
+    class_list = LISTS[form_named(kind)].named(classes).also_called(value_names or {})
     goal = (goal or TrainModel()).checked(class_list)
     settings = Settings(strategy=(strategy or DEFAULT_STRATEGY).lower())
     pool = read_new_pool(data, options, recipe, id_column, ignore, progress, answer_key)
@@ -120,6 +123,7 @@ def _new_store(plan: ProjectPlan, annotator: str | None, seed: int) -> Store:
     store = Store(None)
     with store.transaction():
         store.put_facts(facts)
+        store.put_questions([QuestionRecord(kind=Form.TAGS if plan.classes.takes_several else Form.CHOICE)])
         store.put_classes(plan.classes.records.values())
         store.put_fingerprints(plan.pool.fingerprints, plan.pool.extras)
     return store

@@ -10,7 +10,7 @@ from workbench.core.results import HeldLabel
 from workbench.items.matching.records import moved_to
 from workbench.items.pool import KEPT_CELL_LENGTH, Pool
 from workbench.log.classes import name_key
-from workbench.log.label_log import ItemState, Status
+from workbench.log.label_log import ItemState, LabelLog, Status
 from workbench.project.state import ProjectState
 from workbench.project.workspace import Workspace
 
@@ -39,7 +39,7 @@ def settle(workspace: Workspace, decisions: Mapping[str, bool]) -> None:
                 f"No label of {min(unknown)!r} is held aside. Look at the held labels again."
             )
         rows = {numbers[item]: candidates[numbers[item]] for item, is_same in decisions.items() if is_same}
-        records = moved_to(rows, list(workspace.items.values()), workspace.pool, workspace.log, rows)
+        records = moved_to(rows, list(workspace.items.values()), workspace.pool, workspace.logs, rows)
         waiting = {number: candidates[number] for item, number in numbers.items() if item not in decisions}
         workspace.store.put_items(records.values())
         workspace.store.put_facts(held_fact(waiting, workspace.pool))
@@ -52,21 +52,21 @@ def held_count(workspace: Workspace) -> int:
 
 def matters(state: ProjectState, numbers: Iterable[int]) -> list[int]:
     """Without the items whose answers were all taken back."""
-    item_states = ((number, state.log.item_states.get(number) or ItemState()) for number in numbers)
-    return [
-        number
-        for number, item_state in item_states
-        if item_state.status is not Status.OPEN or item_state.notes
-    ]
+    return [number for number in numbers if _speaking_of(state, number)]
+
+
+def _speaking_of(state: ProjectState, number: int) -> list[tuple[LabelLog, ItemState]]:
+    found = ((log, log.item_states.get(number) or ItemState()) for log in state.logs)
+    return [(log, each) for log, each in found if each.status is not Status.OPEN or each.notes]
 
 
 def _held_label(state: ProjectState, number: int, row: int) -> HeldLabel:
-    pool, item, item_state = state.pool, state.items[number], state.log.item_states[number]
+    pool, item, (log, item_state) = state.pool, state.items[number], _speaking_of(state, number)[0]
     ids = {pool.spec.id_column: item.id} if pool.spec.id_column else {}
     old = ids | {name: cell for name, cell in item.cells.items() if name in pool.shown_columns}
     new = {name: cell.strip() for name, cell in pool.cells(row).items() if name in old}
     changed = tuple(name for name in old if name_key(old[name]) != name_key(new[name][:KEPT_CELL_LENGTH]))
-    answer = state.classes.names[item_state.soft_label.class_index] if item_state.soft_label else None
+    answer = log.classes.title(item_state.soft_label.class_index) if item_state.soft_label else None
     return HeldLabel(state.id_of(number), pool.ids[row], str(item_state.status), answer, old, new, changed)
 
 

@@ -156,14 +156,14 @@ def _already_there(
     if is_vouched and annotator in answers and answers[annotator].given is Given.IMPORTED:
         return False
     if annotator in answers:
-        known = [log.soft_label_of(answers[annotator])]
+        known = [log.classes.soft_label_of(answers[annotator])]
     elif annotator == annotators_of(answers.values()) and (consensus := log.consensus(answers.values())):
         known = [consensus]
     else:
         known = []
     if item_state.ruling and annotator == item_state.ruling.annotator:
-        known.append(log.soft_label_of(item_state.ruling))
-    return any(old.is_like(log.soft_label_of(event)) for old in known)
+        known.append(log.classes.soft_label_of(item_state.ruling))
+    return any(old.is_like(log.classes.soft_label_of(event)) for old in known)
 
 
 def _leave_out(workspace: Workspace, columns: list[str], progress: Progress) -> None:
@@ -186,7 +186,7 @@ def _sorted_rulings(state: ProjectState, imported: Entries) -> tuple[Entries, in
         standing = state.state_at(row).ruling
         if not any(each.kind is Kind.RULING and each.batch not in log.undone for each in history):
             fresh.append((row, as_ruling(event, history)))
-        elif standing and log.soft_label_of(standing).is_like(log.soft_label_of(event)):
+        elif standing and log.classes.soft_label_of(standing).is_like(log.classes.soft_label_of(event)):
             unchanged += 1
         else:
             overruled.append(state.pool.ids[row])

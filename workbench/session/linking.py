@@ -171,8 +171,8 @@ def last_added(spec: DataSpec) -> Path:
 
 
 def _has_statement(workspace: Workspace) -> bool:
-    goal = goal_of(workspace)
-    return goal.has_statement and goal.status(workspace, None).reached
+    goals = ((goal_of(each), each) for each in workspace.questions)
+    return any(goal.has_statement and goal.status(each, None).reached for goal, each in goals)
 
 
 def _like_first(spec: DataSpec) -> TableOptions:
@@ -323,7 +323,7 @@ def _matched(workspace: Workspace, pool: Pool) -> tuple[Pool, Matching, dict[str
     if pool.spec.unhashed != workspace.spec.unhashed:
         pool = pool.hashed_as(workspace.spec)
     pool = pool.remembering(before, extras, store.facts().get(_FIRST_EXTRAS))
-    matching = match(answered, before, pool, workspace.log, offered_fingerprints(workspace))
+    matching = match(answered, before, pool, workspace.logs, offered_fingerprints(workspace))
     # In another folder, the same file names are too common to be worth asking about.
     moved_folder = pool.kind.is_folder and pool.spec.paths != workspace.spec.paths
     if (

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -19,12 +18,13 @@ from workbench.items.pool import Pool
 from workbench.log.events import WITHDRAWAL, as_ruling
 from workbench.project.trainer import PoolModel
 from workbench.project.workspace import Workspace
+from workbench.sampling.rounds import Round
 from workbench.session.own_share import audit_waits
 from workbench.session.planning import Planned, usable
 from workbench.session.queries import OpenQuery, choose_query, query_behind, with_provenance
+from workbench.session.questions import require_in_scope
 from workbench.session.sightings import Sightings
-from workbench.storage.records import Event, Given, ItemRecord, Kind
-from workbench.storage.store import Store
+from workbench.storage.records import FIRST_QUESTION, Event, Given, ItemRecord, Kind
 
 _REPLIES = (Kind.LABEL, Kind.SKIP, Kind.UNUSABLE)
 
@@ -32,15 +32,16 @@ _REPLIES = (Kind.LABEL, Kind.SKIP, Kind.UNUSABLE)
 class Session(Workspace):
     """It fits no model and makes no plan: a script does that when asked, and the window in the background."""
 
-    def __init__(self, store: Store, path: Path, annotator: str | None = None) -> None:
+    def _begin(self) -> None:
+        super()._begin()
         self.open_queries: dict[int, OpenQuery] = {}  # by row, until each is answered
         self.planned: Planned | None = None
-        super().__init__(store, path, annotator)
         self.sightings = Sightings(self)
 
     def put_link(self, pool: Pool, items: Iterable[ItemRecord]) -> None:
         if pool is not self.linked_pool:  # rows may now mean other items
-            self.open_queries.clear()
+            for each in self.all_questions:
+                each.open_queries.clear()
         super().put_link(pool, items)
 
     # Asking
@@ -57,9 +58,8 @@ class Session(Workspace):
         # A repeat that was passed by must not swallow a later correction.
         self.open_queries = {row: each for row, each in self.open_queries.items() if not each.is_repeat}
         plan = self.plan if follows_goal else None
-        if plan and (made := plan.new_round) and made.is_next_in(self) and not audit_waits(self):
-            self.add_round(made.record)
-            self.opened_rounds[made.record.id] = made
+        if plan and (made := plan.new_round) and made.is_next_in(self):
+            self.begin_round(made)
         plan = plan and replace(plan, ranked=self.sightings.forgotten(plan.ranked))
         goal = goal_of(self) if follows_goal else None
         if query := choose_query(self, model, goal, plan, self.sightings.examples):
@@ -67,6 +67,12 @@ class Session(Workspace):
             if query.is_repeat:
                 self.sightings.repeat_asked(query.row)
         return query
+
+    def begin_round(self, made: Round) -> Round:
+        if not audit_waits(self):
+            self.add_round(made.record)
+            self.opened_rounds[made.record.id] = made
+        return made
 
     def concealed_rows(self, only_upcoming: bool = False) -> Bools:
         """The rows whose guesses and labels must stay out of sight, as the goal may draw them."""
@@ -94,6 +100,8 @@ class Session(Workspace):
         Unless it `answers_repeats`, whoever picks a labeled item means to correct it.
         """
         rows = list(dict.fromkeys(map(int, rows)))
+        if event.kind is Kind.LABEL:
+            require_in_scope(self, rows)
         asked = {
             row: query
             for row in (rows if event.kind in _REPLIES else ())
@@ -157,16 +165,21 @@ class Session(Workspace):
     def undo(self) -> list[Event]:
         """The queries that the action had answered are open again."""
         events = super().undo()
-        asked = (event for event in events if event.cursor is not None or event.kind is Kind.REPEAT)
-        self.open_queries |= {query.row: query for event in asked if (query := query_behind(self, event))}
+        for event in events:
+            own = self.all_questions[event.question - FIRST_QUESTION]
+            if (event.cursor is not None or event.kind is Kind.REPEAT) and (
+                query := query_behind(own, event)
+            ):
+                own.open_queries = own.open_queries | {query.row: query}
         return events
 
     def redo(self) -> list[Event]:
         events = super().redo()
-        rows = {
-            self.items[event.item].position for event in events if event.item and event.kind is not Kind.NOTE
-        }
-        self.open_queries = {row: query for row, query in self.open_queries.items() if row not in rows}
+        for event in events:
+            if event.item and event.kind is not Kind.NOTE:
+                own = self.all_questions[event.question - FIRST_QUESTION]
+                if (row := self.items[event.item].position) is not None:
+                    own.open_queries.pop(row, None)
         return events
 
     # Settings
@@ -194,9 +207,9 @@ class Session(Workspace):
         self.set_facts({"repeat_every": every})
 
     def remove_class(self, name: str, set_aside: bool) -> None:
-        index_of, index = self.classes.index_of, self.classes.index(name)
+        index = self.classes.index(name)
         given = [*self.log.answers(), *(each.ruling for each in self.log.labeled.values() if each.ruling)]
-        count = sum(index_of.get(answer.class_number or 0) == index for answer in given)
+        count = self.classes.holds(np.array([self.classes.given(each) for each in given], int), index).sum()
         if count and not set_aside:
             raise WorkbenchError(
                 f"{name!r} has labels ({count:,}). Merge it into another class, or set its labels aside: "

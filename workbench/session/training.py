@@ -21,29 +21,31 @@ class CurrentModel:
 
     def __init__(self, consent: Consent, progress: Progress) -> None:
         self._consent, self._progress = consent, progress
-        self._built: tuple[Pool, Trainer] | None = None
-        self._fitted: tuple[object, PoolModel] | None = None
+        self._built: tuple[Pool, Features] | None = None
+        self._trainers: dict[int, Trainer] = {}  # by question, as are the fits
+        self._fitted: dict[int, tuple[object, PoolModel]] = {}
 
     def features(self, state: ProjectState) -> "Features":
-        return self._trainer_of(state.pool).features
-
-    def use(self, pool: Pool, features: "Features") -> None:
-        """Features of `pool` that have been computed already."""
-        self._built = (pool, Trainer(features))
-
-    def fit(self, state: ProjectState) -> PoolModel:
-        trainer = self._trainer_of(state.pool)
-        wanted = (trainer, state.revision, state.settings, state.keeps_to_share and state.split)
-        if self._fitted is None or self._fitted[0] != wanted:
-            self._fitted = (wanted, trainer.fit(state.fit_request(), self._progress))
-        return self._fitted[1]
-
-    def _trainer_of(self, pool: Pool) -> Trainer:
+        """The same for all questions."""
+        pool = state.pool
         if self._built is None or self._built[0] is not pool:
             warn_of_language(pool.datasets, pool.spec.recipe)
             fetch_models(pool.datasets, pool.spec.recipe, self._consent, self._progress)
-            self._built = (pool, Trainer(all_features(pool, self._progress)))
+            self.use(pool, features := all_features(pool, self._progress))
+            return features
         return self._built[1]
+
+    def use(self, pool: Pool, features: "Features") -> None:
+        """Features of `pool` that have been computed already."""
+        self._built, self._trainers = (pool, features), {}
+
+    def fit(self, state: ProjectState) -> PoolModel:
+        features, number = self.features(state), state.question.number
+        trainer = self._trainers.setdefault(number, Trainer(features))
+        wanted = (trainer, state.revision, state.settings, state.keeps_to_share and state.split)
+        if number not in self._fitted or self._fitted[number][0] != wanted:
+            self._fitted[number] = (wanted, trainer.fit(state.fit_request(), self._progress))
+        return self._fitted[number][1]
 
 
 def all_features(pool: Pool, progress: Progress) -> "Features":

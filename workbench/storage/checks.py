@@ -15,6 +15,7 @@ from workbench.storage.records import (
     Event,
     ItemRecord,
     Kind,
+    QuestionRecord,
     RoundRecord,
     SuggestionRecord,
 )
@@ -44,12 +45,26 @@ def check_items(items: Sequence[ItemRecord], pool_size: int) -> None:
         )
 
 
+def check_questions(questions: Sequence[QuestionRecord], classes: Mapping[int, set[int]]) -> None:
+    """`classes` holds the numbers of each question's, here and below."""
+    _require(list(classes) == list(range(FIRST_QUESTION, len(classes) + 1)), "the list of questions")
+    _require(bool(questions) and not questions[0].removed, "the list of questions")
+    for each in questions:
+        _require(
+            type(each.name) is type(each.guideline) is type(each.id) is str
+            and (
+                each.after is None or (each.after < each.number and each.after_class in classes[each.after])
+            ),
+            f"question {each.number}",
+        )
+
+
 def check_classes(classes: Sequence[ClassRecord]) -> None:
+    """Of one question."""
     numbers = {record.number for record in classes}
     for record in classes:
         _require(
             0 < record.number <= LARGEST_CLASS_NUMBER
-            and record.question == FIRST_QUESTION
             and all(number in numbers for number in record.split_from or ())
             and all(isinstance(text, str) for text in (record.name, record.guideline, *record.former_names))
             and bool(re.fullmatch(r"#[0-9a-f]{6}", str(record.colour)))
@@ -60,9 +75,9 @@ def check_classes(classes: Sequence[ClassRecord]) -> None:
     _require(2 <= len(set(names)) == len(names) <= MAX_CLASSES, "the list of classes")
 
 
-def check_events(events: Sequence[Event], items: Collection[int], classes: Mapping[int, int]) -> None:
-    """`classes` gives each one's question."""
-    questions = set(classes.values())
+def check_events(
+    events: Sequence[Event], items: Collection[int], classes: Mapping[int, set[int]], tagged: Collection[int]
+) -> None:
     actions: set[str] = set()
     merges = {None, *(event.batch for event in events if event.kind is Kind.MERGE)}
     for number, event in enumerate(events, 1):
@@ -73,25 +88,28 @@ def check_events(events: Sequence[Event], items: Collection[int], classes: Mappi
             sound = event.target is None and is_placed
             actions.add(event.batch)
         if event.kind is Kind.LABEL or event.class_number is not None or event.others:
-            shares = [(event.class_number, event.probability), *event.others]
-            sound = sound and all(
-                classes.get(n or 0) == event.question and _is_share(share) for n, share in shares
-            )
-            sound = sound and sum(share or 0 for _, share in shares) <= 1.001
-        sound = sound and event.question in questions
+            own = classes.get(event.question, ())
+            sound = sound and _is_share(event.probability)
+            sound = sound and all(n in own and _is_share(share) for n, share in event.others)
+            if event.question in tagged:
+                sound = sound and event.class_number is None
+            else:
+                sound = sound and event.class_number in own
+                sound = sound and sum(share for _, share in event.others) + (event.probability or 0) <= 1.001
+        sound = sound and event.question in classes
         _require(sound and event.merge in merges and _has_sound_details(event), f"entry {number} of the log")
-    for offered in {event.offered for event in events}:
-        _require(offered <= classes.keys(), "the classes that were on offer")
+    for question, offered in {(event.question, event.offered) for event in events}:
+        _require(offered <= classes[question], "the classes that were on offer")
 
 
-def check_suggestions(sources: Sequence[SuggestionRecord], classes: Mapping[int, int]) -> None:
+def check_suggestions(sources: Sequence[SuggestionRecord], classes: Mapping[int, set[int]]) -> None:
     for record in sources:
         arrays = record.fingerprints, record.ids, record.listed, record.confidences
         _require(
             type(record.source) is type(record.time) is str
             and isinstance(record.details, dict)
             and all(type(array) is bytes and array for array in arrays)
-            and all(classes.get(number) == record.question for number in record.classes)
+            and classes[record.question].issuperset(record.classes)
             and len(record.ids) == len(record.fingerprints)
             and len(record.ids) % 8 == 4 * len(record.listed) % len(record.ids) == 0
             and len(record.confidences) == 2 * len(record.listed)

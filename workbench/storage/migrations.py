@@ -109,8 +109,18 @@ MIGRATIONS = [
     """,
     # A colleague's labels that were imported beside an answer keep their vote, so that no label changes.
     """
-    CREATE TABLE questions (number INTEGER PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL);
-    INSERT INTO questions VALUES (1, 'class', 'choice');
+    CREATE TABLE questions (
+        number INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        guideline TEXT NOT NULL,
+        after INTEGER REFERENCES questions,
+        after_class INTEGER,
+        is_later_stage INTEGER NOT NULL,
+        removed INTEGER NOT NULL,
+        id TEXT NOT NULL
+    );
+    INSERT INTO questions VALUES (1, 'class', 'choice', '', NULL, NULL, 0, 0, '');
     CREATE TABLE suggestions (
         source TEXT NOT NULL,
         question INTEGER NOT NULL REFERENCES questions,

@@ -21,9 +21,29 @@ class ItemRecord:
     before_edit: str | None = None  # a hash of that content and its `edited_at`, in case it comes back
 
 
+class Form(StrEnum):
+    """What kind of answer a question takes."""
+
+    CHOICE = "choice"  # one class
+    TAGS = "tags"  # any number of them
+
+
+@dataclass(frozen=True)
+class QuestionRecord:
+    number: int = FIRST_QUESTION
+    name: str = "class"
+    kind: Form = Form.CHOICE
+    guideline: str = ""
+    after: int | None = None  # of a follow-up: the earlier question on whose answer it depends
+    after_class: int | None = None
+    is_later_stage: bool = False  # it is not asked in the same pass as the others
+    removed: bool = False  # its answers wait in the log
+    id: str = ""  # the same in all copies of a project, whatever they call it
+
+
 @dataclass(frozen=True)
 class ClassRecord:
-    number: int
+    number: int  # within its question
     name: str
     colour: str
     guideline: str = ""
@@ -71,9 +91,9 @@ class Event:
     question: int = FIRST_QUESTION
     given: Given = Given.SINGLY
     offered: frozenset[int] = frozenset()  # the classes to choose from, and those merged into them
-    class_number: int | None = None
+    class_number: int | None = None  # None in an answer of tags
     probability: float | None = None
-    others: tuple[tuple[int, float], ...] = ()  # stated probabilities of other classes
+    others: tuple[tuple[int, float], ...] = ()  # stated probabilities of other classes, or of the tags
     note: str | None = None  # of a ruling: the batches of those that it replaces
     target: str | None = None  # the batch that is undone or redone
     seconds: float | None = None
@@ -126,6 +146,7 @@ class StoredProject:
 
     facts: dict[str, Any]
     items: list[ItemRecord]
+    questions: list[QuestionRecord]
     classes: list[ClassRecord]
     events: list[Event]
     rounds: list[RoundRecord]

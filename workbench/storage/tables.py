@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,16 +19,20 @@ from workbench.storage.checks import (
     check_classes,
     check_events,
     check_items,
+    check_questions,
     check_rounds,
     check_suggestions,
 )
 from workbench.storage.faults import explaining
 from workbench.storage.records import (
+    FIRST_QUESTION,
     ClassRecord,
     Event,
+    Form,
     Given,
     ItemRecord,
     Kind,
+    QuestionRecord,
     RoundRecord,
     StoredProject,
     SuggestionRecord,
@@ -49,6 +53,7 @@ class Tables:
             contents = StoredProject(
                 self.facts(),
                 self._items(),
+                self._read("questions", QuestionRecord, kind=Form, is_later_stage=bool, removed=bool),
                 self._classes(),
                 self._events(),
                 self._rounds(),
@@ -56,10 +61,15 @@ class Tables:
             )
             check_rounds(contents.rounds)
             check_items(contents.items, len(self.fingerprints()))
-            check_classes(contents.classes)
-            questions = {record.number: record.question for record in contents.classes}
-            check_events(contents.events, {item.number for item in contents.items}, questions)
-            check_suggestions(contents.suggestions, questions)
+            numbers = {question.number: set[int]() for question in contents.questions}
+            for record in contents.classes:
+                numbers[record.question].add(record.number)
+            check_questions(contents.questions, numbers)
+            for question in numbers:
+                check_classes([record for record in contents.classes if record.question == question])
+            tagged = {question.number for question in contents.questions if question.kind is Form.TAGS}
+            check_events(contents.events, {item.number for item in contents.items}, numbers, tagged)
+            check_suggestions(contents.suggestions, numbers)
         return contents
 
     def facts(self) -> dict[str, Any]:
@@ -104,15 +114,19 @@ class Tables:
         self._rows_were_edited |= any(row[0] <= last for row in rows)
         self._put("items", ItemRecord, rows)
 
-    def put_classes(self, classes: Iterable[ClassRecord]) -> None:
-        self._put("classes", ClassRecord, (map(_cell, astuple(record)) for record in classes))
+    def put_questions(self, questions: Iterable[QuestionRecord]) -> None:
+        self._put("questions", QuestionRecord, map(astuple, questions))
+
+    def put_classes(self, classes: Iterable[ClassRecord], question: int = FIRST_QUESTION) -> None:
+        stored = (_renumbered(replace(record, question=question), 1) for record in classes)
+        self._put("classes", ClassRecord, (map(_cell, astuple(record)) for record in stored))
 
     def append(self, events: Iterable[Event]) -> None:
         marks = ", ".join("?" * len(_EVENT_COLUMNS))
         mask_of = cache(class_mask)  # events share a few lists of classes
         rows = (
             [mask_of(e.offered) if name == "offered" else _cell(getattr(e, name)) for name in _EVENT_COLUMNS]
-            for e in events
+            for e in (_renumbered(event, 1) for event in events)
         )
         self._write(f"INSERT INTO events ({', '.join(_EVENT_COLUMNS)}) VALUES ({marks})", rows)
 
@@ -151,10 +165,11 @@ class Tables:
         ]
 
     def _classes(self) -> list[ClassRecord]:
-        return self._read("classes", ClassRecord, former_names=_tuple, removed=bool, split_from=_tuple)
+        stored = self._read("classes", ClassRecord, former_names=_tuple, removed=bool, split_from=_tuple)
+        return [_renumbered(record, -1) for record in stored]
 
     def _events(self) -> list[Event]:
-        return self._read(
+        stored = self._read(
             "events",
             Event,
             kind=Kind,
@@ -166,6 +181,7 @@ class Tables:
             is_standing=bool,
             prediction_visible=bool,
         )
+        return [_renumbered(event, -1) for event in stored]
 
     def _rounds(self) -> list[RoundRecord]:
         return self._read("rounds", RoundRecord, details=json.loads)
@@ -256,6 +272,15 @@ def committing(db: sqlite3.Connection) -> Iterator[None]:
 def last_save_in(db: sqlite3.Connection) -> int | None:
     row = db.execute("SELECT token FROM saves ORDER BY number DESC LIMIT 1").fetchone()
     return row[0] if row else None
+
+
+def _renumbered(record: Any, direction: int) -> Any:
+    """The file's keys of classes run on from question to question, since its tables refer to them."""
+    if record.question == FIRST_QUESTION:
+        return record
+    shift = direction * (record.question - FIRST_QUESTION) * LARGEST_CLASS_NUMBER
+    keys = ("class_number",) if isinstance(record, Event) else ("number", "merged_into")
+    return replace(record, **{key: n + shift for key in keys if (n := getattr(record, key)) is not None})
 
 
 def _cell(value: object) -> object:

@@ -355,7 +355,7 @@ class PreviousAnswer(QWidget):
         batch, guess = self._guessed
         self.guess.setText(f"Model guessed {guess}" if event and event.batch == batch else "")
         self.picture.show_image(None if place is None else state.pool.image(place))
-        self.undo.setEnabled(log.next_undo(state.annotator) is not None)
+        self.undo.setEnabled(state.next_undo() is not None)
 
 
 class _Miniature(QWidget):

@@ -196,7 +196,7 @@ class PagesTab(QWidget):
         self.summary.setText(wording.summary(rest, marks) if rows else "")
         self.save.setText("Confirm" if percent is None else f"Confirm, {percent}%")
         self.save.setEnabled(percent is not None)
-        self.undo.setEnabled(state.log.next_undo(state.annotator) is not None)
+        self.undo.setEnabled(state.next_undo() is not None)
         self._tell(wording.next_step(marks) if rows else "", "muted")
         if self.slider.problem:
             self._tell(self.slider.problem)

@@ -175,7 +175,7 @@ class Controller(QObject):
 
     def undo(self) -> None:
         """The item whose answer is taken back comes on screen again."""
-        if (size := self.state.log.size_of(self.state.log.next_undo(self.state.annotator))) > _QUICK_ACTION:
+        if (size := self.state.size_of(self.state.next_undo())) > _QUICK_ACTION:
             self._act(size, "Undoing", Session.undo)
             return
         before = dict(self.session.open_queries)
@@ -189,8 +189,7 @@ class Controller(QObject):
             self._ask_if_settled()
 
     def redo(self) -> None:
-        log = self.state.log
-        self._act(log.size_of(log.next_redo(self.state.annotator)), "Redoing", Session.redo)
+        self._act(self.state.size_of(self.state.next_redo()), "Redoing", Session.redo)
 
     def set_repeats(self, every: int) -> None:
         self.edit(lambda: self.session.set_repeats(every))

@@ -95,7 +95,7 @@ def task_sheet(job: Export) -> Sheet:
     items, names = ExportedItems(job), job.state.classes.names
 
     def gist(record: dict[str, Any]) -> dict[str, str]:
-        answers = ((a, job.state.log.soft_label_of(a)) for a in record["events"])
+        answers = ((a, job.state.log.classes.soft_label_of(a)) for a in record["events"])
         said = "; ".join(
             f"{names[v.class_index]} {v.probability:.0%} ({job.name_of(a.annotator)})" for a, v in answers
         )
@@ -138,7 +138,7 @@ def _task(
     target = next(iter(shown))
     annotations = []
     for answer in record["events"]:
-        soft_label = log.soft_label_of(answer)
+        soft_label = log.classes.soft_label_of(answer)
         result = _result(target, names[soft_label.class_index], soft_label.probability)
         distribution = dict(zip(names, map(rounded, soft_label.distribution.tolist()), strict=True))
         # Label Studio refuses a `completed_by` that is not one of its own accounts.

@@ -5,12 +5,15 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 
 from workbench.analysis.agreement import Agreement, Ruling, agreement, rulings
-from workbench.core.errors import listing
+from workbench.core.errors import WorkbenchError, listing
 from workbench.io.merging.authors import Authors
 from workbench.io.merging.pairing import check_same_classes, find_items, join_classes
+from workbench.log.classes import ClassList, name_key
 from workbench.log.logins import IS_LOGIN
+from workbench.log.questions import free_name
 from workbench.project.workspace import Workspace
-from workbench.storage.records import Event, ItemRecord, Kind
+from workbench.storage.records import FIRST_QUESTION, Event, ItemRecord, Kind, QuestionRecord
+from workbench.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -37,68 +40,133 @@ class MergeReport:
         return " ".join([opening, f"Labeled items in all: {self.labeled_items:,}{by}.", *self.remarks])
 
 
+class _Question:
+    """One question's part of the project, as it is being joined."""
+
+    def __init__(self, record: QuestionRecord, classes: ClassList, own: Workspace | None = None) -> None:
+        self.record, self.classes, self.own = record, classes, own
+        self.events = list(own.log.events) if own else []
+        self.own_count = len(self.events)
+        self.rounds = {each.id: each for each in (own.rounds if own else ())}
+        self.suggestions = {each.source: each for each in (own.suggestions if own else ())}
+        self.numbers: dict[int, int] = {}  # ours, for the classes of the latest other project
+
+    @property
+    def new_events(self) -> list[Event]:
+        return self.events[self.own_count :]
+
+    def write(self, store: Store, merge: Event | None) -> None:
+        own, number = self.own, self.record.number
+        if own is None:
+            store.put_questions([self.record])
+        if own is None or self.classes.records != own.classes.records:
+            store.put_classes(self.classes.records.values(), number)
+        new = self.new_events
+        if new and merge:
+            new = [*(replace(event, merge=merge.batch) for event in new), replace(merge, question=number)]
+        store.append(new)
+        store.put_rounds(list(self.rounds.values())[len(own.rounds) if own else 0 :])
+        store.put_suggestions(list(self.suggestions.values())[len(own.suggestions) if own else 0 :])
+
+
 class Joining:
     """Gathers in memory; the workspace is untouched until `write`."""
 
     def __init__(self, workspace: Workspace, is_asked_for: bool = True) -> None:
         """A merge that nobody asked for is no action to undo, and leaves an undone merge undone."""
-        self._workspace, self._is_asked_for = workspace, is_asked_for
-        self._classes, self._items = workspace.classes, dict(workspace.items)
-        self._events = list(workspace.log.events)
-        self._own_count = len(self._events)
-        self._rounds = {record.id: record for record in workspace.rounds}
-        self._suggestions = {record.source: record for record in workspace.suggestions}
+        self._workspace, self._is_asked_for, self._items = workspace, is_asked_for, dict(workspace.items)
+        self._questions = [_Question(each.question, each.classes, each) for each in workspace.all_questions]
         self._split, self._name_origins = workspace.split, dict(workspace.name_origins)
-        self._conflicts = {ruling for ruling in rulings(workspace) if ruling.conflicts}
+        self._conflicts = set(_conflicts(workspace))
         self._remarks: list[str] = []
 
     def take(self, other: Workspace) -> None:
-        ours, file = self._workspace, other.path.name
-        known = {
-            event.batch for event in (*self._events, *(() if self._is_asked_for else ours.log.stored_events))
-        }
+        ours = self._workspace
+        events = [event for question in self._questions for event in question.events]
+        known = {event.batch for event in (*events, *(() if self._is_asked_for else ours.all_events()))}
+        theirs = [event for log in other.logs for event in log.events]
         copies = ours.lineage is not None and ours.lineage == other.lineage
-        related = copies or any(event.batch in known for event in other.log.events)
+        related = copies or any(event.batch in known for event in theirs)
+        mentioned = {event.item for event in theirs if event.batch not in known}
         found = find_items(ours, self._items, other, related)
-        if not related:
-            check_same_classes(self._classes, other.classes, ours.path.name, file)
-        before = self._classes
-        self._classes, class_numbers = join_classes(before, other.classes, copies)
-        mentioned = {event.item for event in other.log.events if event.batch not in known}
         item_numbers = self._number_items([item for item in found if item.number in mentioned])
-        # A class that we merged away is part of its heir to someone who never had it.
-        unknown = frozenset() if related else frozenset(before.index_of) - set(class_numbers.values())
-        offers = {
-            offered: frozenset(map(class_numbers.__getitem__, offered)) | unknown if offered else offered
-            for offered in {event.offered for event in other.log.events}
-        }
         # A copy has aliases for the sender's login names, and either side may be that copy.
         names = {alias: name for name, alias in ours.aliases.items()}
-        held = {event.annotator for event in self._events} if other.aliases else set()
+        held = {event.annotator for event in events} if other.aliases else set()
         names |= {name: alias for name, alias in other.aliases.items() if alias in held}
         self._name_origins = {**other.name_origins, **self._name_origins}
-        theirs = [
-            _renumbered(_named(event, names), item_numbers, class_numbers, offers[event.offered])
-            for event in other.log.events
-            if event.item in mentioned
-        ]
-        authors = Authors(self._events, other, theirs, known, copies)
-        new = authors.new_events()
-        self._events += new
-        self._remarks += authors.remarks()
-        if all(theirs == ours for theirs, ours in class_numbers.items()):  # a round holds classes by number
-            self._rounds |= {record.id: record for record in other.rounds if record.id not in self._rounds}
-        for record in other.suggestions:
-            if ours.spec.shown_among(record.details.get("hidden", ())):  # they could not be kept out of sight
-                continue
-            numbers = tuple(map(class_numbers.__getitem__, record.classes))
-            self._suggestions.setdefault(record.source, replace(record, classes=numbers))
+        paired: list[_Question] = []
+        for each in other.all_questions:
+            paired.append(question := self._counterpart(each, paired, related))
+            self._take_question(question, each, item_numbers, names, known, (copies, related))
 
         if related and (split := other.split) and split.replaces(self._split):
             self._split = split
             now = f"split among {listing(split.people)}" if split.people else "no longer split"
-            self._remarks.append(f"As in {file}, the work is now {now}.")
-        if added := [name for name in self._classes.names if name not in before.names]:
+            self._remarks.append(f"As in {other.path.name}, the work is now {now}.")
+
+    def _counterpart(self, other: Workspace, paired: Sequence[_Question], related: bool) -> _Question:
+        """Ours of that id or name, or else a new one. `paired` holds those of their earlier questions."""
+        record, file = other.question, other.path.name
+        free = [each for each in self._questions if each not in paired]
+        same = [each for each in free if each.record.id == record.id]
+        same += [each for each in free if name_key(each.record.name) == name_key(record.name)]
+        after = None if record.after is None else paired[record.after - FIRST_QUESTION]
+        if not same:
+            if after:
+                record = replace(
+                    record, after=after.record.number, after_class=after.numbers[record.after_class or 0]
+                )
+            name = free_name(record.name, (each.record for each in self._questions))
+            self._questions.append(_Question(replace(record, number=len(self._questions) + 1), other.classes))
+            self._remarks += [] if record.removed else [f"The question {name!r} was added from {file}."]
+            return self._questions[-1]
+        if same[0].record.kind != record.kind:
+            raise WorkbenchError(
+                f"The question {record.name!r} takes one class in one project and tags in the other. "
+                "Such answers cannot be joined. Nothing was merged."
+            )
+        if not related:
+            check_same_classes(same[0].classes, other.classes, self._workspace.path.name, file)
+        return same[0]
+
+    def _take_question(
+        self,
+        question: _Question,
+        other: Workspace,
+        items: dict[int, int],
+        names: dict[str, str],
+        known: set[str],
+        kinship: tuple[bool, bool],
+    ) -> None:
+        (copies, related), file = kinship, other.path.name
+        before, number = question.classes, question.record.number
+        question.classes, classes = join_classes(before, other.classes, copies or before is other.classes)
+        question.numbers = classes
+        # A class that we merged away is part of its heir to someone who never had it.
+        unknown = frozenset() if related else frozenset(before.index_of) - set(classes.values())
+        offers = {
+            offered: frozenset(map(classes.__getitem__, offered)) | unknown if offered else offered
+            for offered in {event.offered for event in other.log.events}
+        }
+        theirs = [
+            _renumbered(_named(event, names), number, items, classes, offers[event.offered])
+            for event in other.log.events
+            if event.item in items or (event.item is None and event.batch not in known)
+        ]
+        authors = Authors(question.events, other, theirs, known, copies)
+        question.events += (new := authors.new_events())
+        self._remarks += [remark for remark in authors.remarks() if remark not in self._remarks]
+        if all(theirs == ours for theirs, ours in classes.items()):  # a round holds classes by number
+            for each in other.rounds:
+                question.rounds.setdefault(each.id, replace(each, question=number))
+        for record in other.suggestions:
+            if self._workspace.spec.shown_among(record.details.get("hidden", ())):
+                continue  # they could not be kept out of sight
+            numbers = tuple(map(classes.__getitem__, record.classes))
+            question.suggestions.setdefault(record.source, replace(record, classes=numbers, question=number))
+
+        if added := [name for name in question.classes.names if name not in before.names]:
             self._remarks.append(f"Classes added from {file}: {listing(added)}.")
         labels = [event for event in new if event.kind is Kind.LABEL and event.batch not in other.log.undone]
         if absent := {e.item for e in labels if self._items[e.item or 0].position is None}:
@@ -106,43 +174,36 @@ class Joining:
                 f"{file} labels items that are not in this project's data ({len(absent):,}). "
                 "Those labels are kept and exported, and count once the items are added."
             )
-        if waiting := sum(event.class_number not in self._classes.index_of for event in labels):
+        if waiting := sum(question.classes.given(event) is None for event in labels):
             self._remarks.append(
                 f"{file} has labels of removed classes ({waiting:,}); adding the class brings them back."
             )
 
     def write(self) -> None:
         store, own = self._workspace.store, self._workspace.items
-        if self._classes.records != self._workspace.classes.records:
-            store.put_classes(self._classes.records.values())
         store.put_items(item for number, item in self._items.items() if item != own.get(number))
-        new = self._events[self._own_count :]
-        if new and self._is_asked_for:
-            merge = replace(self._workspace.stamp(), kind=Kind.MERGE)
-            new = [*(replace(event, merge=merge.batch) for event in new), merge]
-        store.append(new)
+        merge = replace(self._workspace.stamp(), kind=Kind.MERGE) if self._is_asked_for else None
+        for question in self._questions:
+            question.write(store, merge)
         if self._split and self._split != self._workspace.split:
             store.put_facts({"split": asdict(self._split)})
         store.put_facts({IS_LOGIN + name: origin for name, origin in self._name_origins.items() if origin})
-        store.put_rounds(list(self._rounds.values())[len(self._workspace.rounds) :])
-        store.put_suggestions(list(self._suggestions.values())[len(self._workspace.suggestions) :])
 
     def report(self) -> MergeReport:
-        new, log = self._events[self._own_count :], self._workspace.log
-        annotators = sorted({answer.annotator for answer in log.answers()})
+        new, logs = [event for each in self._questions for event in each.new_events], self._workspace.logs
+        annotators = sorted({answer.annotator for log in logs for answer in log.answers()})
         labels = sum(event.kind is Kind.LABEL for event in new)
         team = agreement(self._workspace)
-        conflicts = tuple(r for r in rulings(self._workspace) if r.conflicts and r not in self._conflicts)
+        conflicts = tuple(each for each in _conflicts(self._workspace) if each not in self._conflicts)
         remarks = tuple(self._remarks)
         if conflicts:
             remarks += (
                 f"Rulings made unknown to each other differ on {listing([r.item for r in conflicts])}. "
                 "The later one stands until someone rules again.",
             )
-        ruled = sum(event.kind is Kind.RULING and event.class_number is not None for event in new)
-        return MergeReport(
-            len(new), labels, len(log.labeled), tuple(annotators), team, remarks, ruled, conflicts
-        )
+        ruled = sum(event.kind is Kind.RULING and event.probability is not None for event in new)
+        labeled = len({number for log in logs for number in log.labeled})
+        return MergeReport(len(new), labels, labeled, tuple(annotators), team, remarks, ruled, conflicts)
 
     def _number_items(self, found: Sequence[ItemRecord]) -> dict[int, int]:
         def identity(item: ItemRecord) -> object:
@@ -160,17 +221,22 @@ class Joining:
         return numbers
 
 
+def _conflicts(workspace: Workspace) -> list[Ruling]:
+    return [ruling for each in workspace.questions for ruling in rulings(each) if ruling.conflicts]
+
+
 def _named(event: Event, names: dict[str, str]) -> Event:
     return replace(event, annotator=names[event.annotator]) if event.annotator in names else event
 
 
 def _renumbered(
-    event: Event, items: dict[int, int], classes: dict[int, int], offered: frozenset[int]
+    event: Event, question: int, items: dict[int, int], classes: dict[int, int], offered: frozenset[int]
 ) -> Event:
     return replace(
         event,
         item=None if event.item is None else items[event.item],
         class_number=None if event.class_number is None else classes[event.class_number],
+        question=question,
         offered=offered,
         merge=None,
         others=tuple((classes[number], share) for number, share in event.others),

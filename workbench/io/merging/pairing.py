@@ -31,7 +31,7 @@ def find_items(
     if view is None:
         found = match_fingerprints(items, before, now, known, ours.spec.has_own_ids, theirs.spec.has_own_ids)
     else:
-        found = match(items, before, view, theirs.log).items
+        found = match(items, before, view, theirs.logs).items
         records = ours.pool.records(
             {item.number: item.position for item in found if item.position is not None}
         )
@@ -128,7 +128,7 @@ def join_classes(ours: ClassList, theirs: ClassList, copies: bool) -> tuple[Clas
                 removed=gone,
                 split_from=tuple(numbers[number] for number in parents or ()) if is_known else None,
             )
-            ours = ClassList((ours.records | {made.number: made}).values())
+            ours = type(ours)((ours.records | {made.number: made}).values())
             numbers[record.number] = made.number
     return ours, numbers
 

@@ -37,7 +37,7 @@ def match(
     items: Sequence[ItemRecord],
     before: Ints,
     pool: Pool,
-    log: LabelLog,
+    logs: Sequence[LabelLog],
     offered: Mapping[int, int] | None = None,
 ) -> Matching:
     """The items as they stand in `pool`, given every row's fingerprint `before`.
@@ -58,7 +58,7 @@ def match(
         search.match_changed()
     else:
         search.offer_namesakes()
-    return search.result(log)
+    return search.result(logs)
 
 
 def match_fingerprints(
@@ -90,7 +90,11 @@ def match_fingerprints(
 
 
 def moved_to(
-    rows: Mapping[int, int], items: Sequence[ItemRecord], pool: Pool, log: LabelLog, edited: Collection[int]
+    rows: Mapping[int, int],
+    items: Sequence[ItemRecord],
+    pool: Pool,
+    logs: Sequence[LabelLog],
+    edited: Collection[int],
 ) -> dict[int, ItemRecord]:
     """The records of the items that go to these rows, with `edited_at` set where the person sees a change.
 
@@ -107,7 +111,9 @@ def moved_to(
             if _content(old, pool) != _content(new, pool):
                 pairs.append((old, new))
     for old, new in compress(pairs, _look_different(pairs, pool, edited)):
-        is_answered = any(event.time > (old.edited_at or "") for event in log.history(old.number))
+        is_answered = any(
+            event.time > (old.edited_at or "") for log in logs for event in log.history(old.number)
+        )
         before = f"{_content(old, pool)} {old.edited_at or ''}" if is_answered else old.before_edit
         content, _, since = (before or "").partition(" ")
         if content == _content(new, pool):  # it is back to what was answered
@@ -219,9 +225,9 @@ class _Search:
             if row >= 0 and item.number not in self._rows:
                 self._candidates.setdefault(item.number, row)
 
-    def result(self, log: LabelLog) -> Matching:
+    def result(self, logs: Sequence[LabelLog]) -> Matching:
         pool, before, now = self._pool, self._before, self._now
-        records = moved_to(self._rows, self._items, pool, log, self._edited)
+        records = moved_to(self._rows, self._items, pool, logs, self._edited)
         matched = [records.get(item.number) or replace(item, position=None) for item in self._items]
         candidates = self._distinct_candidates()
         pairs = list(zip(self._items, matched, strict=True))

@@ -83,6 +83,7 @@ _WAYS = {
     Reason.AUDIT: "drawn at random for the audit",
     Reason.SAMPLE: "drawn at random, with known chances, to count the classes",
     Reason.OVERLAP: "drawn at random for two people to answer",
+    Reason.ALONG: "chosen for another question about the same item",
     Reason.RULED: "labeled by a ruling alone",
     Reason.LIKELY: "chosen among the likeliest to be of the class sought",
 }

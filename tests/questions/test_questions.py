@@ -1,0 +1,145 @@
+"""Several questions about each item: their logs, follow-ups, passes, undo and merging."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from tests.made_data import write_rows
+from workbench import Project, WorkbenchError
+
+RANDOM = np.random.default_rng(0)
+POINTS = RANDOM.normal(size=(300, 2)) + 3 * RANDOM.choice([-1, 1], (300, 2))
+
+
+def truth(question, item):
+    x, y = POINTS[int(item)]
+    if question == "class":
+        return "include" if x > 0 else "exclude"
+    return {"side": ("down", "up"), "reason": ("too low", "too high")}[question][int(y > 0)]
+
+
+@pytest.fixture
+def project(tmp_path):
+    rows = [{"id": str(at), "x": f"{x:.4f}", "y": f"{y:.4f}"} for at, (x, y) in enumerate(POINTS)]
+    data = write_rows(tmp_path / "points.csv", rows)
+    with Project.create(
+        tmp_path / "p.wbp", data, ["include", "exclude"], id_column="id", annotator="ana"
+    ) as made:
+        made.add_question("side", ["down", "up"])
+        made.add_question("reason", ["too low", "too high"], when=("class", "exclude"))
+        yield made
+
+
+def one_pass(project):
+    item, asked = project.next_item().item, []
+    while left := project.questions_left():
+        project.question(left[0]).label(item, truth(left[0], item))
+        asked.append(left[0])
+    return item, asked
+
+
+def classes_of(question):
+    return {label.item: label.class_name for label in question.labels()}
+
+
+def test_each_question_has_its_own_classes_labels_and_goal_also_after_reopening(project):
+    project.label("1", "include")
+    project.question("side").label("2", "up", 0.8)
+    project.question("side").set_goal("count", margin=0.1)
+    project.question("side").add_class("level")
+    project.question("side").merge_classes("level", "down")
+    project.close()
+    with Project.open(project.path) as again:
+        side = again.question("SIDE")
+        assert again.questions == ["class", "side", "reason"]
+        assert (classes_of(again), classes_of(side)) == ({"1": "include"}, {"2": "up"})
+        assert (again.goal["name"], side.goal["name"], side.classes) == ("model", "count", ["down", "up"])
+        assert again.question_info()[2].when == ("class", "exclude")
+
+
+def test_a_pass_asks_every_question_and_a_follow_up_only_after_its_answer(project):
+    for _ in range(25):
+        item, asked = one_pass(project)
+        assert asked == ["class", "side", *(["reason"] if truth("class", item) == "exclude" else [])]
+    for name in ("class", "side"):
+        predicted = project.question(name).predict()
+        pairs = zip(
+            predicted.items, np.array(predicted.classes)[predicted.probabilities.argmax(axis=1)], strict=True
+        )
+        assert np.mean([truth(name, item) == given for item, given in pairs]) > 0.95
+
+
+def test_a_follow_up_keeps_to_the_items_with_its_answer(project):
+    reason = project.question("reason")
+    assert reason.next_query() is None
+    with pytest.raises(WorkbenchError, match="only where “class” is “exclude”"):
+        reason.label("5", "too low")
+    project.label("5", "exclude")
+    assert reason.next_query().item == "5"
+    reason.label("5", "too low")
+    assert reason.next_query() is None
+
+
+def test_undo_goes_back_through_the_questions_and_a_new_answer_ends_the_redo(project):
+    side = project.question("side")
+    project.label("1", "include"), side.label("1", "up"), project.label("2", "include")
+    assert side.undo() and project.undo()
+    assert (classes_of(project), classes_of(side)) == ({"1": "include"}, {})
+    assert project.redo() and classes_of(side) == {"1": "up"}
+    side.label("3", "down")
+    assert not project.redo()
+
+
+def test_two_audits_share_their_draws(project):
+    questions = project, project.question("side")
+    for each in questions:
+        each.set_goal("finish", error=0.1)
+    passes = 0
+    while not all(each.goal_status().reached for each in questions):
+        one_pass(project)
+        passes += 1
+    first, second = ({label.item for label in each.labels() if label.kind == "audit"} for each in questions)
+    assert len(first & second) >= 25 and passes < 90
+
+
+def test_a_merge_brings_every_question_and_is_undone_as_one(project, tmp_path):
+    project.close()
+    with Project.open(shutil.copy(project.path, tmp_path / "ben.wbp"), annotator="ben") as ben:
+        ben.add_question("mood", ["calm", "tense", "odd"], kind="tags").label("4", ["calm", "odd"])
+        ben.label("4", "exclude")
+        ben.question("reason").label("4", "too low")
+    with Project.open(project.path) as ana:
+        ana.add_question("size", ["small", "large"]).label("4", "small")
+        ana.label("4", "exclude")
+        ana.question("reason").label("4", "too high")
+        ana.merge_from([tmp_path / "ben.wbp"])
+        assert ana.questions == ["class", "side", "reason", "size", "mood"]
+        assert ana.question("mood").status("4") == "labeled"
+        assert not ana.disagreements()
+        assert [each.item for each in ana.question("reason").disagreements()] == ["4"]
+        ana.undo()
+        assert ana.question("mood").status("4") == "open" and not ana.question("reason").disagreements()
+
+
+def test_a_removed_question_comes_back_with_its_answers(project):
+    project.question("side").label("1", "up")
+    project.remove_question("side")
+    assert project.questions == ["class", "reason"]
+    assert classes_of(project.add_question("side", ["down", "up"])) == {"1": "up"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("Side", ["a", "b"]), "already a question"),
+        (("new", ["a", "b"], "ranking"), '"choice"'),
+        (("new", ["a", "b"], "choice", ("class", "maybe")), "no class 'maybe'"),
+        (("new", ["a", "b"], "choice", ("colour", "red")), "no question 'colour'"),
+        (("new", ["a"]), "at least two"),
+    ],
+)
+def test_a_question_that_cannot_be_asked_is_refused(project, arguments, words):
+    with pytest.raises(WorkbenchError, match=words):
+        project.add_question(*arguments)
+    assert len(project.questions) == 3

@@ -1,0 +1,170 @@
+"""One pass over an item: which item helps the open goals most, and which questions to ask about it.
+
+Each question keeps its own log, model and goal. One of them leads a pass, and the others come along.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from workbench.core.arrays import Ints, looked_up
+from workbench.core.reasons import DRAWN, Reason
+from workbench.goals.pending import Pending
+from workbench.goals.registry import goal_of
+from workbench.learning.choice import Choice
+from workbench.project.trainer import PoolModel
+from workbench.sampling.rounds import Round
+from workbench.session.own_share import audit_waits
+from workbench.session.queries import OpenQuery
+from workbench.session.session import Session
+from workbench.storage.records import Event, Kind
+
+Models = Callable[[Session], PoolModel | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    leader: Session  # the question that chose the item
+    query: OpenQuery
+
+    def next_question(self, after: Session | None = None) -> tuple[Session, OpenQuery] | None:
+        """The first that is still to be answered, or the first `after` another. Its query is then open."""
+        for question in self.leader.questions:
+            is_behind = after is not None and question.question.number <= after.question.number
+            if not is_behind and (query := self._query_of(question)):
+                question.open_queries[query.row] = query
+                return question, query
+        return None
+
+    def questions(self) -> list[Session]:
+        """Those still to be answered. An answer may bring follow-ups."""
+        found: list[Session] = []
+        while step := self.next_question(found[-1] if found else None):
+            found.append(step[0])
+        return found
+
+    def pass_over(self, event: Event) -> None:
+        """Skip the questions that are left, or mark the item unusable for them, as one action."""
+        with self.leader.one_action():
+            for question in self.questions():
+                question.answer(question.open_queries[self.query.row], event)
+
+    def _query_of(self, question: Session) -> OpenQuery | None:
+        leader, row = self.leader, self.query.row
+        if (scope := question.scope()) is not None and not scope[row]:
+            return None
+        if question is leader or row in question.open_queries:
+            return question.open_queries.get(row)
+        is_own_stage = question.question.is_later_stage == leader.question.is_later_stage
+        if self.query.is_repeat or not (is_own_stage and _is_due(question, row, self.query.reason)):
+            return None
+        cursor, goal = question.turn().cursor, goal_of(question)
+        choice = Choice(row, Reason.ALONG, cursor=cursor)
+        draws = None if audit_waits(question) else goal.draws_under_way(question)
+        if draws and draws.next_row == row:
+            reason = Reason.SAMPLE if goal.draws_personally else Reason.AUDIT
+            choice = Choice(row, reason, draws.next_chance, cursor)
+        elif self.query.reason is Reason.OVERLAP:
+            choice = Choice(row, Reason.OVERLAP, cursor=cursor)
+        elif self.query.reason is Reason.CHECK and _are_level(question, leader, row):
+            choice = Choice(row, Reason.CHECK, cursor=cursor)
+        return OpenQuery(
+            row, choice, is_second_look=goal.has_statement or bool(question.state_at(row).deciding)
+        )
+
+
+def next_pass(questions: Sequence[Session], model: Models) -> Pass | None:
+    """Of these `questions`, whose plans should be fresh. Only the leader's model may be asked for.
+
+    Goals that pick items go first, by how much they have left. Then the audits begin together, and so can
+    share their draws. Questions without an open goal take turns after those.
+    """
+    for question in questions:
+        question.open_queries.clear()
+    open_ = [each for each in questions if goal_of(each).has_statement and not _is_reached(each)]
+    picking = sorted((each for each in open_ if not _wants_draws(each)), key=_turns_taken)
+    if not picking:
+        _begin_rounds(open_)
+    drawing = sorted((each for each in open_ if each not in picking), key=_place_in_order)
+    others = sorted((each for each in questions if each not in open_), key=_turns_taken)
+    for leader in (*picking, *drawing, *others):
+        if leader in picking and (planned := leader.planned) and leader.plan and len(planned.plan.ranked):
+            leader.planned = replace(
+                planned, plan=replace(planned.plan, ranked=_wanted_by_all(leader, picking))
+            )
+        if query := leader.next_query(partial(model, leader)):
+            return Pass(leader, query)
+    return None
+
+
+def _is_due(question: Session, row: int, reason: Reason) -> bool:
+    """A follow-up goes by this person's own earlier answer, where there is one."""
+    if leader := question.leader:
+        own = leader.state_at(row).answers.get(leader.annotator)
+        given = np.array([leader.classes.given(own) if own else -1])
+        if own and not leader.classes.holds(given, question.condition or 0).all():
+            return False
+    item = question.state_at(row)
+    if question.annotator in item.answers and item.answers[question.annotator].cursor is not None:
+        return False
+    if any(each.kind is Kind.UNUSABLE or each.annotator == question.annotator for each in item.passes):
+        return False
+    if reason is Reason.OVERLAP:
+        return question.annotator not in item.answers
+    if goal_of(question).has_statement:  # a label that is no evidence is worth a blind answer
+        return bool(Pending.of(question).mask[row])
+    return bool(question.available()[row])
+
+
+def _are_level(question: Session, leader: Session, row: int) -> bool:
+    """Whether the leader's random check is as fair a check for this question."""
+    own, theirs = question.available(), leader.available()
+    own[question.pool.twins == question.pool.twins[row]] = theirs[
+        question.pool.twins == question.pool.twins[row]
+    ]
+    return question.scope() is None and bool(np.array_equal(own, theirs))
+
+
+def _is_reached(question: Session) -> bool:
+    return goal_of(question).status(question, None).reached
+
+
+def _wants_draws(question: Session) -> bool:
+    plan = question.plan
+    if plan and plan.new_round and plan.new_round.is_next_in(question):
+        return True
+    choice = goal_of(question).choose(question, plan)
+    return choice is not None and choice.reason in DRAWN
+
+
+def _turns_taken(question: Session) -> float:
+    """Of the latest passes, for each answer that its goal has left."""
+    led = sum(event.reason != Reason.ALONG for event in question.log.queries[-50:])
+    return (led + 1) / ((question.plan and question.plan.labels_left) or 50)
+
+
+def _begin_rounds(questions: Sequence[Session]) -> None:
+    """Rounds that start together, with equal chances for the same items, take one order."""
+    begun: list[Round] = []
+    for question in questions:
+        if (plan := question.plan) and (made := plan.new_round) and made.is_next_in(question):
+            like = next((each for each in begun if made.draws_like(each)), None)
+            begun.append(question.begin_round(made.in_order_of(like, question) if like else made))
+
+
+def _place_in_order(question: Session) -> int:
+    """Whoever is behind in a shared order goes first, so that no item is taken out of turn."""
+    draws = goal_of(question).draws_under_way(question)
+    return len(draws.drawn) if draws else 0
+
+
+def _wanted_by_all(leader: Session, questions: Sequence[Session]) -> Ints:
+    """The leader's items, those first that are near the top for other goals too."""
+    assert leader.plan is not None
+    ranked, merit = leader.plan.ranked, np.zeros(len(leader.plan.ranked))
+    for each in questions:
+        if each.plan and len(theirs := each.plan.ranked):
+            merit += 1 / (10 + looked_up(ranked, theirs, np.arange(len(theirs)), len(each.pool)))
+    return ranked[np.argsort(-merit, kind="stable")]
