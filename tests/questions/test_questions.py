@@ -117,7 +117,7 @@ def test_a_merge_brings_every_question_and_is_undone_as_one(project, tmp_path):
         assert ana.questions == ["class", "side", "reason", "size", "mood"]
         assert ana.question("mood").status("4") == "labeled"
         assert not ana.disagreements()
-        assert [each.item for each in ana.question("reason").disagreements()] == ["4"]
+        assert ana.question("reason").disagreements() == ["4"]
         ana.undo()
         assert ana.question("mood").status("4") == "open" and not ana.question("reason").disagreements()
 

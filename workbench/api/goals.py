@@ -55,7 +55,7 @@ class GoalCalls(ProjectBase):
         """Returns each class's share of the pool, with a 95% interval; None while it is too early.
 
         With `by`, a column or "subfolder", it returns the same for each group; with a list of columns, for
-        each tuple of their values. With `of="probability"`, it returns another quantity: the mean of the
+        each tuple of their values. If `of` is "probability", it returns another quantity: the mean of the
         probabilities that you would state, such as a cohort's mean risk. It works under every goal.
         """
         return shares(self._now, of) if by is None else shares_by(self._now, by, of)
