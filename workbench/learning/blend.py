@@ -200,7 +200,7 @@ class Blend:
             points = pool.points(rows[part]) if features is None else pool.scaled(features[part])
             return stack.log_odds(unit * scores[part], Said.by(self.trusted, rows[part], points))
 
-        return in_chunks(blended, np.arange(len(rows))) / unit
+        return in_chunks(blended, np.arange(len(rows)), 8192) / unit
 
     def scores(self, rows: Ints, labels: int | None = None) -> Floats:
         """(m, k) Of rows of the pool. With `labels`, the strategy has seen only so many of the first."""

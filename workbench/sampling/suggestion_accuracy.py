@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
-from workbench.core.errors import listing
 from workbench.core.results import Confusion, Recall, Share, SuggestionAccuracy
 from workbench.inference.shares import shares_from
 from workbench.inference.sums import Sample
@@ -115,11 +114,8 @@ def methods_paragraph(state: ProjectState) -> str:
     if not (sources := [each.source for each in state.suggested()]):
         return ""
     opening = (
-        f"Suggestions from {listing([f'“{name}”' for name in sources], len(sources))} were offered "
-        "to the model as "
-        "a prior, with weights learned from the answers. They were never taken as labels, and an "
-        "answer that was "
-        "given with one in sight did not count as blind."
+        f"Suggestions from {' and '.join(f'“{name}”' for name in sources)} were given to the model as a "
+        "prior, with weights learned from the answers. They were never taken as labels."
     )
     found = (suggestion_accuracy(state, source) for source in sources)
     return " ".join([opening, *(in_words(each) for each in found if each)])

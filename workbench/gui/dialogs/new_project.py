@@ -270,7 +270,7 @@ class NewProjectDialog(Dialog):
         vector = tuple(name for name, use in self.table.uses.items() if use == EMBEDDING)
         labels = self.special.label_source()
         hidden = [labels.class_column, labels.probability_column] if labels else []
-        hidden.append(self.special.suggestions.currentData())
+        hidden += self.special.suggestion_columns()
         read = partial(
             creating.plan_project,
             path,

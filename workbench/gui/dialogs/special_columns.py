@@ -1,7 +1,7 @@
 """The columns of new data that are not something to learn from: the id, an answer key, existing labels."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,7 +79,7 @@ class SpecialColumns(QWidget):
         self._subfolders: list[str] = []
         self._key_file: tuple[Path, list[str]] | None = None
         self._person_chose = self._chose_suggestions = False
-        self._scored: SuggestionSource | None = None  # where the suggestions are a score for each class
+        self._classes = ClassList([])
         self.id_column, self.key, self.labels, self.suggestions = (
             choices(name, toolTip=tip(hint)) for name, hint in _DUTIES.items()
         )
@@ -135,23 +135,34 @@ class SpecialColumns(QWidget):
             self._give_duty(matches[0])
 
     def notice_suggestions(self, names: list[str]) -> None:
-        self._scored = None
+        """A column that is named like a model's and holds these classes, or its scores for them."""
         with suppress(WorkbenchError):  # the classes are still being typed, or no column is a model's
+            self._classes = ClassList.named(names)
             if self._table and not self._chose_suggestions:
-                taken = [name for name, duty in self.duties().items() if duty != "Suggestions"]
-                label, _, scores = settled(
-                    self._table, SuggestionSource(), ClassList.named(names), taken, True
-                )
-                self._scored = SuggestionSource(score_columns=scores) if scores else None
-                self.suggestions.setCurrentIndex(
-                    self.suggestions.findData(label or next(iter(scores.values())))
-                )
+                label, _, scores = self._settled(None)
+                self.suggestions.setCurrentIndex(self.suggestions.findData(label or min(scores.values())))
 
     def suggestion_source(self) -> SuggestionSource | None:
         if not (name := self.suggestions.currentData()):
             return None
-        scores = self._scored.score_columns if self._scored else {}
-        return self._scored if name in scores.values() else SuggestionSource(name=name, class_column=name)
+        with suppress(WorkbenchError):
+            if name in (scores := self._settled(None)[2]).values():
+                return SuggestionSource(score_columns=scores)
+        with suppress(WorkbenchError):
+            return SuggestionSource(name=name, class_column=name, probability_column=self._settled(name)[1])
+        return SuggestionSource(name=name, class_column=name)
+
+    def suggestion_columns(self) -> list[str]:
+        if (source := self.suggestion_source()) is None:
+            return []
+        return [
+            *filter(None, [source.class_column, source.probability_column, *source.score_columns.values()])
+        ]
+
+    def _settled(self, label: str | None) -> tuple[str, str, Mapping[str, str]]:
+        assert self._table is not None
+        taken = [name for box in (self.id_column, self.key, self.labels) if (name := box.currentData())]
+        return settled(self._table, SuggestionSource(class_column=label), self._classes, taken, is_own=True)
 
     def answer_key(self) -> str | Path | None:
         return self._key_file[0] if self._key_file else self.key.currentData()
@@ -166,14 +177,10 @@ class SpecialColumns(QWidget):
         )
 
     def duties(self) -> dict[str, str]:
-        boxes = {
-            "Id": self.id_column,
-            "Answer key": self.key,
-            "Labels": self.labels,
-            "Suggestions": self.suggestions,
-        }
+        boxes = {"Id": self.id_column, "Answer key": self.key, "Labels": self.labels}
         boxes |= {"How sure": self.probability} if self.labels.currentData() else {}
-        return {box.currentData(): duty for duty, box in boxes.items() if box.currentData()}
+        chosen = {box.currentData(): duty for duty, box in boxes.items() if box.currentData()}
+        return dict.fromkeys(self.suggestion_columns(), "Suggestions") | chosen
 
     def class_names(self) -> list[str]:
         """The classes that the data suggests."""

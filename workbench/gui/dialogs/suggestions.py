@@ -147,14 +147,15 @@ class ComparisonDialog(PlainDialog):
         self.chosen = choices("Source", [(name, name) for name in found])
         self.headline, self.meaning = text(role="title", wrap=True), text(role="muted", wrap=True)
         self.table = TextGrid("Recalls and confusions")
-        self.methods = text_box("For your methods section", methods, readOnly=True, maximumHeight=120)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.methods = text_box("For your methods section", methods, readOnly=True)
         copy = button("Copy", lambda: QApplication.clipboard().setText(methods), "compact")
         self.review = button("Review where you disagree", lambda: self._end("review"))
         self.remove = button("Remove this source…", lambda: self._end("remove"))
         self.footer.insertLayout(0, row(self.review, self.remove))
         heading = row(text("For your methods section", "heading"), STRETCH, copy)
         self.arrange(
-            row((self.headline, 1), self.chosen), self.meaning, (self.table, 1), heading, self.methods
+            row((self.headline, 1), self.chosen), self.meaning, (self.table, 1), heading, (self.methods, 1)
         )
         self.chosen.setVisible(len(found) > 1)
         self.chosen.currentIndexChanged.connect(self._show)
