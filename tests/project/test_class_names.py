@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.made_data import write_rows
+from tests.made_data import review_rows, write_rows
+from tests.rehearsals import saved_state
 from workbench import Project, load_model
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import bundled
+from workbench.data.features.pipeline import extract
+from workbench.data.features.recipe import Recipe
 
 KINDS = ["Animal", "Plant", "Food", "Feeling"]
 
@@ -112,3 +115,23 @@ def test_images_are_guessed_searched_and_found_from_words(siglip, tmp_path):
         project.add_class("k9")
         project.set_goal("find", class_name="k9", words="something to eat")
         assert truth[project.next_query().item] == "Food"
+
+
+def test_a_mark_that_the_embedding_blurs_is_learned_but_not_under_an_earlier_recipe(minilm, tmp_path):
+    rows = [row | {"text": row["text"] + " ;" * (n % 4 < 2)} for n, row in enumerate(review_rows(120))]
+    truth = {row["id"]: "AB"[row["text"].endswith(";")] for row in rows}
+    data = write_rows(tmp_path / "d.csv", rows)
+    with Project.create(tmp_path / "p.wbp", data, ["A", "B"], id_column="id", ignore=["key"]) as project:
+        for item in project.items[:24]:
+            project.label(item, truth[item])
+        assert share_right(project, truth) > 0.95
+        project.export(tmp_path / "m.wbm", "model")
+        saved = load_model(tmp_path / "m.wbm")
+        assert np.mean(saved.predict(data) == list(truth.values())) > 0.9
+        assert "runs of letters" in saved.contents
+        datasets = saved_state(project).pool.datasets
+    old, new = (list(extract(datasets, Recipe(version=version)))[-1] for version in (2, 3))
+    assert list(old.raw) == ["text"]
+    assert new.without_letters * np.linalg.norm(old.matrix) / np.linalg.norm(new.without_letters) == (
+        pytest.approx(old.matrix, abs=1e-3)
+    )

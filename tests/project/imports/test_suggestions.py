@@ -99,7 +99,7 @@ def test_other_names_are_mapped_or_reported(guessed):
 
 def test_sources_stand_side_by_side_and_are_replaced_and_removed(guessed):
     guessed.import_suggestions(source="GPT")
-    from_file(guessed, [{"ring": "b0", "class": "skua"}], source="other")
+    from_file(guessed, [{"ring": "b0", "class": "**Skua**."}], source="other")
     assert from_file(guessed, [{"ring": "b1", "class": "gull"}], source="Other").replaced
     assert (suggested(guessed, "GPT"), suggested(guessed, "Other")) == (GUESSES, {"b1": "gull"})
     guessed.remove_suggestions("gpt")

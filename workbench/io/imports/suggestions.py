@@ -28,6 +28,8 @@ from workbench.project.state import ProjectState
 from workbench.project.suggested import as_record
 from workbench.project.workspace import Workspace
 
+_DECORATION = " .*`\"'"  # that language models put around a name
+
 
 @dataclass(frozen=True)
 class SuggestionReport:
@@ -84,7 +86,9 @@ class Found:
         known = {theirs: -1 if name is None else ours.index(name) for theirs, name in chosen.items()}
 
         def index_of(name: Name) -> int | None:
-            spellings = (each for step in name for each in (step, *SYNONYMS.get(step, ())))
+            spellings = (
+                each for step in name for each in (step, step.strip(_DECORATION), *SYNONYMS.get(step, ()))
+            )
             found = (known.get(name_key(each), find_class(each, ours)) for each in spellings)
             return next((index for index in found if index is not None), None)
 
