@@ -8,9 +8,9 @@ from scipy.stats import multivariate_normal
 
 from workbench.core.reasons import Reason
 from workbench.core.settings import STRATEGIES, Settings
-from workbench.learning.blend import Said, Stack
 from workbench.learning.learner import Learner
 from workbench.learning.priors import NamePrior
+from workbench.learning.stack import Said, Stack
 from workbench.learning.training_set import TrainingSet
 from workbench.simulation.experts import Expert
 from workbench.simulation.trials import label_with

@@ -106,7 +106,7 @@ def test_the_factorised_score_is_the_papers_formula(class_count):
         model = learner.fit(training_set[:count])
 
     points = SVM_SCALE * learner.pool.scaled(features)
-    svm = model._strategy_model.svm
+    (svm,) = model._strategy_model.svms.each
     scores = np.array([score_as_printed(svm, points, i, range(20), range(20, 45), 3) for i in range(20, 45)])
     shares = scores / scores.sum()
     np.testing.assert_allclose(model.sampling_probabilities(features[20:]), shares, rtol=1e-6)

@@ -6,8 +6,10 @@ import numpy as np
 
 from workbench.core.reasons import Reason
 from workbench.core.results import Doubt, HistoryEntry, Label
-from workbench.log.classes import SoftLabel
+from workbench.learning.outcomes import GIVEN_FROM
+from workbench.log.classes import ClassList, SoftLabel
 from workbench.log.label_log import ItemState, Status
+from workbench.log.tags import NO_TAGS, TagList
 from workbench.log.tally import coin_of
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
@@ -32,6 +34,13 @@ def all_answers(state: ProjectState) -> list[Label]:
         for answer in item_state.answers.values()
         for origin in [item_state.origin if item_state.origin and len(item_state.answers) == 1 else answer]
     ]
+
+
+def tag_names(classes: ClassList, answer: int) -> tuple[str, ...] | None:
+    """None unless the question is one of tags."""
+    if not isinstance(classes, TagList) or answer < 0:
+        return None
+    return tuple(classes.names[index] for index in sorted(classes.tags_in(answer)))
 
 
 def annotators_of(answers: Iterable[Event]) -> str:
@@ -65,7 +74,12 @@ def tied_classes(state: ProjectState, item_state: ItemState) -> list[str]:
     Empty without a tie. People who all name one class have no tie, however unsure they are.
     """
     soft_label, answers, classes = item_state.soft_label, item_state.deciding, state.classes
-    if soft_label is None or item_state.ruling or (len(answers) == 1 and not answers[0].others):
+    if (
+        soft_label is None
+        or item_state.ruling
+        or classes.takes_several
+        or (len(answers) == 1 and not answers[0].others)
+    ):
         return []
     named = {answer.class_number or 0 for answer in answers}
     named |= {n for a in answers if a.reason == Reason.IMPORTED for n, p in a.others if p == a.probability}
@@ -88,7 +102,7 @@ def history(state: ProjectState, row: int) -> list[HistoryEntry]:
             str(event.kind),
             event.annotator,
             event.time,
-            None if event.class_number is None else log.classes.records[event.class_number].name,
+            _as_named_then(log.classes, event),
             event.probability,
             None if event.kind is Kind.RULING else event.note,
             event.batch in log.undone,
@@ -97,12 +111,19 @@ def history(state: ProjectState, row: int) -> list[HistoryEntry]:
     ]
 
 
+def _as_named_then(classes: ClassList, event: Event) -> str | None:
+    """With the classes that have since been merged or removed."""
+    if classes.takes_several and event.probability is not None:
+        return "; ".join(classes.records[n].name for n, p in event.others if p >= GIVEN_FROM) or NO_TAGS
+    return None if event.class_number is None else classes.records[event.class_number].name
+
+
 def doubted_labels(state: ProjectState, model: PoolModel) -> list[Doubt]:
     """Every label that the model knows, the most doubted first."""
-    names = state.classes.names
+    title = state.classes.title
     columns = (model.taught_rows, model.training_set.classes, model.held_out_classes(), model.doubts())
     doubts = [
-        Doubt(state.pool.ids[row], names[given], names[predicted], float(doubt))
+        Doubt(state.pool.ids[row], title(given), title(predicted), float(doubt))
         for row, given, predicted, doubt in zip(*columns, strict=True)
     ]
     return sorted(doubts, key=lambda doubt: -doubt.doubt)
@@ -115,7 +136,7 @@ def _label(
     item_state = ItemState(soft_label=soft_label, deciding=answers)
     return Label(
         item=state.id_of(number),
-        class_name=names[soft_label.class_index],
+        class_name=state.classes.title(soft_label.class_index),
         probability=soft_label.probability,
         distribution=dict(zip(names, soft_label.distribution.tolist(), strict=True)),
         annotator=annotators_of(answers),
@@ -125,6 +146,7 @@ def _label(
         tied_with=tuple(tied_classes(state, item_state)[1:]),
         is_ruling=answers[0].kind is Kind.RULING,
         probability_is_standing=any(answer.is_standing for answer in answers),
+        tags=tag_names(state.classes, soft_label.class_index),
     )
 
 

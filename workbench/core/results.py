@@ -243,6 +243,7 @@ class Label:
     tied_with: tuple[str, ...] = ()  # classes level with `class_name`, which is then an arbitrary pick
     is_ruling: bool = False
     probability_is_standing: bool = False  # for any of its answers, it was set beforehand for all items
+    tags: tuple[str, ...] | None = None  # to a question of tags; `class_name` then lists them in words
 
 
 @dataclass(frozen=True)
@@ -297,8 +298,8 @@ class PoolMap:
 class Prediction:
     items: list[str]
     classes: list[str]
-    probabilities: Floats  # (items, classes) the distribution that the person is predicted to give
-    confidence: Floats  # (items,) the chance that the most probable class is right
+    probabilities: Floats  # (items, classes) as the person is predicted to give them; each tag has its own
+    confidence: Floats  # (items,) the chance that the most probable class is right, or that all tags are
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus, Obstacle, ProbabilityGap
 from workbench.goals.pending import MEMORY, Pending
 from workbench.learning.choice import Choice, among_best
-from workbench.learning.models.calibration import led_by
 from workbench.log.classes import ClassList
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS
@@ -111,21 +110,17 @@ class FinalRows:
     sources: Ints
     distributions: Floats  # (m, k) a person's own, or the prediction of it
     confidence: Floats  # that the class is the one which the person would give; of the model's rows alone
-
-    @property
-    def probabilities(self) -> Floats:
-        """(m,) Of each row's own class."""
-        return self.distributions[np.arange(len(self.classes)), self.classes.clip(0)]
+    probabilities: Floats  # (m,) of each row's own class; of tags, that of the closest call
 
 
 class FinalClasses:
     """One class for each item: the set that a statement is about. Distributions are made a part at a time."""
 
-    def __init__(self, size: int, class_count: int) -> None:
+    def __init__(self, size: int, classes: ClassList) -> None:
         self.classes = np.full(size, NO_CLASS)  # or UNUSABLE; NO_CLASS without a label or a prediction
         self.sources = np.full(size, Basis.SUGGESTED)  # places in `SOURCES`
         self.confidence = np.full(size, np.nan)  # those that were frozen with the class
-        self._class_count = class_count
+        self._class_count, self._outcomes = len(classes), classes.outcomes
         self._makers: list[Callable[[Ints], Floats]] = []
         self._maker_of = np.full(size, -1, np.int8)
 
@@ -151,14 +146,14 @@ class FinalClasses:
         for index, make in enumerate(self._makers):
             if (fixed := self._maker_of[rows] == index).any():
                 shares[fixed] = make(rows[fixed])
-        has_shares = ~np.isnan(shares[:, 0])
-        classes = np.where((classes == NO_CLASS) & has_shares, shares.argmax(axis=1), classes)
+        outcomes, open_ = self._outcomes, (classes == NO_CLASS) & ~np.isnan(shares[:, 0])
+        classes[open_] = outcomes.likeliest(shares[open_])
         guessed = np.flatnonzero((sources == Basis.SUGGESTED) & (classes >= 0))
-        shares[guessed] = led_by(shares[guessed], classes[guessed])
+        shares[guessed] = outcomes.led_by(shares[guessed], classes[guessed])
         unfrozen = guessed[np.isnan(chances[guessed])]
-        chances[unfrozen] = likely[unfrozen, classes[unfrozen]]
+        chances[unfrozen] = outcomes.chance_of(likely[unfrozen], classes[unfrozen])
         shares[classes < 0] = np.nan
-        return FinalRows(classes, sources, shares, chances)
+        return FinalRows(classes, sources, shares, chances, outcomes.sureness(shares, classes.clip(0)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -58,7 +58,7 @@ def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
 
 def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     """For each row of the pool: its label, or else what a goal has frozen for it, or else the `model`'s."""
-    final, labels = FinalClasses(len(state.pool), len(state.classes)), state.labels()
+    final, labels = FinalClasses(len(state.pool), state.classes), state.labels()
     labels = labels[labels.classes != NO_CLASS]
     final.classes[labels.rows] = labels.classes
     given = np.empty(len(state.pool), object)
@@ -71,7 +71,7 @@ def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
             goal_named(name, options).amend_final(state, final, is_current=False)
     if model is not None and len(rows := np.flatnonzero(final.classes == NO_CLASS)):
         known, predicted = model.predict(rows)
-        final.classes[rows[known]] = predicted.argmax(axis=1)
+        final.classes[rows[known]] = model.outcomes.likeliest(predicted)
     return final
 
 

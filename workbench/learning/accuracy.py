@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.results import Accuracy, Recall
@@ -18,7 +19,6 @@ from workbench.inference.accuracy import (
     share_of,
 )
 from workbench.learning.answers import FirstAnswers, Reply
-from workbench.learning.models.calibration import softmax
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
@@ -30,12 +30,16 @@ _SPELL = 10  # answers in a row
 
 
 class CheckedModel:
-    """A model's predictions beside the first answers. `unseen_scores` leaves out each row's own label."""
+    """A model's predictions beside the first answers. `unseen_scores` leaves out each row's own label.
+
+    A prediction of tags is right if all of them are.
+    """
 
     def __init__(
         self, model: StrategyModel, training_set: TrainingSet, unseen_scores: Callable[[Ints], Floats]
     ) -> None:
         self._model, self._training_set, self._unseen_scores = model, training_set, unseen_scores
+        self._outcomes = model.pool.outcomes
         answers, size = training_set.first_answers, model.pool.size
         # A goal's draws are checks too, but not those of labeled items: confirmed ones are the easiest.
         # With few items unlabeled, though, they are all that there is to go by.
@@ -49,12 +53,14 @@ class CheckedModel:
 
     def confusion(self) -> Ints:
         """(k, k) The blind checks by their first answer (rows) and the predicted class."""
-        counts = np.zeros((self._model.pool.class_count,) * 2, np.int64)
-        if len(self._checks.rows):
-            np.add.at(
-                counts, (self._checks.classes, self._unseen_scores(self._checks.rows).argmax(axis=1)), 1
-            )
-        return counts
+        count, checks = self._model.pool.class_count, self._checks
+        if not len(checks.rows):
+            return np.zeros((count, count), np.int64)
+        answers = checks.classes, self._outcomes.predicted(self._unseen_scores(checks.rows))
+        given, predicted = (
+            sparse.csr_array(self._outcomes.members(each, count), dtype=np.int64) for each in answers
+        )
+        return (given.T @ predicted).toarray()
 
     def accuracy(self) -> Accuracy | None:
         checks = self._checks
@@ -67,7 +73,9 @@ class CheckedModel:
         shares = population_shares(weights, self._labels[answers.rows] < 0, populations)
         unanswered = float(shares[~blind].sum())
         scores, right = self._unseen_scores(answers.rows[blind]), np.zeros(len(blind), bool)
-        right[blind] = scores.argmax(axis=1) == answers.classes[blind]
+        predicted = np.full(len(blind), -1)
+        predicted[blind] = self._outcomes.predicted(scores)
+        right[blind] = predicted[blind] == answers.classes[blind]
 
         of_unlabeled = self._unlabeled_count >= _FEW_LEFT
         if of_unlabeled:
@@ -88,7 +96,9 @@ class CheckedModel:
             cleared=int(np.sum(today < 0)),
             corrected=int(np.sum((today >= 0) & (today != checks.classes))),
             imputed_share=unanswered,
-            recalls=self._recalls(answers[answers.checks], right[answers.checks], weights[answers.checks]),
+            recalls=self._recalls(
+                answers[answers.checks], predicted[answers.checks], weights[answers.checks]
+            ),
             drawn_by_goal=int(np.count_nonzero(checks.chances)),
             of_unlabeled=of_unlabeled,
         )
@@ -105,7 +115,7 @@ class CheckedModel:
 
         def confidence(scores: Floats) -> Floats:
             """Not calibrated on today's labels, since tidying those inflates it."""
-            return softmax(model.usual_sharpness * scores).max(axis=1)
+            return self._outcomes.confidence(self._outcomes.chances(model.usual_sharpness * scores))
 
         optimism = model.optimism / max(len(self._training_set), model.optimism, 1)
         tuned = ~blind.checks | (blind.chances > 0)
@@ -124,11 +134,19 @@ class CheckedModel:
         unexplained = float(np.average(errors, weights=weights))
         return found.moved(min(total + unexplained / 2, 1) - found.estimate, abs(unexplained))
 
-    def _recalls(self, checks: FirstAnswers, right: Bools, weights: Floats) -> tuple[Recall, ...]:
+    def _recalls(self, checks: FirstAnswers, predicted: Ints, weights: Floats) -> tuple[Recall, ...]:
         recalls = []
-        for index in range(self._model.pool.class_count):
-            members = checks.classes == index
+        given, found = (
+            self._outcomes.members(each, self._model.pool.class_count).T
+            for each in (checks.classes, predicted)
+        )
+        for index, members in enumerate(given):
             count = int(members.sum())
+            right = (
+                found[index] & members
+                if self._outcomes.are_tags
+                else checks.are_blind & (predicted == checks.classes)
+            )
             figures = recall_bounds(right, members, ~checks.are_blind, weights) if count >= MIN_CHECKS else ()
             recalls.append(Recall(self._training_set.class_name(index), count, *figures))
         return tuple(recalls)

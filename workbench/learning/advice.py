@@ -10,7 +10,6 @@ from workbench.core.results import Advice
 from workbench.learning.blend import Blend
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.geometry import squared_distances
-from workbench.learning.models.calibration import softmax
 from workbench.learning.training_set import TrainingSet
 
 _SMALL_GAIN = 0.003
@@ -39,10 +38,10 @@ class _Outlook:
         pool = blend.model.pool
         rows, numbers = pool.sample(size), np.full(pool.size, len(training_set))
         numbers[training_set.rows] = np.arange(len(training_set))
-        numbers, probabilities = numbers[rows], softmax(blend.sharpness * blend.scores(rows))
-        classes, labeled = probabilities.argmax(axis=1), numbers < len(training_set)
+        numbers, probabilities = numbers[rows], pool.outcomes.chances(blend.sharpness * blend.scores(rows))
+        classes, labeled = pool.outcomes.likeliest(probabilities), numbers < len(training_set)
         classes[labeled] = training_set.classes[numbers[labeled]]
-        return cls(rows, numbers, probabilities, classes, np.bincount(classes, minlength=pool.class_count))
+        return cls(rows, numbers, probabilities, classes, pool.outcomes.sizes(classes, pool.class_count))
 
 
 def advise(blend: Blend, training_set: TrainingSet) -> Advice:
@@ -52,7 +51,7 @@ def advise(blend: Blend, training_set: TrainingSet) -> Advice:
     needed = 60 + 5 * pool.class_count
     if count < needed:
         return Advice("early", "It is too early to tell how many labels you need. Keep going.")
-    examples = np.bincount(training_set.classes, minlength=pool.class_count)
+    examples = pool.outcomes.sizes(training_set.classes, pool.class_count)
     scarcest = training_set.class_name(int(examples.argmin()))
     if examples.min() < _FEW_EXAMPLES and count < 4 * needed:
         return Advice("early", f"“{scarcest}” has hardly any examples yet. Keep going.")
@@ -69,23 +68,24 @@ def advise(blend: Blend, training_set: TrainingSet) -> Advice:
 
 def _from_changes(blend: Blend, training_set: TrainingSet, outlook: _Outlook, judged: Ints) -> Advice:
     count, size, now = len(training_set), len(outlook.classes), outlook.probabilities
+    outcomes, width = blend.model.pool.outcomes, now.shape[1]
     shares = np.maximum(
-        outlook.sizes / size,
-        np.bincount(training_set.classes, minlength=now.shape[1]) / blend.model.pool.size,
+        outlook.sizes / size, outcomes.sizes(training_set.classes, width) / blend.model.pool.size
     )
     rarest = int(judged[shares[judged].argmin()])
     quiet_spell = math.ceil(_MEETINGS / shares[rarest])
     recent = min(max(30, count // 3, quiet_spell), 2 * count // 3)
-    earlier = blend.scores(outlook.rows, count - recent).argmax(axis=1)
-    changed = np.mean(earlier != now.argmax(axis=1))
+    earlier = outcomes.predicted(blend.scores(outlook.rows, count - recent))
+    changed = np.mean(earlier != outcomes.likeliest(now))
     # What those changes gained, if today's probabilities are right: in accuracy, and in each class's recall.
-    gain = np.mean(now.max(axis=1) - now[np.arange(size), earlier])
-    joined = (earlier != outlook.classes) & (outlook.label_numbers >= count - recent)
-    belief = np.where(outlook.label_numbers < count, 1.0, now.max(axis=1))
-    growth = np.bincount(outlook.classes, belief * joined, len(shares)) / np.maximum(outlook.sizes, 1)
+    gain = np.mean(outcomes.confidence(now) - outcomes.chance_of(now, earlier))
+    joined = outcomes.members(outlook.classes, width) & ~outcomes.members(earlier, width)
+    belief = np.where((outlook.label_numbers < count)[:, None], 1.0, now)
+    growth = (outlook.label_numbers >= count - recent) @ (belief * joined) / np.maximum(outlook.sizes, 1)
     moving = int(judged[growth[judged].argmax()])
 
-    fact = f"Your last {recent} labels changed the predicted class of {changed:.0%} of the items."
+    what = "tags" if outcomes.are_tags else "class"
+    fact = f"Your last {recent} labels changed the predicted {what} of {changed:.0%} of the items."
     if growth[moving] >= _SMALL_GROWTH:
         joined_it = f"{growth[moving]:.0%} of its items joined it during your last {recent} labels"
         name = training_set.class_name(moving)

@@ -105,7 +105,7 @@ class RankedCandidates:
 
 @dataclass(frozen=True)
 class FsalWorkings:
-    predicted: int  # by the weighted fit
+    predicted: int  # by the weighted fit; of tags, the one that is most in doubt
     mean: float  # the GP's, for that class
     deviation: float  # the GP's standard deviation
     chance_of_error: float  # λ
@@ -113,7 +113,7 @@ class FsalWorkings:
 
 @dataclass(frozen=True)
 class EapcWorkings:
-    likeliest: tuple[int, int]  # of the possible answers: its class and its bin
+    likeliest: tuple[int, int]  # of the possible answers: its class and its bin; of tags, the likeliest one
     likeliest_chance: float
     candidates: int
     over_the_mean: float  # its score, against that of the average candidate

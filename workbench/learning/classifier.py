@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from workbench.core.arrays import Floats
 from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import KERNELS
 from workbench.core.stored import State, Stored, up_to
 from workbench.learning.geometry import in_chunks
-from workbench.learning.models.calibration import SliderLink, softmax
+from workbench.learning.models.calibration import SliderLink, TagLink, softmax
 from workbench.learning.models.kernels import AnyKernel, Kernel, KernelSum, KernelValues, as_sum
 from workbench.learning.models.views import ViewMap
 
@@ -156,7 +157,7 @@ class BlendedScores:
     """weight * the scores learnt from the labels + those of the class names."""
 
     learnt: "Scores"
-    weight: float
+    weight: float | Floats  # each tag has its own
     named: LinearScores
 
     def __call__(self, points: Floats, bulk: bool) -> Floats:
@@ -194,6 +195,7 @@ class Classifier:
     sharpness: float
     scores: Scores
     slider: SliderScores | None = None  # None before the first label, and in files of version 1
+    tags: TagLink | None = None  # each output is then a tag's own log odds
 
     @property
     def learnt(self) -> Learnt:
@@ -208,11 +210,13 @@ class Classifier:
         return [self.learnt, *([self.slider.scores] if self.slider else [])]
 
     def probabilities(self, features: Floats, progress: Progress = no_progress) -> Floats:
-        """(m, k) The chance that each class is the right one. Calibrated; each row sums to 1."""
+        """(m, k) The chance that each class is the right one. Calibrated; a choice's rows sum to 1."""
 
         def calibrated(points: Floats, bulk: bool) -> Floats:
             # NumPy sums over a few classes much faster when they are stored column by column.
-            return softmax(self.sharpness * np.asfortranarray(self.scores(points, bulk)))
+            return (expit if self.tags else softmax)(
+                self.sharpness * np.asfortranarray(self.scores(points, bulk))
+            )
 
         return np.ascontiguousarray(self._map(calibrated, [self.learnt], features, progress))
 
@@ -221,11 +225,16 @@ class Classifier:
 
         def linked(points: Floats, bulk: bool) -> Floats:
             odds, log_shares = self._outputs(points, bulk)
+            if self.tags:
+                return np.hstack([self.tags(odds), expit(odds)])
             chances = softmax(odds)
             return np.hstack([self.slider.link(log_shares, odds) if self.slider else chances, chances])
 
         distributions, chances = np.hsplit(self._map(linked, self.parts, features, progress), 2)
         return distributions, chances
+
+    def log_odds(self, features: Floats, progress: Progress) -> Floats:
+        return self.sharpness * self._map(self.scores, [self.learnt], features, progress)
 
     def outputs(self, features: Floats, progress: Progress) -> list[Floats]:
         """The log odds and the slider's log shares, for a caller that has more to add before the link."""
@@ -270,13 +279,17 @@ class Classifier:
         state: State = {"unit": self.unit, "sharpness": self.sharpness}
         if slider := self.slider:
             state["slider"] = {"joint": slider.is_joint, **vars(slider.link), **_state_of(slider.scores)}
+        if self.tags:
+            state["tags"] = vars(self.tags)
         if isinstance(self.scores, BlendedScores):
             state["names"] = {"weight": self.scores.weight} | self.scores.named.state()
         return state if slider and slider.is_joint else state | _state_of(self.learnt)
 
     @classmethod
     def restored(cls, stored: Stored, width: int, class_count: int) -> Self:
-        slider = None
+        slider = tags = None
+        if stored.has("tags"):
+            tags = TagLink(*(stored.part("tags").number(side, positive=True) for side in ("below", "above")))
         if stored.has("slider"):
             part = stored.part("slider")
             outputs = class_count * (1 + part.flag("joint"))
@@ -290,6 +303,7 @@ class Classifier:
         if stored.has("names"):
             names = stored.part("names")
             named = LinearScores.restored(names, width, class_count)
-            scores = BlendedScores(scores, names.number("weight", positive=True), named)
+            weight = names.array("weight", class_count) if tags else names.number("weight", positive=True)
+            scores = BlendedScores(scores, weight, named)
         numbers = stored.number("unit", positive=True), stored.number("sharpness", positive=True)
-        return cls(*numbers, scores, slider)
+        return cls(*numbers, scores, slider, tags)

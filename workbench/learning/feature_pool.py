@@ -6,6 +6,8 @@ import numpy as np
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.learning.geometry import squared_distances
+from workbench.learning.outcomes import ONE_CLASS, Outcomes
+from workbench.learning.training_set import TrainingSet
 
 SHORTLIST = 2048
 _SHORTLIST_CELLS = 4_000_000
@@ -25,7 +27,15 @@ class RandomPurpose(IntEnum):
 class FeaturePool:
     """Read-only. Models see `points`: features in units of the median distance between items."""
 
-    def __init__(self, features: Floats, class_count: int, seed: int, embedded: bool = False) -> None:
+    def __init__(
+        self,
+        features: Floats,
+        class_count: int,
+        seed: int,
+        embedded: bool = False,
+        outcomes: Outcomes = ONE_CLASS,
+    ) -> None:
+        self.outcomes = outcomes
         self.features = features
         self.class_count = class_count
         self.embedded = embedded
@@ -43,6 +53,10 @@ class FeaturePool:
 
     def points(self, rows: Ints) -> Floats:
         return self.scaled(self.features[rows])
+
+    def given(self, labels: TrainingSet) -> Floats:
+        """(n, k) 1 for each class that a label names, else 0; NaN for a tag that was not on offer."""
+        return self.outcomes.members(labels.classes, self.class_count) + 0 * labels.distributions
 
     def lacking(self, rows: Ints, others: Ints) -> Bools:
         """Which of `rows` are not among `others`. Quicker than numpy.isin, which sorts."""

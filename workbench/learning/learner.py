@@ -10,6 +10,7 @@ from workbench.core.settings import Settings
 from workbench.learning.blend import Blend
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.model import Model
+from workbench.learning.outcomes import ONE_CLASS, Outcomes
 from workbench.learning.priors import Leads, NamePrior, Prior, SuggestionPrior
 from workbench.learning.schedule import Schedule, start_rows, start_size, unexplored
 from workbench.learning.strategies.auto import Auto
@@ -44,8 +45,9 @@ class Learner:
         start: Ints | None = None,
         name_slopes: Floats | None = None,
         suggestions: Sequence[Suggestions] = (),
+        outcomes: Outcomes = ONE_CLASS,
     ) -> None:
-        self.pool = FeaturePool(features, class_count, seed, embedded)
+        self.pool = FeaturePool(features, class_count, seed, embedded, outcomes)
         self._strategy = (strategy or _STRATEGIES[settings.strategy])(self.pool, settings)
         self._check_share = 1.0 if self._strategy.only_checks else settings.check_share
         self._given_start = start
@@ -61,7 +63,8 @@ class Learner:
         progress("Updating the model", 0, 0)
         model = self._strategy.fit(training_set, progress)
         blend = Blend(model, self._priors, training_set)
-        if blend.has_suggestions and any(prior.source is not None for prior in blend.trusted):
+        needs_odds = self.pool.outcomes.are_tags and model.asks_by_odds
+        if needs_odds or (blend.has_suggestions and any(prior.source is not None for prior in blend.trusted)):
             model = model.guided(blend.rescored, training_set)
         return Model(training_set, blend, self._schedule(training_set), model)
 
@@ -74,9 +77,9 @@ class Learner:
                 if self._start is None:
                     self._start = start_rows(self.pool)
                 start = np.asarray(self._start)
-            if len(np.unique(training_set.classes)) < self.pool.class_count:
+            if not (sizes := self.pool.outcomes.sizes(training_set.classes, self.pool.class_count)).all():
                 frontier = unexplored(self.pool, training_set)
                 if self._priors:
                     self._leads = self._leads or Leads(self.pool, self._priors)
-                    start = np.r_[self._leads.for_missing_classes(training_set), start]
+                    start = np.r_[self._leads.for_classes(np.flatnonzero(sizes == 0)), start]
         return Schedule(self.pool, self._check_share, len(training_set), start, frontier)

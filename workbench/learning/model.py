@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from workbench.learning.blend import Blend
 from workbench.learning.choice import Choice, Turn, Workings, shares_of
 from workbench.learning.classifier import Classifier
 from workbench.learning.geometry import in_chunks
-from workbench.learning.models.calibration import softmax
+from workbench.learning.models.calibration import TagLink, softmax
 from workbench.learning.schedule import Schedule
-from workbench.learning.slider import SliderFit
+from workbench.learning.slider import SliderFit, heard
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
+
+_LINK_LABELS = 400
 
 
 class Model:
@@ -40,6 +43,7 @@ class Model:
         self._blend = blend
         self._strategy_model = asker
         self._pool = asker.pool
+        self.outcomes = asker.pool.outcomes  # it reads answers off the (m, k) chances
         self._schedule = schedule
         self._sliders: dict[Blend, SliderFit] = {}  # two threads may both fill it, with the same values
 
@@ -78,8 +82,10 @@ class Model:
     ) -> Ints:
         """(m,) The most probable class. Cheaper than `probabilities`, as it needs no calibration."""
         if rows is not None and self._blend.has_suggestions:
-            return self.probabilities(features, progress, rows).argmax(axis=1)
-        return self._map(lambda points: self._blend.scorer(points, False).argmax(axis=1), features, progress)
+            return self.outcomes.likeliest(self.probabilities(features, progress, rows))
+        return self._map(
+            lambda points: self.outcomes.predicted(self._blend.scorer(points, False)), features, progress
+        )
 
     def probabilities(
         self, features: Floats, progress: Progress = no_progress, rows: Ints | None = None
@@ -87,16 +93,15 @@ class Model:
         """(m, k) The chance that each class is right, whose highest users see as the confidence."""
         if rows is None or not self._blend.has_suggestions:
             return self.classifier().probabilities(features, progress)
-        # Scores count only by their differences, so this is the quick way to many of them.
-        own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).probabilities(features, progress)
-        return softmax(self._calibration() * self._blend.rescored(rows, np.log(own.clip(1e-300)), features))
+        return self.outcomes.chances(self._pool_odds(features, progress, rows))
 
     def scores(self, features: Floats) -> Floats:
         """(m, k) Uncalibrated, so quick. The class with the highest is the prediction."""
         return self._map(lambda points: self._blend.scorer(points, False), features)
 
     def classifier(self) -> Classifier:
-        return Classifier(self._pool.unit, self._blend.of_features.sharpness, self._blend.scorer)
+        tags = TagLink() if self.outcomes.are_tags else None
+        return Classifier(self._pool.unit, self._blend.of_features.sharpness, self._blend.scorer, tags=tags)
 
     def pool_probabilities(self, rows: Ints, progress: Progress = no_progress) -> Floats:
         """(m, k) `probabilities` of the pool's own rows. Quicker for those that the fit has scored."""
@@ -105,7 +110,7 @@ class Model:
         places[scored] = np.arange(len(scored))
         at_hand, probabilities = places[rows] >= 0, np.empty((len(rows), self._pool.class_count))
         scores = self._blend.rescored(rows[at_hand], scores[places[rows[at_hand]]])
-        probabilities[at_hand] = softmax(self._calibration() * scores)
+        probabilities[at_hand] = self.outcomes.chances(self._calibration() * scores)
         if len(others := rows[~at_hand]):
             probabilities[~at_hand] = self.probabilities(self._pool.features[others], progress, others)
         return probabilities
@@ -123,6 +128,9 @@ class Model:
             return chances.copy(), chances
         if rows is None or not self._blend.has_suggestions:
             return self.predictor(progress).predictions(features, progress)
+        if self.outcomes.are_tags:
+            odds = self._pool_odds(features, progress, rows)
+            return self._tag_link(odds), self.outcomes.chances(odds)
         fit = self._slider_fit(self._blend, progress)
         own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).with_slider(fit.scores, fit.link)
         scores, log_shares = own.outputs(features, progress)
@@ -133,6 +141,8 @@ class Model:
         """The `classifier`, able to predict the person's distributions too."""
         if not len(self.training_set):
             return self.classifier()
+        if self.outcomes.are_tags:
+            return replace(self.classifier(), tags=self._tag_link)
         fit = self._slider_fit(self._blend.of_features, progress)
         return self.classifier().with_slider(fit.scores, fit.link)
 
@@ -143,6 +153,8 @@ class Model:
     def held_out_distributions(self) -> Floats:
         """(n, k) `distributions` for each label when it is left out."""
         labels = self.training_set
+        if self.outcomes.are_tags:
+            return self._tag_link(self._calibration() * self._held_out_scores())
         return self._slider_fit(self._blend, no_progress).held_out if len(labels) else labels.distributions
 
     def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
@@ -187,19 +199,32 @@ class Model:
 
     def held_out_classes(self) -> Ints:
         """(n,) The class predicted for each label when it is left out."""
-        return self._held_out_scores().argmax(axis=1)
+        return self.outcomes.predicted(self._held_out_scores())
 
     def held_out_probabilities(self) -> Floats:
         """(n, k) Calibrated, for each label when it is left out."""
-        return softmax(self._calibration() * self._held_out_scores())
+        return self.outcomes.chances(self._calibration() * self._held_out_scores())
 
     def doubts(self) -> Floats:
-        """(n,) For each label, the probability that the other labels give to a different class."""
-        return 1 - self.held_out_probabilities()[np.arange(len(self.training_set)), self.training_set.classes]
+        """(n,) For each label, the probability that the other labels give to a different class.
+
+        Of tags, that for the tag on which they differ most.
+        """
+        labels = self.training_set
+        return 1 - self.outcomes.sureness(
+            self.held_out_probabilities() + 0 * labels.distributions, labels.classes
+        )
 
     def is_doubted(self) -> Bools:
-        """(n,) Whether the other labels make some class at least twice as likely as the one given."""
-        return self.held_out_probabilities().max(axis=1) >= 2 * (1 - self.doubts())
+        """(n,) Whether the other labels make some class at least twice as likely as the one given.
+
+        Most tags are unlikely for any one item, so one that was given is doubted only far below the usual.
+        """
+        chances = self.held_out_probabilities()
+        if self.outcomes.are_tags:
+            given, usual = self._pool.given(self.training_set), chances.sum(axis=0) / max(len(chances), 1)
+            return (((given == 0) & (chances >= 2 / 3)) | ((given == 1) & (chances <= usual / 3))).any(axis=1)
+        return chances.max(axis=1) >= 2 * (1 - self.doubts())
 
     def advice(self) -> Advice:
         return advise(self._blend, self.training_set)
@@ -208,6 +233,16 @@ class Model:
         self, function: Callable[[Floats], np.ndarray], features: Floats, progress: Progress = no_progress
     ) -> np.ndarray:
         return in_chunks(lambda part: function(self._pool.scaled(part)), features, progress=progress)
+
+    def _pool_odds(self, features: Floats, progress: Progress, rows: Ints) -> Floats:
+        own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).log_odds(features, progress)
+        return self._calibration() * self._blend.rescored(rows, own, features)
+
+    @cached_property
+    def _tag_link(self) -> TagLink:
+        some = np.flatnonzero(heard(self.training_set))[-_LINK_LABELS:]
+        labels, odds = self.training_set[some], self._calibration() * self._held_out_scores()[some]
+        return TagLink.fitted(odds, labels.distributions, self._pool.given(labels))
 
     def _unseen_scores(self, rows: Ints) -> Floats:
         places = np.full(self._pool.size, -1)

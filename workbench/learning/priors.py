@@ -11,11 +11,9 @@ import numpy as np
 from workbench.core.arrays import Floats, Ints
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.geometry import in_chunks, ridge_slopes
-from workbench.learning.models.calibration import softmax
 from workbench.learning.suggestions import Suggestions
-from workbench.learning.training_set import TrainingSet
 
-_SAMPLE = 50_000
+_SAMPLE, _SPREAD_SAMPLE = 50_000, 1024
 _SURE = 0.8  # names that mean nothing seldom get there
 _TRIES = 3  # for each class, after which its prior is not followed
 _LEAST_CHANCE = 0.003  # no outside model is taken to be surer than this allows
@@ -44,6 +42,10 @@ class NamePrior:
 
     def __init__(self, pool: FeaturePool, slopes: Floats) -> None:
         self.slopes = pool.unit * slopes  # (d, k) from points to log odds
+        if pool.outcomes.are_tags:  # each stands alone, so a vague name must not count for less
+            self.slopes = self.slopes / (pool.points(pool.sample(_SPREAD_SAMPLE)) @ self.slopes).std(
+                axis=0
+            ).clip(1e-9)
 
     def terms(self, rows: Ints, points: Floats) -> list[Floats]:
         return [points @ self.slopes]
@@ -98,12 +100,11 @@ class Leads:
 
         rows = np.sort(pool.sample(_SAMPLE))
         odds, self._rows = in_chunks(together, rows), []
-        for column, own in zip(softmax(odds).T, odds.T, strict=True):
+        for column, own in zip(pool.outcomes.chances(odds).T, odds.T, strict=True):
             sure = np.flatnonzero(column >= _SURE)
             self._rows.append(rows[sure[np.argsort(-own[sure].round(4), kind="stable")[:_TRIES]]])
 
-    def for_missing_classes(self, training_set: TrainingSet) -> Ints:
-        """Each such class's best item, then each one's second."""
-        missing = np.setdiff1d(np.arange(len(self._rows)), training_set.classes)
+    def for_classes(self, missing: Ints) -> Ints:
+        """Each one's best item, then each one's second."""
         ranked = (self._rows[index][rank : rank + 1] for rank in range(_TRIES) for index in missing)
         return np.concatenate([np.empty(0, np.int64), *ranked])

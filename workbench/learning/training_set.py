@@ -17,8 +17,8 @@ class TrainingSet:
     """The current labels, oldest first, at most one for each row of the features."""
 
     rows: Ints  # (n,)
-    classes: Ints  # (n,)
-    distributions: Floats  # (n, k); each row sums to 1
+    classes: Ints  # (n,) numbered as in `Outcomes`
+    distributions: Floats  # (n, k); a row sums to 1, or has each tag's own probability, NaN if not on offer
     sampling_probabilities: Floats  # (n,)
     checks: Bools  # (n,) drawn uniformly at random
     judged: Bools  # (n,) its probability was judged for this item, and not set for many at once

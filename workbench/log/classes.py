@@ -12,6 +12,7 @@ import numpy as np
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_CLASSES
+from workbench.learning.outcomes import ONE_CLASS, Outcomes
 from workbench.storage.records import ClassRecord, Event
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets stay distinct under colour blindness.
@@ -42,6 +43,7 @@ class ClassList:
     """Those of one question, and what an answer to it says."""
 
     takes_several = False
+    outcomes: Outcomes = ONE_CLASS  # from a model's chances to answers, and back
 
     def __init__(self, records: Iterable[ClassRecord]) -> None:
         self.records = {record.number: record for record in records}

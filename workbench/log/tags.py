@@ -1,48 +1,35 @@
 """The classes of a question that takes any number of them."""
 
 from collections.abc import Iterable, Sequence
-from threading import Lock
 
 import numpy as np
 
 from workbench.core.arrays import Bools, Floats, Ints
+from workbench.learning.outcomes import GIVEN_FROM, TagSets
 from workbench.log.classes import ClassList, SoftLabel
 from workbench.storage.records import ClassRecord, Event
 
 NO_TAGS = "none of these"
-GIVEN_FROM = 0.5  # a tag with a lower probability is kept with the answer, but is not one of its tags
 
 
 class TagList(ClassList):
     """An answer is a set of tags, and `Event.others` holds their probabilities.
 
-    Where a choice has a class's index, an answer here has the number of its set. A set of one has that tag's
-    index. The others are numbered as they turn up, so those numbers must never be stored.
+    Where a choice has a class's index, an answer here has the number that `TagSets` gives its set.
     """
 
     takes_several = True
 
     def __init__(self, records: Iterable[ClassRecord]) -> None:
         super().__init__(records)
-        self._sets = [frozenset([index]) for index in range(len(self))]
-        self._numbers, self._numbering = {tags: at for at, tags in enumerate(self._sets)}, Lock()
-
-    def number_of(self, tags: Iterable[int]) -> int:
-        tags = frozenset(map(int, tags))
-        with self._numbering:
-            if tags not in self._numbers:
-                self._numbers[tags] = len(self._sets)
-                self._sets.append(tags)
-        return self._numbers[tags]
-
-    def tags_in(self, answer: int) -> frozenset[int]:
-        return self._sets[answer]
+        self.outcomes: TagSets = TagSets(len(self))
+        self.number_of, self.tags_in = self.outcomes.number_of, self.outcomes.tags_in
 
     def title(self, answer: int) -> str:
-        return "; ".join(self.names[index] for index in sorted(self._sets[answer])) or NO_TAGS
+        return "; ".join(self.names[index] for index in sorted(self.tags_in(answer))) or NO_TAGS
 
     def holds(self, answers: Ints, index: int) -> Bools:
-        return np.array([*(index in tags for tags in self._sets[:]), False])[np.maximum(answers, -1)]
+        return self.outcomes.holds(answers, index)
 
     def given(self, event: Event) -> int | None:
         return None if event.probability is None else self.number_of(self._named(event))

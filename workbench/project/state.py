@@ -17,6 +17,7 @@ from workbench.items.pool import Pool
 from workbench.items.sources import DataSpec
 from workbench.items.split import Assignment, Portion, Split
 from workbench.learning.choice import Turn
+from workbench.learning.outcomes import ONE_CLASS, Outcomes
 from workbench.learning.suggestions import Suggestions
 from workbench.learning.training_set import TrainingSet
 from workbench.log.classes import ClassList, name_key
@@ -46,6 +47,7 @@ class FitRequest:
     seed: int
     wording: tuple[tuple[str, str], ...] = ()  # each class's name and guideline, if they are a head start
     suggestions: tuple[Suggestions, ...] = ()
+    outcomes: Outcomes = ONE_CLASS
 
     @property
     def class_count(self) -> int:
@@ -311,7 +313,9 @@ class ProjectState:
             own = training_set.candidates
             training_set = replace(training_set, candidates=scope if own is None else scope & own)
         wording = tuple((each.name, each.guideline) for each in self.classes.active if self.reads_names)
-        return FitRequest(training_set, self.settings, self.seed, wording, self.suggested())
+        return FitRequest(
+            training_set, self.settings, self.seed, wording, self.suggested(), self.classes.outcomes
+        )
 
     @property
     def reads_names(self) -> bool:

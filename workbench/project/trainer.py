@@ -74,7 +74,7 @@ class PoolModel(Model):
         places = places[key[self.features.rows[places]] >= 0]
         if not len(places):
             return None
-        predicted = self.probabilities(self.features.matrix[places], rows=places).argmax(axis=1)
+        predicted = self.outcomes.likeliest(self.probabilities(self.features.matrix[places], rows=places))
         return float(np.mean(predicted == key[self.features.rows[places]]))
 
 
@@ -91,7 +91,7 @@ class Trainer:
         from workbench.learning.learner import Learner
 
         features, wanted = self.features, (request.class_count, request.settings, request.seed)
-        priors = request.wording, request.suggestions
+        priors = request.wording, request.suggestions, request.outcomes
         if self._learner is None or (wanted, priors) != self._built_for:
             self._learner = Learner(
                 features.matrix,
@@ -99,6 +99,7 @@ class Trainer:
                 features.embedded,
                 name_slopes=name_slopes(features, request.wording, progress),
                 suggestions=[each[features.rows] for each in request.suggestions],
+                outcomes=request.outcomes,
             )
             self._built_for = wanted, priors
         places, known = _places(self.features.rows, request.training_set.rows)

@@ -20,7 +20,7 @@ from workbench.project.trainer import PoolModel
 def predict_pool(state: ProjectState, model: PoolModel, progress: Progress) -> Prediction:
     items = state.pool.ids.take(model.features.rows)
     distributions, chances = model.predictions(model.features.matrix, progress, np.arange(len(items)))
-    return Prediction(items, list(state.classes.names), distributions, chances.max(axis=1))
+    return Prediction(items, list(state.classes.names), distributions, model.outcomes.confidence(chances))
 
 
 def read_other(state: ProjectState, data: Path, progress: Progress) -> Dataset:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.stored import Stored
@@ -91,3 +92,27 @@ class SliderLink:
         for name in ("floor", "evenness", "habit", "usual"):
             stored.require(name, 0 <= getattr(link, name) <= 1)
         return link
+
+
+@dataclass(frozen=True)
+class TagLink:
+    """From a tag's log odds to the probability that the person is predicted to give it. Even stays even."""
+
+    below: float = 1.0  # what negative log odds are multiplied by
+    above: float = 1.0
+
+    @classmethod
+    def fitted(cls, odds: Floats, stated: Floats, given: Floats) -> Self:
+        """Gains that move the chances as far as the `stated` probabilities are from the 1 or 0 `given`."""
+        gains, steps = [], np.linspace(-3, 2, 51)
+        for side in (odds < 0, odds >= 0):
+            side &= ~np.isnan(stated)
+            own, log_posterior = odds[side], -0.5 * (steps / _PRIOR_SPREAD) ** 2
+            wanted = (expit(own) + stated[side] - given[side]) @ own
+            for index, gain in enumerate(np.exp(steps)):
+                log_posterior[index] += gain * wanted - np.logaddexp(0, gain * own).sum()
+            gains.append(float(np.exp(steps[log_posterior.argmax()])))
+        return cls(*gains)
+
+    def __call__(self, odds: Floats) -> Floats:
+        return expit(odds * np.where(odds < 0, self.below, self.above))

@@ -6,12 +6,12 @@ products. Those release the GIL, which SciPy's triangular solves do not.
 
 import threading
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Bools, Floats
 from workbench.core.progress import Progress, no_progress
 from workbench.learning.geometry import in_chunks, shared_prefix
 from workbench.learning.models.kernels import AnyKernel, KernelValues
@@ -85,19 +85,18 @@ class Factor:
 @dataclass(frozen=True, eq=False)
 class Observations:
     points: Floats  # (n, d)
-    targets: Floats  # (n, k), less the prior mean
+    targets: Floats  # (n, k), less the prior mean; NaN where an output was not observed
     noise: Floats  # (n,) variances
 
     def __len__(self) -> int:
         return len(self.noise)
 
-    def __getitem__(self, which: slice) -> "Observations":
+    def __getitem__(self, which: slice | Bools) -> "Observations":
         return Observations(self.points[which], self.targets[which], self.noise[which])
 
     def shared_with(self, other: "Observations") -> int:
-        return shared_prefix(
-            (self.points, other.points), (self.targets, other.targets), (self.noise, other.noise)
-        )
+        """Whatever their targets."""
+        return shared_prefix((self.points, other.points), (self.noise, other.noise))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +107,8 @@ class Posterior(ABC):
     seen: Observations
     factor: Factor  # on the basis
     coefficients: Floats  # (b, k) the mean is whitened(x) @ coefficients
+    # For outputs that lack some observations: the rows that they have, and their GP on those alone.
+    _parts: dict[tuple[int, ...], tuple[Bools, "Posterior"]] = field(default_factory=dict, kw_only=True)
 
     @staticmethod
     def prior(kernel: AnyKernel, width: int, outputs: int) -> "Posterior":
@@ -116,15 +117,30 @@ class Posterior(ABC):
 
     def given(self, seen: Observations, progress: Progress = no_progress) -> "Posterior":
         """The same prior given `seen`, reusing the work done for the observations that both start with."""
-        shared = self.seen.shared_with(seen)
+        if np.isnan(seen.targets).any():
+            return self._given_some(seen, progress)
+        alike = self.seen.shared_with(seen)
+        shared = shared_prefix((self.seen.targets[:alike], seen.targets))
         if len(seen) <= EXACT_LIMIT:
-            kept = shared if isinstance(self, _Exact) else 0
-            factor = self.factor.grown(kept, self.kernel, seen.points, seen.noise, progress)
+            alike, kept = (alike, shared) if isinstance(self, _Exact) else (0, 0)
+            factor = self.factor.grown(alike, self.kernel, seen.points, seen.noise, progress)
             coefficients = np.concatenate([self.coefficients[:kept], factor.matrix[kept:] @ seen.targets])
             return _Exact(self.kernel, seen, factor, coefficients)
         if isinstance(self, _Sparse) and shared >= EXACT_LIMIT:
             return self.moved_to(seen, shared, progress)
         return _Sparse.on(self.kernel, seen, progress).moved_to(seen, 0, progress)
+
+    def _given_some(self, seen: Observations, progress: Progress) -> "Posterior":
+        """A missing target takes the mean that the others give it. It then has no weight."""
+        patterns, kinds = np.unique(~np.isnan(seen.targets.T), axis=0, return_inverse=True)
+        filled, parts = seen.targets.copy(), {}
+        for kind in np.flatnonzero(~patterns.all(axis=1)).tolist():
+            rows, outputs = patterns[kind], tuple(np.flatnonzero(kinds == kind).tolist())
+            prior = self.prior(self.kernel, seen.points.shape[1], len(outputs))
+            own = replace(seen, targets=seen.targets[:, outputs])[rows]
+            parts[outputs] = rows, (gp := self._parts.get(outputs, (rows, prior))[1].given(own, progress))
+            filled[np.ix_(~rows, outputs)] = in_chunks(gp.mean, seen.points[~rows])
+        return replace(self.given(replace(seen, targets=filled), progress), _parts=parts)
 
     def shared_with(self, other: "Posterior") -> int:
         """How many leading columns of `whitened` are the same for both."""
@@ -165,9 +181,15 @@ class Posterior(ABC):
     def explained(self, whitened: Floats) -> Floats:
         """(m, b) The covariance of two points is the prior's less whitened(x) · explained(whitened(y))."""
 
-    @abstractmethod
     def held_out(self) -> tuple[Floats, Floats]:
         """(n, k) and (n,): the mean and variance at each observation when it alone is left out."""
+        mean, variance = self._held_out()
+        for outputs, (rows, gp) in self._parts.items():
+            mean[np.ix_(rows, outputs)] = gp.held_out()[0]
+        return mean, variance
+
+    @abstractmethod
+    def _held_out(self) -> tuple[Floats, Floats]: ...
 
 
 class _Exact(Posterior):
@@ -176,7 +198,7 @@ class _Exact(Posterior):
     def explained(self, whitened: Floats) -> Floats:
         return whitened
 
-    def held_out(self) -> tuple[Floats, Floats]:
+    def _held_out(self) -> tuple[Floats, Floats]:
         precision = np.einsum("ij,ij->j", self.factor.matrix, self.factor.matrix)
         mean = self.seen.targets - self.weights / precision[:, None]
         return mean, np.maximum(1 / precision - self.seen.noise, 1e-12)
@@ -222,7 +244,7 @@ class _Sparse(Posterior):
     def explained(self, whitened: Floats) -> Floats:
         return whitened - whitened @ self.spread
 
-    def held_out(self) -> tuple[Floats, Floats]:
+    def _held_out(self) -> tuple[Floats, Floats]:
         def variances(points: Floats) -> Floats:
             whitened = self.whitened(points)
             expressed = np.einsum("ij,ij->i", whitened @ self.spread, whitened)

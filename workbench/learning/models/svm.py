@@ -55,7 +55,8 @@ class SoftLabelSvm:
         progress: Progress = no_progress,
         tolerance: float = TOLERANCE,
     ) -> "SoftLabelSvm":
-        points = np.column_stack([points, np.ones(len(points))])
+        if points.shape[1] < self.weights.shape[1]:  # several problems may share one array that has the ones
+            points = np.column_stack([points, np.ones(len(points))])
         classes, levels = np.array(classes, np.int64), np.array(levels, np.int64)
         shared = shared_prefix((self.points, points), (self.classes, classes), (self.levels, levels))
         duals = np.zeros((len(points), self.duals.shape[1]))

@@ -35,10 +35,12 @@ class Tuning:
     noise: float
 
 
-def tuned(views: Views, inputs: Floats, targets: Floats, progress: Progress) -> Tuning:
+def tuned(
+    views: Views, inputs: Floats, targets: Floats, progress: Progress, sum_to_zero: bool = True
+) -> Tuning:
     """Always starts from the prior, so that the result depends on these labels alone."""
     kept = np.linspace(0, len(inputs) - 1, min(len(inputs), _MOST_LABELS)).astype(int)
-    objective = MarginalLikelihood(views, inputs[kept], targets[kept])
+    objective = MarginalLikelihood(views, inputs[kept], targets[kept], sum_to_zero)
     position = np.zeros(len(objective.spreads))
     if len(inputs):
 
@@ -59,9 +61,9 @@ class MarginalLikelihood:
     length, the constant, the noise and each feature's relevance.
     """
 
-    def __init__(self, views: Views, inputs: Floats, targets: Floats) -> None:
+    def __init__(self, views: Views, inputs: Floats, targets: Floats, sum_to_zero: bool = True) -> None:
         self._terms, self._inputs, self._targets = views.terms, inputs, targets
-        self._outputs = targets.shape[1] - 1  # each row of targets sums to zero
+        self._outputs = targets.shape[1] - sum_to_zero  # as the rows of a choice's targets do
         # One imagined, fairly sure label keeps the scale above zero.
         imagined = 0.5 / targets.shape[1]
         self._scale = float(np.square(targets).sum() / self._outputs + imagined) / (len(targets) + 1)

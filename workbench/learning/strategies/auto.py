@@ -6,7 +6,7 @@ An item's score is how far its label would move the predictions that are now mos
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
@@ -23,6 +23,7 @@ from workbench.learning.training_set import TrainingSet
 
 _BLOCK = 128
 _TORN = 192, 384  # the fewest and the most items near a boundary that are scored
+_FAIRNESS = 1.0
 _HARDENING = 0.1  # naming a class says something, however low the probability given
 
 
@@ -43,18 +44,26 @@ class Assessed:
     whitened: Floats
     explained: Floats
     variance: Floats
-    gaps: Floats
+    chance_of_error: Floats  # FSAL's λ
 
     @classmethod
     def of(cls, gp: Posterior, inputs: Floats, whitened: Floats) -> "Assessed":
         explained = gp.explained(whitened)
         variance = gp.variance_from(inputs, whitened, explained)
-        return cls(inputs, whitened, explained, variance, gaps_of(whitened @ gp.coefficients))
+        return cls(
+            inputs, whitened, explained, variance, _errors(gaps_of(whitened @ gp.coefficients), variance)
+        )
 
-    @property
-    def chance_of_error(self) -> Floats:
-        """FSAL's λ."""
-        return ndtr(-self.gaps / (2 * np.sqrt(self.variance)))
+
+def _errors(gaps: Floats, variance: Floats) -> Floats:
+    return ndtr(-gaps / (2 * np.sqrt(variance)))
+
+
+def _tag_errors(odds: Floats) -> Floats:
+    """(m,) Each item's part in the doubt about each tag, added up. So a rare tag counts as a common one."""
+    chances = expit(odds)
+    doubts = chances * (1 - chances)
+    return doubts @ (doubts.sum(axis=0) + 1e-9) ** -_FAIRNESS
 
 
 def influence(gp: Posterior, noise: float, candidates: Assessed, torn: Assessed) -> Floats:
@@ -108,7 +117,7 @@ class Shortlist:
 
 @dataclass(frozen=True, eq=False)
 class AutoModel(StrategyModel):
-    sampling_is_share = True
+    sampling_is_share = asks_by_odds = True
     caution = 0.95  # the tuning saw most labels that are left out, so their scores flatter it a little
     optimism = 22.0  # for the same reason; see docs/measurements/estimates.md
 
@@ -142,10 +151,12 @@ class AutoModel(StrategyModel):
 
     def guided(self, rescore: Rescore, training_set: TrainingSet) -> "AutoModel":
         rows, scores = self.shortlisted
-        gaps = gaps_of(rescore(rows, scores))
+        scores, are_tags = rescore(rows, scores), self.pool.outcomes.are_tags
+        gaps = -_tag_errors(self.usual_sharpness * scores) if are_tags else gaps_of(scores)
         closest = _closest(self.pool, rows, gaps, training_set)
         inputs = self.views(self.pool.points(rows := rows[closest]))
-        torn = replace(Assessed.of(self.gp, inputs, self.gp.whitened(inputs)), gaps=gaps[closest])
+        torn, gaps = Assessed.of(self.gp, inputs, self.gp.whitened(inputs)), gaps[closest]
+        torn = replace(torn, chance_of_error=-gaps if are_tags else _errors(gaps, torn.variance))
         # An answer that the suggestions foretell teaches the blend little, however new it is to the GP.
         scores = influence(self.gp, self.noise, torn, torn) * torn.chance_of_error
         return replace(self, torn=torn, torn_rows=rows, ranking=RankedCandidates.of(rows, scores))
@@ -185,12 +196,14 @@ class Auto(Strategy):
     def _regress(
         self, views: Views, training_set: TrainingSet, progress: Progress
     ) -> tuple[Posterior, float]:
-        inputs, targets = self._describe(views, training_set.rows), _targets(training_set)
+        inputs, targets = self._describe(views, training_set.rows), _targets(self.pool, training_set)
         head = training_set[: tuning_count(len(training_set))]
         if self._tuned is None or not _same(self._tuned[0], head):
             # The checks stay out of it, or the accuracy measured on them would be flattered.
             used = np.flatnonzero(~head.checks)
-            tuning = tuned(views, inputs[used], targets[used], progress)
+            tuning = tuned(
+                views, inputs[used], np.nan_to_num(targets[used]), progress, not self.pool.outcomes.are_tags
+            )
             self._tuned = head, tuning.noise, Posterior.prior(tuning.kernel, views.width, targets.shape[1])
         _, noise, gp = self._tuned
         gp = gp.given(Observations(inputs, targets, np.full(len(inputs), noise)), progress)
@@ -205,12 +218,11 @@ class Auto(Strategy):
         return inputs
 
 
-def _targets(training_set: TrainingSet) -> Floats:
-    class_count = training_set.distributions.shape[1]
-    named = np.eye(class_count)[training_set.classes]
-    return (1 - _HARDENING) * training_set.distributions + _HARDENING * named - 1 / class_count
+def _targets(pool: FeaturePool, labels: TrainingSet) -> Floats:
+    hardened = (1 - _HARDENING) * labels.distributions + _HARDENING * pool.given(labels)
+    return hardened - 1 / pool.class_count
 
 
 def _same(a: TrainingSet, b: TrainingSet) -> bool:
     pairs = (a.rows, b.rows), (a.classes, b.classes), (a.checks, b.checks), (a.distributions, b.distributions)
-    return all(np.array_equal(*pair) for pair in pairs)
+    return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)

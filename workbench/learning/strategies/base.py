@@ -27,6 +27,7 @@ class StrategyModel(ABC):
     """A strategy's model for one set of labels. Immutable. It takes points, not raw features."""
 
     sampling_is_share: ClassVar[bool] = False
+    asks_by_odds: ClassVar[bool] = False  # of tags; it is then always `guided`
     # What the scores are multiplied by before the softmax, until the labels say otherwise.
     usual_sharpness: ClassVar[float] = 8.0
     caution: ClassVar[float] = 1.0  # scales the sharpness that the labels then give

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress
@@ -44,32 +44,38 @@ class FsalModel(StrategyModel):
     def guided(self, rescore: Rescore, training_set: TrainingSet) -> "FsalModel":
         return replace(self, rescore=rescore)
 
-    def _assessed(self, points: Floats, rows: Ints | None) -> tuple[Floats, Floats, Ints]:
-        """The arguments of `chance_of_error`."""
-        whitened, scores = self.gp.whitened(points), self.scores(points)
+    def _assessed(self, points: Floats, rows: Ints | None) -> tuple[Floats, Floats, Ints, Floats]:
+        """λ, the GP's variance, the predicted class and the GP's mean for it.
+
+        Each tag is the paper's question of two classes, and an item goes by the one most in doubt.
+        """
+        whitened, scores, even = self.gp.whitened(points), self.scores(points), 1 / self.pool.class_count
         mean: Floats = whitened @ self.gp.coefficients
+        variance, items = (
+            self.gp.variance_from(points, whitened, self.gp.explained(whitened)),
+            np.arange(len(points)),
+        )
         if self.rescore and rows is not None:
             mean, scores = self.rescore(rows, mean), self.rescore(rows, scores)
-        return (
-            mean,
-            self.gp.variance_from(points, whitened, self.gp.explained(whitened)),
-            scores.argmax(axis=1),
-        )
+            if self.pool.outcomes.are_tags:
+                mean, scores = (expit(self.usual_sharpness * each) - even for each in (mean, scores))
+        if self.pool.outcomes.are_tags:
+            against = np.where(scores + even >= 0.5, -1, 1) * (mean + even - 0.5)
+            predicted = against.argmax(axis=1)
+            errors = ndtr(against[items, predicted] / np.sqrt(variance))
+        else:
+            errors = chance_of_error(mean, variance, predicted := scores.argmax(axis=1))
+        return errors, variance, predicted, mean[items, predicted] + even
 
     def sampling_weights(self, points: Floats, rows: Ints | None = None) -> Floats:
-        return np.maximum(chance_of_error(*self._assessed(points, rows)), self.p_min)
+        return np.maximum(self._assessed(points, rows)[0], self.p_min)
 
     def ratings(self, rows: Ints) -> Floats:
         return self.sampling_weights(self.pool.points(rows), rows)
 
     def workings(self, row: int) -> FsalWorkings:
-        mean, variance, predicted = self._assessed(self.pool.points(np.array([row])), np.array([row]))
-        return FsalWorkings(
-            predicted.item(),
-            mean[0, predicted].item() + 1 / self.pool.class_count,
-            np.sqrt(variance).item(),
-            chance_of_error(mean, variance, predicted).item(),
-        )
+        error, variance, predicted, mean = self._assessed(self.pool.points(np.array([row])), np.array([row]))
+        return FsalWorkings(predicted.item(), mean.item(), np.sqrt(variance).item(), error.item())
 
     def propose(self, turn: Turn) -> Choice:
         coins = self.pool.random(RandomPurpose.COIN, turn.step)

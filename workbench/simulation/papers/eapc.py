@@ -84,7 +84,7 @@ class Svm(Eapc):
         self._criterion, self._sample = criterion, sample
 
     def fit(self, training_set: TrainingSet, progress: Progress) -> StrategyModel:
-        svm = self._train_svm(training_set, self.pool.points(training_set.rows), progress)
+        (svm,) = self._train_svms(training_set, self.pool.points(training_set.rows), progress).each
         return SvmModel(self.pool, self._prior, svm, self._criterion, self._sample)  # no variance is plotted
 
 
