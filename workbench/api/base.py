@@ -25,12 +25,13 @@ class ProjectBase:
         self._passed: set[str] = set()  # those that were left out when their page was confirmed
         self._planned_at: object = None
         self._pass: Pass | None = None
-        self._views: dict[Session, Any] = {session: self}  # of each question that has been asked for
+        self._views: dict[Session, Any] = {}  # of each question that has been asked for
+        self._is_whole = True  # it stands for all questions, where a call can be about several
 
     def _for(self, session: Session) -> Self:
         if session not in self._views:
             view = self._views[session] = type(self)(session, self._consent, self._progress)
-            view._views, view._models = self._views, self._models
+            view._views, view._models, view._is_whole = self._views, self._models, False
         return self._views[session]
 
     @property

@@ -110,6 +110,8 @@ class ExchangeCalls(ProjectBase):
         first_id: int | None = None,
         origin_column: str | None = None,
         status_column: str | None = None,
+        tag_columns: Mapping[str, str] | Sequence[str] = (),
+        empty_means_none: bool = False,
     ) -> importing.ImportReport:
         """Take in the labels in the file `path`, or else in the project's own columns or subfolders' names.
 
@@ -119,6 +121,8 @@ class ExchangeCalls(ProjectBase):
         replaced or kept; "ask" raises if any would change. `unlabeled` gives marks for no label, such as -1.
         `probability_of` is the class that the probability is about. `first_id` is the first row's id.
         `vouch` declares them to be people's own decisions, as `vouch_for_imports` does. Returns a report.
+        Tags may have `tag_columns`, one for each. A row without a tag is left out, unless `empty_means_none`.
+        The project takes in every question that the file answers, and a `question` only its own.
         """
         source = importing.LabelSource(
             path=None if path is None else Path(path),
@@ -134,6 +138,9 @@ class ExchangeCalls(ProjectBase):
             origin_column=origin_column,
             status_column=status_column,
             is_vouched=bool(vouch),
+            tag_columns=tag_columns,
+            empty_means_none=bool(empty_means_none),
+            every_question=self._is_whole,
         )
         return importing.import_labels(self._now, source, self._progress, own_answers)
 

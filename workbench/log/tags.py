@@ -26,7 +26,10 @@ class TagList(ClassList):
         self.number_of, self.tags_in = self.outcomes.number_of, self.outcomes.tags_in
 
     def title(self, answer: int) -> str:
-        return "; ".join(self.names[index] for index in sorted(self.tags_in(answer))) or NO_TAGS
+        return self.title_of(self.tags_in(answer))
+
+    def title_of(self, tags: Iterable[int]) -> str:
+        return "; ".join(self.names[index] for index in sorted(tags)) or NO_TAGS
 
     def holds(self, answers: Ints, index: int) -> Bools:
         return self.outcomes.holds(answers, index)
@@ -53,13 +56,13 @@ class TagList(ClassList):
             if (index := self.index_of.get(number)) is not None:
                 chances[index] = max(chances[index], chance)
         chances[list(self._unasked(answer))] = np.nan
-        return SoftLabel(self.number_of(self._named(answer)), _sureness(chances), chances, chances)
+        return SoftLabel(self.number_of(self._named(answer)), sureness(chances), chances, chances)
 
     def mean_of(self, labels: Sequence[SoftLabel]) -> SoftLabel:
         stated = np.ma.masked_invalid([label.distribution for label in labels])
         chances = stated.mean(axis=0).filled(np.nan)
         return SoftLabel(
-            self.number_of(np.flatnonzero(chances >= GIVEN_FROM)), _sureness(chances), chances, chances
+            self.number_of(np.flatnonzero(chances >= GIVEN_FROM)), sureness(chances), chances, chances
         )
 
     def probability_of(self, label: SoftLabel, answer: int) -> float:
@@ -81,6 +84,6 @@ class TagList(ClassList):
         return {self.index_of[n] for n in possible & self.index_of.keys()} - self._named(answer)
 
 
-def _sureness(chances: Floats) -> float:
+def sureness(chances: Floats) -> float:
     """Of a whole set: that of its closest call."""
     return float(np.nanmin(np.maximum(chances, 1 - chances), initial=1))

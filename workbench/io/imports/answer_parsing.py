@@ -26,8 +26,9 @@ from workbench.io.imports.cells import (
 from workbench.io.imports.mapping import ITS_LABEL, FieldMap, LabelSource, named
 from workbench.io.imports.presets import fits, fitting, says
 from workbench.io.imports.reading import LabelTable
-from workbench.log.classes import ClassList, name_key
+from workbench.log.classes import name_key
 from workbench.log.events import label_event
+from workbench.project.state import ProjectState
 from workbench.storage.records import Event, Kind
 
 _NO_LABEL = -1
@@ -39,6 +40,8 @@ class NoVote(StrEnum):
     REJECTED = "the work was rejected"
     IGNORED = "the work was skipped or not finished"
     BY_MODEL = "a model gave the class"
+    NO_TAGS = "no tag is given; if that means none of these, say so (--empty-means-none)"
+    OTHER_QUESTION = "it is about another question"
 
 
 @dataclass(frozen=True)
@@ -49,24 +52,33 @@ class OddRow:
 class Answers:
     """Iterating gives the index and the outcome of each row that says anything."""
 
-    def __init__(self, file: LabelTable, fields: FieldMap, source: LabelSource, classes: ClassList) -> None:
-        self.file, self.fields, self._source, self._classes = file, fields, source, classes
+    def __init__(self, file: LabelTable, fields: FieldMap, source: LabelSource, state: ProjectState) -> None:
+        self.file, self.fields, self._source, self._classes = file, fields, source, state.classes
         table = file.table
         is_named = (
             source.path and not source.annotator and re.fullmatch(file.preset.file_is_person, table.path.stem)
         )
         self.file_person = table.path.stem if is_named and not fields.person else ""
         self._faults: Faults = {}
+        self._unknown: Counter[str] = Counter()
+        self._no_votes = self._find_no_votes()
+        asked = self.file.table.cells(fields.question) if fields.question else []
+        others = {cell for cell in set(asked) if name_key(unguarded(cell)) != name_key(state.question.name)}
+        self._no_votes |= {at: NoVote.OTHER_QUESTION for at, cell in enumerate(asked) if cell in others}
+        self.noun = "tags" if state.classes.takes_several else "class"
+        self.noun += f" of “{state.question.name}”" * (len(state.questions) > 1)
+        self.probability_of = ""  # the class that the probability column is about, if not each row's own
+        self._read()
+
+    def _read(self) -> None:
+        table, fields, classes = self.file.table, self.fields, self._classes
         self._shares = np.full((table.row_count if fields.shares else 0, len(classes)), np.nan)
         for name, column in fields.shares.items():
             ticks = None if fields.label or len(fields.shares) < len(classes) else ticks_in(table, column)
             shares = probabilities_in(table, column, self._faults) if ticks is None else ticks
             self._shares[:, classes.index(name)] = shares
-        self._unknown: Counter[str] = Counter()
-        self._no_votes = self._find_no_votes()
         self._said = self._named_classes() if fields.label else self._likeliest_classes()
         self._said[list(self._faults)] = _NO_LABEL
-        self.probability_of = ""  # the class that the probability column is about, if not each row's own
         self._stated = self._probabilities()
         is_label = self._said != _NO_LABEL
         is_label[list(self._no_votes)] = False
@@ -75,7 +87,7 @@ class Answers:
         self.usual_probability = round(float(stated.mean()), 2) if len(stated) else None
 
     def __iter__(self) -> Iterator[tuple[int, Event | NoVote | OddRow]]:
-        persons, rulers = self._cells(self.fields.person), self.exported("ruled_by")
+        persons, authors = self._cells(self.fields.person), self._authors()
         # An export repeats a label on its item's exact duplicates, but nobody answered those.
         statuses, seen = self.exported("status"), set()
         stated, event_of = np.nan_to_num(self._stated, nan=-1).tolist(), cache(self._event)
@@ -85,16 +97,14 @@ class Answers:
             place = (self.file.records[index], persons[index], said, fault, no_vote)
             if (said == _NO_LABEL and not fault) or statuses[index] == "duplicate" or place in seen:
                 continue
+            if no_vote is NoVote.OTHER_QUESTION:
+                continue
             seen.add(place)
             if no_vote or fault:
                 yield index, no_vote or OddRow(fault or "")
                 continue
-            annotator = (
-                unguarded(rulers[index] or persons[index]) or self._source.annotator or self.file_person
-            )
             shares = tuple(self._shares[index].tolist()) if len(self._shares) else ()
-            kind = Kind.RULING if rulers[index] else Kind.LABEL
-            yield index, event_of(said, stated[index], shares, annotator, kind)
+            yield index, event_of(said, stated[index], shares, *authors[index])
 
     def exported(self, name: str) -> list[str]:
         """The cells of one of the columns that our own export adds, or blanks."""
@@ -115,6 +125,25 @@ class Answers:
 
     def _cells(self, column: str) -> list[str]:
         return self.file.table.cells(column) if column else [""] * self.file.table.row_count
+
+    def _authors(self) -> list[tuple[str, Kind]]:
+        """Whose each row is, and whether it is their answer or their ruling."""
+        pairs = list(zip(self.exported("ruled_by"), self._cells(self.fields.person), strict=True))
+        usual = self._source.annotator or self.file_person
+        authors = {
+            (ruler, person): (unguarded(ruler or person) or usual, Kind.RULING if ruler else Kind.LABEL)
+            for ruler, person in set(pairs)
+        }
+        return [authors[pair] for pair in pairs]
+
+    def _label_cells(self) -> list[str]:
+        """Label Studio's JSON-MIN nests an answer that has several choices."""
+        table, label = self.file.table, self.fields.label
+        cells = table.cells(label)
+        for column in table.columns:
+            if column.name == f"{label}.choices" or fits(self.file.preset.fallback, column.name):
+                cells = [cell or other for cell, other in zip(cells, table.cells(column.name), strict=True)]
+        return cells
 
     def _find_no_votes(self) -> dict[int, NoVote]:
         fields, preset, table = self.fields, self.file.preset, self.file.table
@@ -148,12 +177,7 @@ class Answers:
             for word in words[::-1]
             if classes.find(word) is not None
         }
-        cells, spelling = table.cells(label), table.column(label).spelling
-        # Label Studio's JSON-MIN nests an answer that has several choices.
-        for column in [
-            c.name for c in table.columns if c.name == f"{label}.choices" or fits(preset.fallback, c.name)
-        ]:
-            cells = [cell or other for cell, other in zip(cells, table.cells(column), strict=True)]
+        cells, spelling = self._label_cells(), table.column(label).spelling
         found, faults = dict.fromkeys(cells, _NO_LABEL), {}
         is_inside = preset.within and fitting(preset.answers, [label])
         for cell in found:
@@ -226,7 +250,9 @@ class Answers:
     def _whose_probability(self, values: Floats) -> str | None:
         """Nobody gives a class that they think unlikely, so a column that says so is about another class."""
         names, least = self._classes.names, 1 / len(self._classes)
-        groups = [values[(self._said == index) & ~np.isnan(values)] for index in range(len(names))]
+        is_stated = ~np.isnan(values)
+        is_stated[[at for at, why in self._no_votes.items() if why is NoVote.OTHER_QUESTION]] = False
+        groups = [values[(self._said == index) & is_stated] for index in range(len(names))]
         low = [float((group < 0.99 * least).mean()) if len(group) else 0.0 for group in groups]
         # One such row among others is a slip.
         is_often = (s == 1 or s > max(0.25, 1 / max(len(g), 1)) for s, g in zip(low, groups, strict=True))

@@ -4,26 +4,44 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 from workbench.core.errors import WorkbenchError
 from workbench.io.imports.answer_parsing import Answers, NoVote, OddRow
 from workbench.io.imports.mapping import LabelSource, NoClassColumn, mapped, placed
 from workbench.io.imports.reading import LabelTable
 from workbench.io.imports.report import ImportReport, fields_in_words
+from workbench.io.imports.tag_answers import TagAnswers
 from workbench.items.matching.files import IdHistory, Placing, Trace
 from workbench.project.state import ProjectState
 from workbench.project.workspace import Workspace
 from workbench.storage.records import Event, Kind
 
 Entries = list[tuple[int, Event]]
+S = TypeVar("S", bound=ProjectState)
 
 
 def answers_in(files: Sequence[LabelTable], source: LabelSource, state: ProjectState) -> list[Answers]:
     """Among several tables, those without labels are passed over."""
-    found, refusals = [], []
+    kind, found, refusals = TagAnswers if state.classes.takes_several else Answers, [], []
     for file in files:
         try:
-            found.append(Answers(file, mapped(file, source, state), source, state.classes))
+            found.append(kind(file, mapped(file, source, state), source, state))
+        except NoClassColumn as refusal:
+            refusals.append(refusal)
+    if not found:
+        raise refusals[0]
+    return found
+
+
+def answers_by_question(
+    files: Sequence[LabelTable], source: LabelSource, state: S
+) -> list[tuple[S, list[Answers]]]:
+    """For each question that the files answer, of those that `source` is about."""
+    found, refusals = [], []
+    for question in state.questions if source.is_for_all else [state]:
+        try:
+            found.append((question, answers_in(files, source, question)))
         except NoClassColumn as refusal:
             refusals.append(refusal)
     if not found:
@@ -98,6 +116,7 @@ def _sorted_out(answers: Answers, where: str) -> tuple[Entries, ImportReport]:
         rejected=no_votes[NoVote.REJECTED],
         ignored=no_votes[NoVote.IGNORED],
         by_model=no_votes[NoVote.BY_MODEL],
+        without_tags=no_votes[NoVote.NO_TAGS],
     )
 
 
@@ -105,17 +124,16 @@ def _placed(
     workspace: Workspace, answers: Answers, events: Entries, report: ImportReport, source: LabelSource
 ) -> tuple[Entries, ImportReport]:
     file, fields, name = answers.file, answers.fields, answers.file.table.path.name
-    times, index_of = answers.exported("time"), workspace.classes.index_of
-    stamps = {
-        i: _Stamp(e.annotator, times[i], index_of.get(e.class_number or 0)) for i, e in events if times[i]
-    }
+    times, given = answers.exported("time"), workspace.classes.given
+    stamps = {i: _Stamp(e.annotator, times[i], given(e)) for i, e in events if times[i]}
     history = IdHistory(
         is_confirmed=bool(source.id_column),
         first_id=source.first_id,
         shifted=workspace.ids_shifted_at,
         trace=partial(_LoggedAnswers(workspace).trace, stamps),
     )
-    placing = placed(file.table, workspace.pool, file.preset, fields.item or None, fields.columns, history)
+    skipped = [*fields.columns, *(name for name in fields.others if name not in workspace.pool.columns)]
+    placing = placed(file.table, workspace.pool, file.preset, fields.item or None, skipped, history)
     kept = [(index, event) for index, event in events if placing.rows[index] >= 0]
     indices = [index for index, _ in kept]
     if placing.needs_confirming[indices].any():
@@ -161,9 +179,8 @@ class _LoggedAnswers:
         self._items = state.items
         self._actions: dict[tuple[str, str], dict[int, int | None]] = defaultdict(dict)
         for event in state.log.events:
-            if event.kind in (Kind.LABEL, Kind.RULING) and event.item and event.class_number:
-                class_index = state.classes.index_of.get(event.class_number)
-                self._actions[event.annotator, event.time][event.item] = class_index
+            if event.kind in (Kind.LABEL, Kind.RULING) and event.item and event.probability is not None:
+                self._actions[event.annotator, event.time][event.item] = state.classes.given(event)
         self._numbers = {item.position: number for number, item in self._items.items()}
 
     def action(self, annotator: str, time: str) -> Mapping[int, int | None]:
@@ -218,11 +235,11 @@ def _on_rows(state: ProjectState, events: Entries, placing: Placing) -> Entries:
         for row in reversed(alike):
             if (row, annotator) not in taken:
                 answer = state.state_at(row).answers.get(annotator)
-                by_class[answer.class_number if answer else None].append(row)
+                by_class[state.classes.given(answer) if answer else None].append(row)
         new = []
         for _, event in members:
-            if by_class[event.class_number]:
-                entries.append((by_class[event.class_number].pop(), event))
+            if rows := by_class[state.classes.given(event)]:
+                entries.append((rows.pop(), event))
             else:
                 new.append(event)
         unlabeled = by_class.pop(None, [])

@@ -11,20 +11,32 @@ import pyarrow.compute as pc
 from workbench.core.errors import WorkbenchError, listing
 from workbench.data.tables import Table
 from workbench.data.tables.suspects import is_named_as_guesses, is_named_as_labels
-from workbench.io.imports.cells import UNLABELED_MARKS, class_counted_by, class_in, spaced, ticks_in
-from workbench.io.imports.own_exports import TASK_PREFIX, export_prefix, exported_columns
+from workbench.io.imports.cells import (
+    UNLABELED_MARKS,
+    class_counted_by,
+    class_families,
+    class_in,
+    says_no_tags,
+    spaced,
+    ticks_in,
+)
+from workbench.io.imports.own_exports import TASK_PREFIX, export_prefix, exported_columns, exported_questions
 from workbench.io.imports.presets import Preset, fits, fitting, preset_for, says, worded
+from workbench.io.imports.question_parts import by_question, question_column
 from workbench.io.imports.reading import LabelTable
 from workbench.items.matching.files import IdHistory, Placing, place_rows
 from workbench.items.matching.names import ids_and_rows
 from workbench.items.pool import Pool
 from workbench.log.classes import ClassList, name_key
 from workbench.project.state import ProjectState
+from workbench.storage.records import FIRST_QUESTION
 
 ITS_LABEL = "label"  # as `probability_of`
 _SHARES = ("{} prob", "{} probability", "probability of {}", "probability {}", "proba {}", "prob {}", "p {}")
 _COMMON_WORDS = {"yes", "no", "true", "false", "y", "n"}
 _JUDGING = r"(.* )?(label|class|human|manual|expert|gold|rater|coder|annotator|reviewer|answer)s?( .*)?"
+_TAG_WORDS = "tag|code|topic|theme|category|keyword"
+_APPLIES = "value|present|applies|selected|checked"  # beside a row's one tag, whether the item has it
 _MOST_TRIED = 200  # columns
 
 
@@ -37,6 +49,8 @@ class LabelSource:
     first_id: int | None = None  # the ids are row numbers, and this is the first row's
     class_column: str | None = None
     vote_columns: Mapping[str, str] | Sequence[str] = ()  # class -> column, or columns named after classes
+    tag_columns: Mapping[str, str] | Sequence[str] = ()  # likewise, each with ticks or probabilities
+    empty_means_none: bool = False  # a row without a tag says "none of these"
     unlabeled: Sequence[str] = ()  # what the class column holds where there is no label, such as -1
     probability_column: str | None = None
     probability_of: str | None = None  # a class, or ITS_LABEL
@@ -45,6 +59,11 @@ class LabelSource:
     origin_column: str | None = None  # says whether a person or a model gave a label
     status_column: str | None = None  # says whether it was accepted
     is_vouched: bool = False  # as people's own decisions, made one by one without a model's help
+    every_question: bool = False  # all that the file answers, unless the columns of one are named
+
+    @property
+    def is_for_all(self) -> bool:
+        return self.every_question and not (self.class_column or self.vote_columns or self.tag_columns)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +72,10 @@ class FieldMap:
 
     item: str
     label: str
+    more_labels: Sequence[str] = ()  # tag 2 and tag 3, beside tag 1
+    no_tags: str = ""  # ticked for "none of these"
+    question: str = ""  # says which question each row answers
+    others: Sequence[str] = ()  # about other questions
     votes: Mapping[str, str]  # by class
     shares: Mapping[str, str]  # each class's probability
     probability: str
@@ -65,7 +88,8 @@ class FieldMap:
     @property
     def columns(self) -> list[str]:
         """Those that are about the labels."""
-        single = (self.label, self.probability, self.person, self.origin, self.status)
+        single: tuple[str, ...] = (self.label, self.probability, self.person, self.origin, self.status)
+        single += (*self.more_labels, self.no_tags, self.question)
         return [*filter(None, single), *self.votes.values(), *self.shares.values(), *self.guesses]
 
 
@@ -80,22 +104,38 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
     item = (has_ids and find_id_column(table, state.pool, preset, source.id_column)) or ""
     keys = [spec.answer_key or "", *(name for name, ours in spec.renamed.items() if ours == spec.answer_key)]
     key = named(table, keys) if source.path is None or state.pool.is_read_from(source.path) else None
-    prefix, exported = export_prefix(table), exported_columns(table)
-    free = [c.name for c in table.columns if c.name not in (item, key, spec.id_column, *exported)]
+    asked, exported = question_column(table, state), exported_columns(table)
+    free = [c.name for c in table.columns if c.name not in (item, key, spec.id_column, asked, *exported)]
+    # An export may hold the user's whole table, and in it an answer key that is named after a question.
+    titled, others = by_question([n for n in free if not (exported and n in spec.roles)], state)
+    free = [name for name in free if name not in others]
+    # Among several questions, a column that is named after none of them is the first one's.
+    is_guest = source.is_for_all and state.question.number != FIRST_QUESTION and not asked
+    prefix = _own_prefix(table, source, state, is_guest)
     of_model = {name for name in free if is_named_as_guesses(name) or fits(preset.guesses, name)}
     of_model -= set(fitting(preset.answers, free))
     guesses = [name for name in free if name in of_model and holds_classes(table, name, classes, True)]
     free = [name for name in free if name not in of_model]
 
+    titled = [name for name in titled if name in free]
     has_class = source.class_column or prefix is not None or named(table, ["class", "label"], key)
-    votes = _vote_columns(table, source, [] if has_class else free, classes)
-    label = ""
+    votes = _vote_columns(table, source, [] if has_class or is_guest else free, classes)
+    ticks = _named_by_class(table, source.tag_columns, classes, "tag_")
+    if (votes and classes.takes_several) or (ticks and not classes.takes_several):
+        raise WorkbenchError(
+            "Votes suit a question with one class (--vote-columns), and a column for each tag suits a "
+            "question of tags (--tag-columns). Nothing was imported."
+        )
+    label, numbered = "", _numbered_columns(titled if is_guest else free, state)
     if source.class_column and not votes:
         inner = _within(table, source.class_column)
         label = inner[0] if len(inner) == 1 else _class_column(file, inner, state)
-    elif not votes:
-        label = (prefix is not None and named(table, [f"{prefix}class"], key)) or _class_column(
-            file, free, state
+    elif not (votes or ticks):
+        label = (
+            (prefix is not None and named(table, [f"{prefix}class"], key))
+            or next(iter(numbered), "")
+            or _titled_column(table, titled, state)
+            or _class_column(file, [] if is_guest else free, state)
         )
     if label in of_model and not source.annotator:
         raise _only_guesses(label)
@@ -103,16 +143,24 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
         free, guesses = sorted(exported), []
     else:
         prefix = TASK_PREFIX if table.has_column(f"{TASK_PREFIX}annotator") else None
-    shares = {} if votes else _share_columns(free, classes, prefix or "")
-    ticks = {} if label or votes or shares else _tick_columns(table, free, classes)
-    shares |= ticks
+    shares = {} if votes or (is_guest and prefix is None) else _share_columns(free, classes, prefix or "")
+    if classes.takes_several and not (label or ticks):
+        ticks = _tag_columns(table, titled, classes) or _tag_columns(table, free, classes)
+    elif not (label or votes or shares or ticks):
+        ticks = _tick_columns(table, titled if is_guest else free, classes)
+    shares = ticks if ticks and classes.takes_several else shares | ticks
     if not (label or votes or ticks or (shares and not guesses and len(shares) >= len(classes) - 1)):
-        label = _last_resort(file, free if source.path else [], guesses, key)
+        if is_guest:
+            raise NoClassColumn(f"No column of {table.path.name} is named {state.question.name}.")
+        label = _last_resort(file, free if source.path else [], guesses, key, others)
 
     # An item's own columns, such as a loan's status or a review's author, say nothing about its label.
     free, own = [name for name in free if name not in (label, *shares.values())], state.pool.table
     about = [name for name in free if preset.name or own is None or not own.has_column(name)]
-    stated = fitting(preset.probability[:1], free) or fitting(preset.probability, about)
+    stated = fitting(preset.probability, [name for name in about if name in titled])
+    stated = stated or fitting(preset.probability[:1], free) or fitting(preset.probability, about)
+    if classes.takes_several and label:
+        stated = stated or [n for n in fitting([_APPLIES], about) if ticks_in(table, n) is not None]
     guesses = [name for name in guesses if name != label]
     # A probability beside a model's class is likely the model's too, unless that has one of its own.
     if any("." not in name for name in guesses) and not fitting(preset.probability, of_model):
@@ -142,6 +190,10 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
     return FieldMap(
         item=item,
         label=label,
+        more_labels=numbered[1:] if numbered[:1] == [label] else (),
+        no_tags=next(filter(says_no_tags, free), "") if classes.takes_several and not label else "",
+        question=asked,
+        others=others,
         votes=votes,
         shares=shares,
         probability=probability,
@@ -151,6 +203,42 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
         guesses=[name for name in guesses if name != probability],
         prefix=prefix,
     )
+
+
+def _own_prefix(table: Table, source: LabelSource, state: ProjectState, is_guest: bool) -> str | None:
+    """In our own export, what stands before the names of this question's columns."""
+    prefix, later = export_prefix(table), exported_questions(table)
+    if source.class_column:
+        return next((each for each in later.values() if source.class_column.startswith(each)), prefix)
+    own = (each for name, each in later.items() if name_key(name) == name_key(state.question.name))
+    is_alone = state.question.number == FIRST_QUESTION or not (later or is_guest)
+    if (found := next(own, prefix if is_alone else None)) is None and later and not is_guest:
+        raise NoClassColumn(
+            f"{table.path.name} has no question {state.question.name!r}. Choose its column (--class-column)."
+        )
+    return found
+
+
+def _titled_column(table: Table, titled: Sequence[str], state: ProjectState) -> str:
+    """The column of classes among those that are named after the question, or ""."""
+    exact = [name for name in titled if spaced(name) == spaced(state.question.name)]
+    if exact and exact[0] not in state.pool.columns:
+        return exact[0]
+    texts = [name for name in titled if name in exact or table.column(name).values is None]
+    found = [name for name in texts if holds_classes(table, name, state.classes, True)]
+    found = (
+        [name for name in found if name in exact] or [n for n in found if f"{n}.choices" in found] or found
+    )
+    if len(found) > 1:
+        raise _unclear(table, "class", found)
+    return "".join(found)
+
+
+def _numbered_columns(names: Sequence[str], state: ProjectState) -> list[str]:
+    """Such as code 1 and code 2, each with one of an item's tags."""
+    stems = f"{_TAG_WORDS}|{re.escape(worded(state.question.name))}".removesuffix("|class")
+    found = fitting([rf"({stems}) ?\d+"], names) if state.classes.takes_several else []
+    return [name for name in found if state.classes.find(name) is None] if len(found) > 1 else []
 
 
 def named(table: Table, names: Sequence[str], but: str | None = None) -> str | None:
@@ -283,12 +371,14 @@ def _class_column(file: LabelTable, names: Sequence[str], state: ProjectState) -
     return found[0] if found else ""
 
 
-def _last_resort(file: LabelTable, names: list[str], guesses: list[str], key: str | None) -> str:
+def _last_resort(
+    file: LabelTable, names: list[str], guesses: list[str], key: str | None, others: list[str]
+) -> str:
     """A column that should hold the classes and does not. Reading it will say what is wrong."""
     where, preset = file.table.path.name, file.preset
-    everything = [c.name for c in file.table.columns if c.name != key and c.name not in guesses]
+    everything = [c.name for c in file.table.columns if c.name not in (key, *guesses, *others)]
     found = fitting(preset.answers, everything) or fitting(preset.label, everything)
-    if found or (len(names) == 1 and not guesses and not key):
+    if found or (len(names) == 1 and not (guesses or key or others)):
         return (found or names)[0]
     if guesses:
         raise _only_guesses(guesses[0])
@@ -304,7 +394,10 @@ def holds_classes(table: Table, name: str, classes: ClassList, is_named: bool) -
         return False
     sample = cells.filter(pc.not_equal(cells, ""))[:1000].to_pylist()
     known = {cell for cell in set(sample) if class_in(cell, classes) is not None}
-    if not known or (not is_named and set(map(name_key, known)) <= _COMMON_WORDS):
+    if not known or (
+        not is_named
+        and all(name_key(c) in _COMMON_WORDS or (classes.takes_several and says_no_tags(c)) for c in known)
+    ):
         return False
     filled = [c for c in sample if c in known or not (c in UNLABELED_MARKS or column.spelling.is_missing(c))]
     return (is_named and column.values is None) or 2 * sum(cell in known for cell in filled) > len(filled)
@@ -312,11 +405,35 @@ def holds_classes(table: Table, name: str, classes: ClassList, is_named: bool) -
 
 def _vote_columns(table: Table, source: LabelSource, names: list[str], classes: ClassList) -> dict[str, str]:
     usual = [n for n in names if name_key(n).startswith("votes") and class_counted_by(n, classes.names)]
-    if not isinstance(votes := source.vote_columns or usual, Mapping):
-        if unclear := [column for column in votes if not class_counted_by(column, classes.names)]:
-            raise WorkbenchError(f"{listing(unclear)} names no class. Call it like votes_{classes.names[0]}.")
-        votes = {class_counted_by(column, classes.names): column for column in votes}
-    return {name: table.column(column).name for name, column in votes.items()}
+    return _named_by_class(
+        table, source.vote_columns or (() if classes.takes_several else usual), classes, "votes_"
+    )
+
+
+def _named_by_class(
+    table: Table, columns: Mapping[str, str] | Sequence[str], classes: ClassList, usual_start: str
+) -> dict[str, str]:
+    if not isinstance(columns, Mapping):
+        if unclear := [column for column in columns if not class_counted_by(column, classes.names)]:
+            raise WorkbenchError(
+                f"{listing(unclear)} names no class. Call it like {usual_start}{classes.names[0]}."
+            )
+        columns = {class_counted_by(column, classes.names): column for column in columns}
+    return {name: table.column(column).name for name, column in columns.items()}
+
+
+def _tag_columns(table: Table, names: Sequence[str], classes: ClassList) -> dict[str, str]:
+    """For at least half of the tags, with names that differ in nothing but the tag."""
+    found = sorted(class_families(names, classes).values(), key=len, reverse=True)
+    if not found or len(found[0]) < max(len(classes) / 2, 2):
+        return {}
+    if len(found) > 1 and len(found[1]) == len(found[0]):
+        raise WorkbenchError(
+            f"{table.path.name} has more than one column for each tag, such as "
+            f"{listing([next(iter(each.values())) for each in found[:2]])}. Choose among them "
+            "(--tag-columns). Nothing was imported."
+        )
+    return found[0]
 
 
 def _share_columns(names: Sequence[str], classes: ClassList, prefix: str) -> dict[str, str]:

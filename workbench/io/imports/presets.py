@@ -36,6 +36,7 @@ class Preset:
     rejected: str  # name=cell
     ignored: str  # name=cell, in a row that was skipped or not finished
     unlabeled: Sequence[str] = ()
+    unanswered: Sequence[str] = ()  # lists of tags that are no answer, though they look like "none of these"
     own: str = _NOTHING  # the tool's bookkeeping, which is not about the item even if it is called id
     parallel: str = _NOTHING  # lists that have one entry for each person
 

@@ -26,6 +26,7 @@ from workbench.project.state import ProjectState
 
 _PLACE = "record's place in the file"
 _QUESTION_KEYS = ("from_name", "task", "question", "question_name")
+_ANSWER_KEYS = ("value", "label", "labels", "tags")
 _IN_ARCHIVES = (*JSON, ".csv", ".tsv", ".xlsx", ".parquet")
 _NESTED = re.compile(r'(\[\s*)?\{\s*"')
 _MOST_FILES = 500
@@ -99,7 +100,7 @@ def _document_records(path: Path, state: ProjectState) -> list[Record] | None:
         document = json.loads(path.read_bytes())
         tasks = document if isinstance(document, list) else [document]
         if any(map(is_task, tasks)):
-            return list(task_records(tasks, state.pool))
+            return list(task_records(tasks, state))
         if isinstance(document.get("labels"), dict):  # by item, and perhaps as places in a list of classes
             names: dict[Any, str] = dict(enumerate(document.get("classes") or ()))
             return [
@@ -125,7 +126,8 @@ def _document_records(path: Path, state: ProjectState) -> list[Record] | None:
 def _unnested(table: Table, state: ProjectState, progress: Progress) -> LabelTable:
     """Cells that hold JSON become columns. A list of records becomes rows only if it names a class."""
     preset, nested = preset_for(table), {}
-    named = re.compile("|".join(map(re.escape, state.classes.names)), re.IGNORECASE)
+    known = (name for each in state.questions for name in each.classes.names)
+    named = re.compile("|".join(map(re.escape, known)), re.IGNORECASE)
     for column in table.columns:
         is_parallel = column.values is None and fits(preset.parallel, column.name)
         if column.values is not None or column.missing == table.row_count or fits(preset.own, column.name):
@@ -156,6 +158,8 @@ def _parsed(cell: str) -> object:
 def _rows(value: Any, name: str = "") -> list[Record]:
     """Nested names are joined by dots. Lists run side by side, and whatever is single is repeated."""
     value = ticked(value)
+    if value == [] and name.rpartition(".")[2] in _ANSWER_KEYS:  # which may mean that no tag fits
+        return [{name: value}]
     if isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
         asked = list(map(_question, value))
         if not all(asked):
@@ -182,7 +186,8 @@ def _rows(value: Any, name: str = "") -> list[Record]:
 def _question(entry: Record) -> str:
     """What an entry of a list answers, or "". A name is a question only beside an answer."""
     keys = (*_QUESTION_KEYS, "name") if any("answer" in key for key in entry) else _QUESTION_KEYS
-    return next((entry[key] for key in keys if isinstance(entry.get(key), str)), "")
+    is_whole = "result" in entry  # all of a person's answer to the question that it names
+    return "" if is_whole else next((entry[key] for key in keys if isinstance(entry.get(key), str)), "")
 
 
 def table_of(records: Iterable[Record], path: Path, progress: Progress) -> tuple[Table, list[int]]:

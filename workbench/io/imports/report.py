@@ -35,6 +35,11 @@ class ImportReport:
     rulings: int = 0  # of the imported
     under_rulings: int = 0  # items that took an imported answer, but whose label is still their ruling
     overruled: tuple[str, ...] = ()  # left out: the file has a ruling, and the project has decided otherwise
+    without_tags: int = 0  # left out: rows that name no tag, and may or may not mean "none of these"
+    partial: int = 0  # of the imported, answers that say nothing about some tags
+    not_applicable: tuple[str, ...] = ()  # left out: items to which a follow-up does not apply
+    by_question: tuple[tuple[str, int], ...] = ()  # the imported, if the project has several
+    unknown_questions: tuple[str, ...] = ()  # of an export, passed over
 
     def __add__(self, other: "ImportReport") -> "ImportReport":
         pairs = zip(astuple(self), astuple(other), strict=True)
@@ -60,12 +65,14 @@ class ImportReport:
             NoVote.REJECTED: self.rejected,
             NoVote.IGNORED: self.ignored,
             NoVote.BY_MODEL: self.by_model,
+            NoVote.NO_TAGS: self.without_tags,
         }
         lists = {
             **faults,
             self.doubt: _quoted(self.doubted_items),
             "this project has no such item": _quoted(self.unknown_items),
             "this project has ruled otherwise": _quoted(self.overruled),
+            "the follow-up does not apply to that item": _quoted(self.not_applicable),
         }
         parts = [f"{_counted(count, 'row')} because {why}" for why, count in counts.items() if count]
         parts += [
@@ -73,6 +80,8 @@ class ImportReport:
         ]
         if twice := _quoted(self.in_two_classes):
             parts.append(f"{_counted(len(twice), 'item')} ({listing(twice, 5)}) with two different classes")
+        if self.unknown_questions:
+            parts.append(f"the questions that this project lacks ({listing(self.unknown_questions)})")
         return "".join(f" Left out {part}." for part in parts)
 
     def __str__(self) -> str:
@@ -85,12 +94,16 @@ class ImportReport:
             "Matched by their content, not by an id": self.found_by_content,
             "Matched by number alone, which nothing in the file could check": self.unchecked,
             "Without a probability, and given the mean of the others": self.without_probability,
+            "Answers that say nothing about some tags": self.partial,
         }
         counted = "".join(f" {title}: {count:,}." for title, count in counts.items() if count)
         taken = "".join(f" {words}" for words in dict.fromkeys(self.fields) if words)
         if self.named_after_files:
             taken += f" People are named after their files: {listing(self.named_after_files)}."
-        return f"Labels imported: {self.imported:,}.{counted}{self.left_out}{taken}"
+        each = "; ".join(f"{name}: {count:,}" for name, count in self.by_question)
+        return (
+            f"Labels imported: {self.imported:,}{f' ({each})' * bool(each)}.{counted}{self.left_out}{taken}"
+        )
 
 
 def fields_in_words(answers: Answers, placing: Placing | None = None) -> str:
@@ -100,7 +113,9 @@ def fields_in_words(answers: Answers, placing: Placing | None = None) -> str:
     shares = [] if fields.probability or not fields.label else [*fields.shares.values()]
     taken = {
         f"the item{counting}": item,
-        "the class": [fields.label] if fields.label else [*fields.votes.values(), *fields.shares.values()],
+        f"the {answers.noun}": [fields.label, *fields.more_labels]
+        if fields.label
+        else [*fields.votes.values(), *fields.shares.values()],
         f"the probability of {answers.probability_of}".removesuffix(" of "): shares or [fields.probability],
         "the person": [fields.person],
         "whether a model gave it": [fields.origin],
