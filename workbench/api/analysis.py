@@ -151,7 +151,7 @@ class AnalysisCalls(ProjectBase):
 
     def true_accuracy(self) -> float | None:
         """Returns the accuracy on the unlabeled items against the answer key; None without one."""
-        key = coded_key(self._now.pool)
+        key = coded_key(self._now.pool, self._session.question)
         return None if key is None else self._model().true_accuracy(key.classes(self._session.classes))
 
     def advice(self) -> Advice:

@@ -41,9 +41,16 @@ def import_labels(
     vouch: Annotated[
         bool, Option("--vouch", help="They are people's own decisions, made without a model's help.")
     ] = False,
+    tag_columns: Annotated[
+        str | None, Option(metavar="C,D", help="Ticks or probabilities, named after tags.")
+    ] = None,
+    empty_means_none: Annotated[
+        bool, Option("--empty-means-none", help="A row without a tag says that none of the tags fits.")
+    ] = False,
+    question: options.Question = None,
 ) -> None:
     """Import labels that already exist."""
-    with opened(project) as (target, terminal):
+    with opened(project, question=question) as (target, terminal):
         report = target.import_labels(
             labels,
             class_column=class_column,
@@ -59,6 +66,8 @@ def import_labels(
             first_id=first_id,
             origin_column=origin_column,
             status_column=status_column,
+            tag_columns=options.listed(tag_columns),
+            empty_means_none=empty_means_none,
         )
         terminal.say(str(report))
 
@@ -85,6 +94,7 @@ def suggest(
     ] = None,
     remove: Annotated[bool, Option("--remove", help="Remove the source's suggestions.")] = False,
     report: Annotated[bool, Option("--report", help="Only compare each source with your answers.")] = False,
+    question: options.Question = None,
     download: options.DownloadFlag = None,
 ) -> None:
     """Import a model's guesses as suggestions, or compare them with your answers."""
@@ -95,7 +105,7 @@ def suggest(
             raise WorkbenchError(f"{odd[0]!r} needs an = between two names, as in blank=empty.")
         return dict(each.split("=", 1) for each in given or ())
 
-    with opened(project, download) as (target, terminal):
+    with opened(project, download, question) as (target, terminal):
         if report:
             for name in target.suggestion_sources or [source]:
                 found = target.suggestion_accuracy(name)

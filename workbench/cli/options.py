@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 ProjectFile = Annotated[Path, Argument(metavar="PROJECT", help="A project file (.wbp).")]
 Data = Annotated[Path, Argument(metavar="DATA", help="A table, or a folder of images or texts.")]
+Question = Annotated[str | None, Option(help="Only this one of the project's questions.")]
 Jobs = Annotated[int | None, Option(help="How many processes run at once. By default, one for each core.")]
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler; 'local' starts a cluster here.")

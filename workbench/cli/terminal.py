@@ -79,7 +79,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def opened(path: Path, download: bool | None = None) -> Iterator[tuple["Project", Terminal]]:
+def opened(
+    path: Path, download: bool | None = None, question: str | None = None
+) -> Iterator[tuple["Project", Terminal]]:
     """Open a project, and say if its data has changed."""
     from workbench.api.project import Project
 
@@ -91,4 +93,4 @@ def opened(path: Path, download: bool | None = None) -> Iterator[tuple["Project"
             terminal.say(f"The data has changed. {project.data_changes}", aside=True)
         if project.data_changes.held:
             terminal.say("To decide on those, open the project and use File > Labels held aside.", aside=True)
-        yield project, terminal
+        yield project if question is None else project.question(question), terminal

@@ -24,7 +24,7 @@ from workbench.gui.common.messages import (
 )
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
-from workbench.gui.common.wording import counted
+from workbench.gui.common.wording import counted, without_options
 from workbench.gui.dialogs.classes import ClassesDialog
 from workbench.gui.dialogs.export import ExportDialog, run_export, suggested_path
 from workbench.gui.dialogs.features import ColumnsDialog, FeaturesDialog
@@ -211,7 +211,7 @@ def _import(view: ProjectView, source: importing.LabelSource) -> None:
         "Undo takes the labels back.": report.can_undo,
         "The columns that hold them are now left out.": view.controller.state.spec.hidden != hidden,
     }
-    view.notices.post("result", " ".join([str(report), *filter(remarks.get, remarks)]))
+    view.notices.post("result", " ".join([without_options(str(report)), *filter(remarks.get, remarks)]))
 
 
 def _in_words(conflict: importing.WouldReplaceAnswers, is_mine: bool) -> str:

@@ -80,7 +80,7 @@ def plan_project(
         ambiguities = answer_ambiguities(pool.table, class_list.names, known, settled)
     if answers := [name for ambiguity in ambiguities for name in ambiguity.columns]:
         pool = _without_hashes_of_left_out(read_pool(spec.hiding(answers), progress))
-    key = coded_key(pool)
+    key = coded_key(pool, QuestionRecord(kind=form_named(kind)))
     if key is not None and key.classes(class_list).max() < 0:
         raise WorkbenchError(
             f"The answer key names none of the classes ({listing(class_list.names)}); it holds "

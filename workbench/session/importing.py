@@ -66,6 +66,7 @@ def import_labels(
     """
     if own_answers not in get_args(OwnAnswers):
         raise WorkbenchError(f"own_answers is one of {listing(get_args(OwnAnswers))}, not {own_answers!r}.")
+    workspace = workspace if source.question is None else workspace.question_named(source.question)
     pool, parts = workspace.pool, _read(workspace, source, progress)
     changes = [_Changes(part, source.is_vouched) for part in parts]
     if not any(each.has_labels for each in changes):
@@ -134,7 +135,7 @@ class _Changes:
         self.report = found.report + ImportReport(0, unchanged, in_two_classes=twice, overruled=overruled)
 
     def record(self, keeps_earlier: bool) -> ImportReport:
-        """A follow-up comes after the question that it depends on, and goes by what that has just been told."""
+        """A follow-up comes after the question that it depends on, and goes by its new labels."""
         question, kept = self._question, set(self.earlier if keeps_earlier else ())
         scope, rows = question.scope(), [row for row, _ in (*self.fresh, *self.rulings)]
         outside = dict.fromkeys(row for row in rows if scope is not None and not scope[row])

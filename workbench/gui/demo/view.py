@@ -203,7 +203,7 @@ def demo_view(window: QWidget, real: Controller) -> DemoView:
     state, final_model = real.state.frozen(), real.modeling.final_model()
 
     def prepare(progress: Progress) -> tuple[Features, Expert, Plane | None]:
-        coded = coded_key(state.pool)
+        coded = coded_key(state.pool, state.question)
         if coded is None or (key := coded.classes(state.classes)).max() < 0:
             raise WorkbenchError(
                 "A demo needs an answer key. Try a sample, or choose a key when you make a project."

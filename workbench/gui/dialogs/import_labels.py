@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError, listing
 from workbench.core.progress import Progress, no_progress
@@ -15,10 +15,20 @@ from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import column, form, holding, row
 from workbench.gui.common.messages import TABLE_PATTERNS, pick_file
 from workbench.gui.common.task import run_task
-from workbench.gui.common.widgets import Line, TextGrid, button, choices, delayed, refill, text, text_line
+from workbench.gui.common.widgets import (
+    Line,
+    TextGrid,
+    button,
+    choices,
+    delayed,
+    hide_if,
+    refill,
+    text,
+    text_line,
+)
 from workbench.gui.common.wording import abridged, counted, without_options
 from workbench.io.imports.answer_parsing import OddRow
-from workbench.io.imports.file_answers import answers_in
+from workbench.io.imports.file_answers import answers_by_question
 from workbench.io.imports.mapping import ITS_LABEL
 from workbench.io.imports.reading import LabelTable, read_labels
 from workbench.project.state import ProjectState
@@ -54,10 +64,13 @@ class ImportDialog(Dialog):
         self.origin_column, self.status_column = more
         counting = [(f"Row numbers, counted from {first}", first) for first in (0, 1)]
         self.first_id = choices("How ids are counted", [("As the file shows", None), *counting])
-        about = [("Each row's own class", ITS_LABEL), *((name, name) for name in state.classes.names)]
-        self.probability_of = choices("The probability's class", [("As the file shows", None), *about])
+        self.probability_of = choices("The probability's class")
         self.unlabeled = text_line("Marks for no label", placeholderText="Empty cells, and marks such as -1")
         self.annotator = text_line("Whose labels", placeholderText="You, unless the file names people")
+        self.empty_means_none = QCheckBox("A row without a tag means “none of these”")
+        asked = [(each.question.name, each.question.name) for each in state.questions]
+        self.question = choices("The question", [("Every question that the file answers", None), *asked])
+        hide_if(len(asked) == 1, self.question)
         left = {
             "Column of classes": self.class_column,
             "Marks that mean no label": self.unlabeled,
@@ -72,15 +85,17 @@ class ImportDialog(Dialog):
             "Column that marks rejected rows": self.status_column,
             "How the ids are counted": self.first_id,
         }
-        self._columns = holding(
-            column(row((form(left), 1), (form(right), 1), spacing=20), self._reading, (self.preview, 1))
-        )
+        self._left = form(left)
+        fields = row((self._left, 1), (form(right), 1), spacing=20)
+        self._columns = holding(column(fields, self.empty_means_none, self._reading, (self.preview, 1)))
+        self.empty_means_none.toggled.connect(self._show_preview)
+        self.question.currentIndexChanged.connect(self._take_question)
         for box in (*self._boxes, self.probability_of):
             box.currentIndexChanged.connect(self._show_preview)
         for line in (self.unlabeled, self.annotator):
             line.textChanged.connect(delayed(self, 400, self._show_preview).soon)
         self.first_rows.itemSelectionChanged.connect(self._votes_selected)
-        chooser = row((self._where, 1), button("From a file…", self._choose_file))
+        chooser = row((self._where, 1), self.question, button("From a file…", self._choose_file))
         self.vouched, vouching = vouching_box()
         self.arrange(chooser, (self.first_rows, 2), (self._columns, 5), vouching)
         self.resize(1000, 680)
@@ -92,6 +107,12 @@ class ImportDialog(Dialog):
         else:
             self.use_file(None)
 
+    @property
+    def _asked(self) -> ProjectState:
+        """The one that the chosen columns are about."""
+        name = self.question.currentData()
+        return self._state.questions[0] if name is None else self._state.question_named(name)
+
     def source(self) -> LabelSource:
         votes, chosen = list[str](), self.class_column.currentData()
         if chosen == _VOTES:
@@ -102,7 +123,11 @@ class ImportDialog(Dialog):
             id_column=self.id_column.currentData(),
             first_id=self.first_id.currentData(),
             class_column=None if chosen == _VOTES else chosen,
-            vote_columns=votes,
+            vote_columns=() if self._asked.classes.takes_several else votes,
+            tag_columns=votes if self._asked.classes.takes_several else (),
+            empty_means_none=self.empty_means_none.isChecked(),
+            question=self._asked.question.name,
+            every_question=self.question.currentData() is None,
             unlabeled=[mark.strip() for mark in self.unlabeled.text().split(";") if mark.strip()],
             probability_column=self.probability_column.currentData(),
             probability_of=self.probability_of.currentData(),
@@ -128,7 +153,10 @@ class ImportDialog(Dialog):
             files = read_labels(path, self._state, progress)
             with suppress(WorkbenchError):  # a zip may start with tables that hold no labels
                 if len(files) > 1:
-                    return [each.file for each in answers_in(files, LabelSource(path=path), self._state)]
+                    parts = answers_by_question(
+                        files, LabelSource(path=path, every_question=True), self._state
+                    )
+                    return list(dict.fromkeys(each.file for _, found in parts for each in found))
             return files
 
         try:
@@ -139,9 +167,9 @@ class ImportDialog(Dialog):
         self._path, first = path, self._files[0].table.path.name
         self.vouched.setChecked(False)  # it was said of other labels
         self.annotator.clear()
-        for box in (self.first_id, self.probability_of):
-            with QSignalBlocker(box):
-                box.setCurrentIndex(0)
+        with QSignalBlocker(self.first_id), QSignalBlocker(self.empty_means_none):
+            self.first_id.setCurrentIndex(0)
+            self.empty_means_none.setChecked(False)
         inside = f", starting with {first}" if path and first != path.name else ""
         self._show(f"From {path.name}{inside}" if path else "From this project's own table")
 
@@ -166,14 +194,29 @@ class ImportDialog(Dialog):
             [["(hidden)" if name in unseen else cell for name, cell in r] for r in rows],
         )
         for box in self._boxes:
-            other = (
-                ("Vote counts, in the columns selected above", _VOTES)
-                if box is self.class_column
-                else ("None", "")
-            )
+            other = ("", _VOTES) if box is self.class_column else ("None", "")
             refill(box, [("", None), other, *((title, name) for name, title in titles.items())])
         for box in (self.id_column, self.first_id):
             box.setEnabled(self._path is not None)
+        self._take_question()
+
+    def _take_question(self) -> None:
+        classes, box = self._asked.classes, self.class_column
+        about = [("Each row's own class", ITS_LABEL), *((name, name) for name in classes.names)]
+        refill(self.probability_of, [("As the file shows", None), *about])
+        for each in (box, self.probability_column):  # they were chosen for another question
+            with QSignalBlocker(each):
+                each.setCurrentIndex(0)
+        are_tags = classes.takes_several
+        box.setItemText(
+            1,
+            "A column for each tag, selected above"
+            if are_tags
+            else "Vote counts, in the columns selected above",
+        )
+        if isinstance(title := self._left.labelForField(box), QLabel):
+            title.setText("Column of tags" if are_tags else "Column of classes")
+        self._left.setRowVisible(self.probability_of, not are_tags)
         self._show_preview()
 
     def _votes_selected(self) -> None:
@@ -184,37 +227,52 @@ class ImportDialog(Dialog):
         if not self._files:
             return
         self.problem.clear()
-        file, source, classes = self._files[0], self.source(), self._state.classes
+        file, source = self._files[0], self.source()
         try:
-            (answers,) = answers_in([file], source, self._state)
+            parts = answers_by_question([file], source, self._asked)
         except WorkbenchError as error:
             question = without_options(str(error)).removesuffix(" Nothing was imported.")
             self._reading.setText(question if self._path else f"{question} Or press “From a file…”.")
             self.preview.fill([], [])
+            self.empty_means_none.setVisible(self._asked.classes.takes_several)
             for box in self._boxes:
                 box.setItemText(0, "Not chosen yet")
             return
-        fields, rows = answers.fields, []
-        label = fields.label or listing([*fields.votes.values(), *fields.shares.values()], 3)
+        self.empty_means_none.setVisible(any(each.classes.takes_several for each, _ in parts))
+        maps = [answers.fields for _, (answers,) in parts]
+        labels = [
+            name for f in maps for name in ([f.label] if f.label else [*f.votes.values(), *f.shares.values()])
+        ]
+        fields, label = maps[0], listing([file.table.written_name(name) for name in dict.fromkeys(labels)], 3)
         found = (fields.item, label, fields.probability, fields.person, fields.origin, fields.status)
         for box, name in zip(self._boxes, found, strict=True):
             words = f"Found: {file.table.written_name(name)}" if name else "None found"
             box.setItemText(0, abridged(words, 48) if box.currentData() is None else "Find it for me")
-        for index, said in islice(answers, _ROWS):
+        has_several, rows = len(self._state.questions) > 1, []
+        firsts = (
+            (index, state, said) for state, (answers,) in parts for index, said in islice(answers, _ROWS)
+        )
+        for index, state, said in sorted(firsts, key=lambda entry: entry[0]):
             place = [
                 str(file.line_of(index)),
                 *([file.table.cell(index, fields.item) or "(none)"] if fields.item else []),
+                *[state.question.name] * has_several,
             ]
             if isinstance(said, Event):
-                name = classes.records[said.class_number or 0].name
-                rows.append(
-                    [*place, name, f"{said.probability:.0%}", said.annotator or self._state.annotator, ""]
-                )
+                name = state.classes.title(state.classes.given(said) or 0)
+                rows.append([*place, name, f"{said.probability:.0%}", said.annotator or state.annotator, ""])
             else:
-                rows.append([*place, "", "", "", said.fault if isinstance(said, OddRow) else said])
+                rows.append(
+                    [*place, "", "", "", without_options(said.fault if isinstance(said, OddRow) else said)]
+                )
         self._reading.setText("How the labels are read")
+        answer = (
+            ["Question", "Answer"]
+            if has_several
+            else ["Tags" if self._asked.classes.takes_several else "Class"]
+        )
         self.preview.fill(
-            ["Line", *["Id"] * bool(fields.item), "Class", "How sure", "Who", "Left out because"], rows
+            ["Line", *["Id"] * bool(fields.item), *answer, "How sure", "Who", "Left out because"], rows
         )
 
 

@@ -40,7 +40,7 @@ class NoVote(StrEnum):
     REJECTED = "the work was rejected"
     IGNORED = "the work was skipped or not finished"
     BY_MODEL = "a model gave the class"
-    NO_TAGS = "no tag is given; if that means none of these, say so (--empty-means-none)"
+    NO_TAGS = "no tag is given, which was not said to mean “none of these” (--empty-means-none)"
     OTHER_QUESTION = "it is about another question"
 
 

@@ -59,6 +59,7 @@ class LabelSource:
     origin_column: str | None = None  # says whether a person or a model gave a label
     status_column: str | None = None  # says whether it was accepted
     is_vouched: bool = False  # as people's own decisions, made one by one without a model's help
+    question: str | None = None  # by name, if not the one that is at hand
     every_question: bool = False  # all that the file answers, unless the columns of one are named
 
     @property
@@ -226,9 +227,7 @@ def _titled_column(table: Table, titled: Sequence[str], state: ProjectState) -> 
         return exact[0]
     texts = [name for name in titled if name in exact or table.column(name).values is None]
     found = [name for name in texts if holds_classes(table, name, state.classes, True)]
-    found = (
-        [name for name in found if name in exact] or [n for n in found if f"{n}.choices" in found] or found
-    )
+    found = [name for name in found if name in exact] or _without_nested_choices(found)
     if len(found) > 1:
         raise _unclear(table, "class", found)
     return "".join(found)
@@ -295,7 +294,7 @@ def placed(
 def class_column_of(table: Table, id_column: str | None) -> str:
     """For an answer key, whose classes are not known beforehand: by its name, or the only other column."""
     preset, others = preset_for(table), [column.name for column in table.columns if column.name != id_column]
-    found = fitting(preset.answers, others) or fitting(preset.label, others) or others
+    found = fitting(preset.answers, others) or fitting([*preset.label, "tags|labels"], others) or others
     if len(found) != 1:
         raise WorkbenchError(
             f"It is not clear which column of {table.path.name} holds the class: {listing(found)}. "
@@ -363,12 +362,18 @@ def _class_column(file: LabelTable, names: Sequence[str], state: ProjectState) -
     usual = answers or [name for pattern in file.preset.label for name in fitting([pattern], names)]
     found = [name for name in answers or names if holds_classes(table, name, classes, name in usual)]
     found = [name for name in found if name not in state.pool.columns or name in usual] or found
+    found = _without_nested_choices(found)
     if len(found) > 1:
         found.sort(key=lambda name: (table.column(name).missing, name not in usual))
         for cells in set(zip(*map(table.cells, found), strict=True)):
             if not {class_in(cell, classes) for cell in cells} <= {None, class_in(cells[0], classes)}:
                 raise _unclear(table, "class", found)
     return found[0] if found else ""
+
+
+def _without_nested_choices(names: Sequence[str]) -> list[str]:
+    """Label Studio's JSON-MIN has a column for single choices, and under it one for several."""
+    return [name for name in names if not any(name == f"{other}.choices" for other in names)]
 
 
 def _last_resort(

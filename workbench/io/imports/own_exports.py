@@ -120,8 +120,8 @@ def task_records(tasks: list[Any], state: ProjectState) -> Iterator[dict[str, ob
             if images and "image" in data:
                 data[images[0]] = data.pop("image")
             data = row | data
-        parts = (part for annotation in annotations for part in _by_question(annotation, owners, first))
-        yield data | {"annotations": list(parts)}
+        entries = (part for annotation in annotations for part in _by_question(annotation, owners, first))
+        yield data | {"annotations": list(entries)}
 
 
 def _by_question(annotation: dict[str, Any], owners: dict[str, str], first: str) -> list[dict[str, object]]:

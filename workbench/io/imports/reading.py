@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -83,9 +83,16 @@ def _read_file(path: Path, state: ProjectState, progress: Progress) -> LabelTabl
     if records is None:
         ids = state.spec.id_column
         joined = {ids: Role.ID} if ids and PLUS in ids else {}
-        return _unnested(read_table(path, TableOptions(inherited_roles=joined), progress), state, progress)
-    table, places = table_of(records, path, progress)
+        options = replace(_options(state), inherited_roles=joined)
+        return _unnested(read_table(path, options, progress), state, progress)
+    table, places = table_of(records, path, progress, _options(state))
     return LabelTable(table, preset_for(table), places)
+
+
+def _options(state: ProjectState) -> TableOptions:
+    """To a question of tags, an empty list is not an empty cell."""
+    options, has_tags = TableOptions(), any(each.classes.takes_several for each in state.questions)
+    return replace(options, cells=replace(options.cells, short_json=False)) if has_tags else options
 
 
 def _document_records(path: Path, state: ProjectState) -> list[Record] | None:
@@ -145,7 +152,7 @@ def _unnested(table: Table, state: ProjectState, progress: Progress) -> LabelTab
         dict(zip(names, table.row(index), strict=True)) | {name: nested[name][index] for name in nested}
         for index in range(table.row_count)
     )
-    flat, places = table_of(records, table.path, progress)
+    flat, places = table_of(records, table.path, progress, _options(state))
     return LabelTable(flat, preset, places, table.line_of)
 
 
@@ -190,7 +197,9 @@ def _question(entry: Record) -> str:
     return "" if is_whole else next((entry[key] for key in keys if isinstance(entry.get(key), str)), "")
 
 
-def table_of(records: Iterable[Record], path: Path, progress: Progress) -> tuple[Table, list[int]]:
+def table_of(
+    records: Iterable[Record], path: Path, progress: Progress, options: TableOptions | None = None
+) -> tuple[Table, list[int]]:
     """What was found in the file at `path`, read as any table is, and the record that each row is from."""
     with tempfile.TemporaryDirectory() as scratch:
         lines = Path(scratch, "records.jsonl")
@@ -201,7 +210,7 @@ def table_of(records: Iterable[Record], path: Path, progress: Progress) -> tuple
             raise WorkbenchError(f"{path.name} is nested too deeply. Export it again.") from error
         if not lines.stat().st_size:
             raise WorkbenchError(f"{path.name} holds no labels.")
-        table = read_table(lines, progress=progress)
+        table = read_table(lines, options or TableOptions(), progress)
     table.path = path  # for messages
     kept = [column for column in table.columns if column.name != _PLACE]
     return table.with_columns(kept), list(map(int, table.cells(_PLACE)))

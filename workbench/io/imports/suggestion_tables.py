@@ -1,8 +1,8 @@
 """A model's guesses in a table: a class with or without a confidence, or a score for each class."""
 
-from collections import defaultdict
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,16 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.data.tables import Table
 from workbench.data.tables.names import words_of
 from workbench.data.tables.suspects import is_named_as_guesses
-from workbench.io.imports.cells import Faults, class_counted_by, names_in, probabilities_in, spaced
+from workbench.io.imports.cells import (
+    Faults,
+    chances_in,
+    class_families,
+    class_in,
+    names_in,
+    probabilities_in,
+    spaced,
+    tags_in,
+)
 from workbench.io.imports.mapping import holds_classes
 from workbench.io.imports.presets import fits, fitting, preset_for
 from workbench.log.classes import ClassList
@@ -47,12 +56,23 @@ class RawSuggestions:
     reading: str  # what was taken, in words
     columns: Sequence[str] = ()  # that give it away
     odd_confidences: int = 0
+    are_tags: bool = False  # each confidence is then that tag's own
 
     @classmethod
     def of_scores(
-        cls, names: Sequence[str], shares: Floats, reading: str, columns: Sequence[str] = ()
+        cls,
+        names: Sequence[str],
+        shares: Floats,
+        reading: str,
+        columns: Sequence[str] = (),
+        are_tags: bool = False,
     ) -> "RawSuggestions":
-        """A row whose shares are all equal, or missing, suggests nothing."""
+        """A row whose shares are all missing suggests nothing. Nor do equal ones, unless they `are_tags`."""
+        if are_tags:
+            order = np.argsort(-np.nan_to_num(shares), axis=1, kind="stable")
+            listed = np.where(np.isnan(shares).all(axis=1, keepdims=True), -1, order)
+            confidences = np.take_along_axis(np.nan_to_num(shares), order, axis=1)
+            return cls([(name,) for name in names], listed, confidences, reading, columns, are_tags=True)
         shares = np.nan_to_num(shares)
         listed = np.argsort(-shares, axis=1, kind="stable")[:, :DEPTH]
         confidences = np.take_along_axis(shares, listed, axis=1)
@@ -132,15 +152,15 @@ def _score_columns(
     table: Table, free: Sequence[str], classes: ClassList, source: str, is_own: bool
 ) -> dict[str, str]:
     """Such as p_gull and p_tern: they differ in nothing but the class. Of two classes, one will do."""
-    families: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in free:
-        if table.column(name).values is not None and (about := class_counted_by(name, classes.names)):
-            families[spaced(name).replace(spaced(about), " ", 1).strip()][about] = name
+    numeric = [name for name in free if classes.takes_several or table.column(name).values is not None]
+    families, fewest = class_families(numeric, classes), len(classes)
+    if classes.takes_several:
+        fewest = max(math.ceil(fewest / 2), 2)
     found = {
         rest: columns
         for rest, columns in families.items()
         if (is_score := fits(_SCORE, rest) or is_named_as_guesses(rest)) or not (is_own or rest)
-        if len(columns) >= len(classes) - (is_score and len(classes) == 2)
+        if len(columns) >= fewest - (is_score and len(classes) == 2 and not classes.takes_several)
     }
     found = {rest: each for rest, each in found.items() if spaced(source) in spaced(rest)} or found
     return next(iter(found.values())) if len(found) == 1 else {}
@@ -150,6 +170,8 @@ def read_columns(
     table: Table, label: str, stated: str, scores: Mapping[str, str], classes: ClassList
 ) -> RawSuggestions:
     """From the columns that `settled` gives."""
+    if classes.takes_several:
+        return _read_tag_scores(table, scores) if scores else _read_tags(table, label, stated, classes)
     if scores:
         return _read_scores(table, scores, classes)
     cells, spelling, faults = table.cells(label), table.column(label).spelling, Faults()
@@ -208,3 +230,47 @@ def _read_scores(table: Table, columns: Mapping[str, str], classes: ClassList) -
         shares = scores / totals.clip(1e-12 if len(names) >= len(classes) else 1)
     reading = f"the scores in {listing(list(columns.values()))}"
     return RawSuggestions.of_scores(names, shares, reading, list(columns.values()))
+
+
+def _read_tags(table: Table, label: str, stated: str, classes: ClassList) -> RawSuggestions:
+    """ "None of these" is listed as a tag with a confidence of 0. An empty cell suggests nothing."""
+    cells, spelling, faults = table.cells(label), table.column(label).spelling, Faults()
+    kinds = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    said = [
+        tags_in(cell, classes)
+        if class_in(cell, classes) is not None or not spelling.is_missing(cell)
+        else None
+        for cell in kinds
+    ]
+    names = dict.fromkeys([classes.names[0], *(name for each in said for name in each or ())])
+    places = {name: place for place, name in enumerate(names)}
+    listed = np.full((len(kinds), max(len(each or [0]) for each in said)), -1)
+    for row, each in zip(listed, said, strict=True):
+        if each is not None:
+            row[: len(each) or 1] = [places[name] for name in each] or 0
+    codes = np.array([kinds[cell] for cell in cells])
+    confidences = probabilities_in(table, stated, faults) if stated else np.full(len(cells), np.nan)
+    confidences[np.array([each == [] for each in said])[codes]] = 0
+    return RawSuggestions(
+        [(name,) for name in names],
+        listed[codes],
+        np.repeat(confidences[:, None], listed.shape[1], axis=1),
+        f"the tags in {label}" + (f", and their confidence in {stated}" if stated else ""),
+        [label, *filter(None, [stated])],
+        len(faults),
+        are_tags=True,
+    )
+
+
+def _read_tag_scores(table: Table, columns: Mapping[str, str]) -> RawSuggestions:
+    """Each tag's own: ticks, probabilities, or log odds, which show by being negative somewhere."""
+    titles, faults = list(columns.values()), Faults()
+    if (
+        all(table.column(name).values is not None for name in titles)
+        and ((odds := np.column_stack([table.numbers(name) for name in titles])) < 0).any()
+    ):
+        chances = expit(odds)
+    else:
+        chances = np.column_stack([chances_in(table, name, faults) for name in titles])
+    raw = RawSuggestions.of_scores(list(columns), chances, f"the scores in {listing(titles)}", titles, True)
+    return replace(raw, odd_confidences=len(faults))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress, no_progress
 from workbench.io.imports.camera_traps import SYNONYMS, read_results
@@ -22,12 +22,14 @@ from workbench.io.imports.suggestion_tables import (
     settled,
 )
 from workbench.items.matching.files import IdHistory
+from workbench.learning.outcomes import GIVEN_FROM
 from workbench.learning.suggestions import Suggestions
 from workbench.log.classes import ClassList, name_key
 from workbench.project.state import ProjectState
 from workbench.project.suggested import as_record
 from workbench.project.workspace import Workspace
 
+_MOST_TAGS = 32  # whose scores are kept for a row, unless more are likely
 _DECORATION = " .*`\"'"  # that language models put around a name
 
 
@@ -97,9 +99,9 @@ class Found:
     @property
     def counts(self) -> list[int]:
         """How many items each name is the suggestion for."""
-        return np.bincount(self.raw.listed[self.rows >= 0, 0] + 1, minlength=len(self.raw.names) + 1)[
-            1:
-        ].tolist()
+        listed, confidences = self.raw.listed[self.rows >= 0], self.raw.confidences[self.rows >= 0]
+        named = listed[~(confidences < GIVEN_FROM)] if self.raw.are_tags else listed[:, 0]
+        return np.bincount(named + 1, minlength=len(self.raw.names) + 1)[1:].tolist()
 
 
 def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Progress) -> Found:
@@ -161,14 +163,8 @@ def in_our_classes(state: ProjectState, found: Found) -> tuple[Suggestions, Sugg
     for theirs, index, count in zip(raw.names, indices, found.counts, strict=True):
         unknown[theirs[0]] += count * (index is None)
     ours = np.array([-1 if index is None else index for index in (*indices, None)], np.int16)[raw.listed]
-    # Of several records about one item, the surest counts.
-    order = np.argsort(np.nan_to_num(raw.confidences[:, 0]), kind="stable")
-    order = order[(found.rows[order] >= 0) & (ours[order, 0] >= 0)]
-    listed, confidences = (
-        np.full((size, ours.shape[1]), -1, np.int16),
-        np.zeros((size, ours.shape[1]), np.float32),
-    )
-    listed[found.rows[order]], confidences[found.rows[order]] = ours[order], raw.confidences[order]
+    gather = _tags_by_row if state.classes.takes_several else _surest_by_row
+    listed, confidences = gather(found.rows, ours, raw.confidences, size)
     imported, unknown = int(np.count_nonzero(listed[:, 0] >= 0)), +unknown
     commonest = tuple(unknown.most_common())
     if unknown.total() > imported:
@@ -185,6 +181,27 @@ def in_our_classes(state: ProjectState, found: Found) -> tuple[Suggestions, Sugg
     report = SuggestionReport(name, imported, size, raw.reading, unknown_classes=commonest)
     report = replace(report, unplaced=int(np.sum(found.rows < 0)), odd_confidences=raw.odd_confidences)
     return Suggestions(name, len(state.classes), listed, confidences), report
+
+
+def _surest_by_row(rows: Ints, listed: Ints, confidences: Floats, size: int) -> tuple[Ints, Floats]:
+    """Of several records about one item, the surest counts."""
+    order = np.argsort(np.nan_to_num(confidences[:, 0]), kind="stable")
+    order = order[(rows[order] >= 0) & (listed[order, 0] >= 0)]
+    found = np.full((size, listed.shape[1]), -1, np.int16), np.zeros((size, listed.shape[1]), np.float32)
+    found[0][rows[order]], found[1][rows[order]] = listed[order], confidences[order]
+    return found
+
+
+def _tags_by_row(rows: Ints, listed: Ints, confidences: Floats, size: int) -> tuple[Ints, Floats]:
+    """Several records about one item each add their tags. Any tag that is not listed is not suggested."""
+    is_listed, unstated = (listed >= 0) & (rows >= 0)[:, None], 2
+    chances = np.full((size, listed.max(initial=0) + 1), -1, np.float32)
+    places = np.broadcast_to(rows[:, None], listed.shape)[is_listed], listed[is_listed]
+    np.maximum.at(chances, places, np.nan_to_num(confidences[is_listed], nan=unstated))
+    likely, possible = (int(np.sum(kept, axis=1).max()) for kept in (chances >= GIVEN_FROM, chances > 0))
+    order = np.argsort(-chances, axis=1, kind="stable")[:, : max(likely, min(possible, _MOST_TAGS), 1)]
+    chances = np.take_along_axis(chances, order, axis=1)
+    return np.where(chances < 0, -1, order).astype(np.int16), np.where(chances > 1, np.nan, chances.clip(0))
 
 
 def is_own_table(state: ProjectState, source: SuggestionSource) -> bool:
@@ -211,6 +228,11 @@ def _joined(parts: Sequence[RawSuggestions | None], sizes: Sequence[int]) -> tup
     for part in read.values():
         listed.append(np.where(part.listed < 0, -1, part.listed + len(names)))
         names += part.names
-    confidences = np.concatenate([part.confidences for part in read.values()])
-    raw = replace(read[0], names=names, listed=np.concatenate(listed), confidences=confidences)
+    depth = max(each.shape[1] for each in listed)  # one table may have more tags in a cell than another
+
+    def stacked(arrays: list[np.ndarray]) -> np.ndarray:
+        return np.vstack([np.pad(a, [(0, 0), (0, depth - a.shape[1])], constant_values=-1) for a in arrays])
+
+    confidences = stacked([part.confidences for part in read.values()])
+    raw = replace(read[0], names=names, listed=stacked(listed), confidences=confidences)
     return raw, np.concatenate([np.arange(starts[at], starts[at + 1]) for at in read])

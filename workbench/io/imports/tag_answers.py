@@ -11,9 +11,10 @@ from workbench.core.arrays import Bools, Floats
 from workbench.data.tables.names import shorten
 from workbench.io.imports.answer_parsing import Answers, NoVote, OddRow
 from workbench.io.imports.cells import Faults, chances_in, find_class, says_no_tags, tags_in
+from workbench.learning.outcomes import GIVEN_FROM
 from workbench.log.classes import name_key
 from workbench.log.events import label_event
-from workbench.log.tags import GIVEN_FROM, TagList, sureness
+from workbench.log.tags import TagList, sureness
 from workbench.storage.records import Event, Kind
 
 Tags = frozenset[int]

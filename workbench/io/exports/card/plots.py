@@ -45,7 +45,7 @@ def _trace(job: Export) -> list[TracePoint]:
     if job.model is None or not len(job.model.request.training_set):
         return []
     try:
-        coded = coded_key(job.state.pool)
+        coded = coded_key(job.state.pool, job.state.question)
     except WorkbenchError:  # a key file that has gone only costs its curve
         coded = None
     key = None if coded is None else coded.classes(job.state.classes)
