@@ -65,6 +65,7 @@ def caveats(accuracy: Accuracy) -> list[str]:
         "skipped": accuracy.skipped,
         "marked unusable": accuracy.unusable,
         "answered with the guess possibly visible": accuracy.guess_visible,
+        "answered only with a parent": accuracy.broad,
     }
     revised = {"cleared": accuracy.cleared, "corrected": accuracy.corrected}
     sentences = []

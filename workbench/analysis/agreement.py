@@ -15,6 +15,7 @@ from workbench.inference.agreement import (
     specific_agreement,
 )
 from workbench.items.split import NOBODY, Assignment
+from workbench.log.classes import ClassList
 from workbench.log.events import SharedImports
 from workbench.log.evidence import blind_answers
 from workbench.project.state import ProjectState
@@ -94,24 +95,38 @@ def _agreement_among(state: ProjectState, by_item: Iterable[list[Event]], who: s
         return None
     shared = [sorted(each, key=lambda answer: answer.annotator) for each in answers if len(each) > 1]
     given = [[classes.index_of[answer.class_number or 0] for answer in each] for each in shared]
-    disputed, random = sum(len(set(each)) > 1 for each in given), _randomly_shared(state, shared)
+    disputed, random = (
+        sum(len(classes.most_exact(each)) > 1 for each in given),
+        _randomly_shared(state, shared),
+    )
+    exact, given = given, [_at_one_level(classes, each) for each in given]
     found = Agreement(None, annotators, len(shared), disputed, "", random_items=len(random))
     measured = random or range(len(shared))
     is_pair = len({answer.annotator for at in measured for answer in shared[at]}) == 2
     if shared:
-        counts = np.array([np.bincount(given[at], minlength=len(classes)) for at in measured])
+        counts = np.array([np.bincount(given[at], minlength=len(classes.entries)) for at in measured])
         kappa = cohen_kappa(*np.array([given[at] for at in measured]).T) if is_pair else fleiss_kappa(counts)
         specifics = specific_agreement(counts).tolist()
         of_classes = {
             name: ClassAgreement(
                 *_alpha(np.c_[own, counts.sum(axis=1) - own]), specific, int((own > 0).sum())
             )
-            for name, own, specific in zip(classes.names, counts.T, specifics, strict=True)
+            for name, own, specific in zip(classes.titles, counts.T, specifics, strict=True)
             if own.any()
         }
         alpha, low, high = _alpha(counts)
         found = replace(found, alpha=alpha, alpha_low=low, alpha_high=high, kappa=kappa, classes=of_classes)
-    return replace(found, text=_described(found, who.format(len(annotators)), is_pair))
+    text = _described(found, who.format(len(annotators)), is_pair)
+    if lifted := sum(a != b for a, b in zip(exact, given, strict=True)):
+        text += (
+            f" Where one named a parent and another a class under it ({lifted:,}), both count as the parent."
+        )
+    return replace(found, text=text)
+
+
+def _at_one_level(classes: ClassList, answers: list[int]) -> list[int]:
+    """Each as the broadest of them that it lies within."""
+    return [next((up for up in classes.above(each)[::-1] if up in answers), each) for each in answers]
 
 
 def _alpha(counts: Ints) -> tuple[float | None, float | None, float | None]:
@@ -226,7 +241,7 @@ def opinions(state: ProjectState, row: int) -> list[Opinion]:
         note = item_state.notes.get(who, "")
         if answer := item_state.answers.get(who):
             said = state.log.classes.soft_label_of(answer)
-            found.append(Opinion(who, state.classes.names[said.class_index], said.probability, note, "label"))
+            found.append(Opinion(who, state.classes.title(said.class_index), said.probability, note, "label"))
         else:
             found.append(Opinion(who, None, None, note, passes.get(who, str(Kind.NOTE))))
     return found
@@ -256,5 +271,5 @@ def rulings(state: ProjectState) -> list[Ruling]:
 
 def _ruling(state: ProjectState, event: Event) -> Ruling:
     said = state.log.classes.soft_label_of(event)
-    name = state.classes.names[said.class_index]
+    name = state.classes.title(said.class_index)
     return Ruling(state.id_of(event.item or 0), name, said.probability, event.annotator, event.time)

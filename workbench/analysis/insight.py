@@ -97,7 +97,9 @@ def consistency(state: ProjectState) -> Consistency | None:
     if not pairs:
         return None
     same = sum(first.class_index == again.class_index for first, again in pairs)
-    gap = float(np.mean([abs(a.probability - b.distribution[a.class_index]) for a, b in pairs]))
+    gap = float(
+        np.mean([abs(a.probability - state.classes.probability_of(b, a.class_index)) for a, b in pairs])
+    )
     text = (
         f"Shown an item again unannounced, you gave the same class {same} of {len(pairs)} times. "
         f"Your probability for the first class moved by {100 * gap:.0f} points on average."

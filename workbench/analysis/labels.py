@@ -81,6 +81,10 @@ def tied_classes(state: ProjectState, item_state: ItemState) -> list[str]:
         or (len(answers) == 1 and not answers[0].others)
     ):
         return []
+    if classes.has_parents and max(given := state.log.classes_named(answers)) >= len(classes):
+        top = classes.summed(soft_label.target, best := soft_label.class_index)
+        tied = [i for i in given - {best} if abs(classes.summed(soft_label.target, i) - top) < 1e-9]
+        return list(map(classes.title, [best, *tied])) if tied else []
     named = {answer.class_number or 0 for answer in answers}
     named |= {n for a in answers if a.reason == Reason.IMPORTED for n, p in a.others if p == a.probability}
     indices = {classes.index_of.get(number) for number in named}
@@ -121,7 +125,7 @@ def _as_named_then(classes: ClassList, event: Event) -> str | None:
 def doubted_labels(state: ProjectState, model: PoolModel) -> list[Doubt]:
     """Every label that the model knows, the most doubted first."""
     title = state.classes.title
-    columns = (model.taught_rows, model.training_set.classes, model.held_out_classes(), model.doubts())
+    columns = (model.taught_rows, model.training_set.given, model.held_out_classes(), model.doubts())
     doubts = [
         Doubt(state.pool.ids[row], title(given), title(predicted), float(doubt))
         for row, given, predicted, doubt in zip(*columns, strict=True)

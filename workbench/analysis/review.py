@@ -49,7 +49,7 @@ class ReviewTable:
         hides_key: bool = False,
         hidden: Bools | None = None,
     ) -> None:
-        self._pool, self._classes, self._names = state.pool, state.classes, state.classes.names
+        self._pool, self._classes, self._names = state.pool, state.classes, state.classes.titles
         self._hides_folders = hides_key and state.spec.kind.is_folder and bool(state.spec.answer_key)
         size = len(self._pool)
         self.hidden = np.zeros(size, bool) if hidden is None else hidden
@@ -64,7 +64,7 @@ class ReviewTable:
         self._suggested = state.suggested()
         self._last_search: tuple[str, Found] | None = None
         self._take_answers(state)
-        if model and model.has_guesses and model.request.class_count == len(self._names):
+        if model and model.has_guesses and model.request.class_count == len(self._classes):
             self._take_model(model)
 
     def __len__(self) -> int:
@@ -111,7 +111,7 @@ class ReviewTable:
         if status is not None:
             kept &= self.status == _code(status)
         if class_index is not None:
-            kept &= classes == class_index
+            kept &= self._classes.holds(classes, class_index)
         low, high = probability_range
         if low > 0 or high < 1:
             kept &= (probabilities >= low - 1e-9) & (probabilities <= high + 1e-9)
@@ -127,7 +127,7 @@ class ReviewTable:
         if predicted is not None or order in ("predicted", "confidence") or isinstance(order, int):
             self.predict(rows, progress)
         if predicted is not None:
-            rows = rows[self.predicted[rows] == predicted]
+            rows = rows[self._classes.holds(self.predicted[rows], predicted)]
         if order == "order":
             return rows[::-1].copy() if descending else rows
         if order == "variance":
@@ -162,6 +162,8 @@ class ReviewTable:
         """The labeled rows for which a source suggests another class, its surest first."""
         theirs = suggestions.classes
         rows = np.flatnonzero((self.class_index >= 0) & (theirs >= 0) & (self.class_index != theirs))
+        if self._classes.has_parents:
+            rows = rows[[not self._classes.is_within(theirs[row], self.class_index[row]) for row in rows]]
         return rows[np.argsort(-suggestions.confidences[rows, 0], kind="stable")]
 
     def is_predicted(self, rows: Ints) -> bool:
@@ -181,7 +183,7 @@ class ReviewTable:
                 known, chances = self._fit.predict(part, report)
             else:
                 known, distributions, chances = self._fit.predict_answers(part, report)
-                self.class_probability[part[known]] = distributions[:, self.watched]
+                self.class_probability[part[known]] = self._classes.summed(distributions, self.watched)
             self._put(part[known], chances)
             self._awaits_model[part] = False
 
@@ -228,9 +230,11 @@ class ReviewTable:
         shown = ~self.hidden[taught]
         self._put(taught[shown], model.held_out_probabilities()[shown])
         if self.watched is not None:
-            self.class_probability[taught[shown]] = model.held_out_distributions()[shown, self.watched]
+            self.class_probability[taught[shown]] = self._classes.summed(
+                model.held_out_distributions()[shown], self.watched
+            )
         # The model may lag: its doubt about a label since corrected says nothing about the new one.
-        current = self.class_index[taught] == model.training_set.classes
+        current = self.class_index[taught] == model.training_set.given
         self.doubt[taught[current]] = model.doubts()[current]
         self.is_doubted[taught[current]] = model.is_doubted()[current]
 

@@ -41,7 +41,7 @@ class ProjectBase:
 
     @property
     def classes(self) -> list[str]:
-        """The classes' names, in order."""
+        """The names of the classes that the model predicts, in order. `class_info` has their parents too."""
         return list(self._now.classes.names)
 
     @property

@@ -47,7 +47,7 @@ class JudgingCalls(ProjectBase):
         """Returns (item, class) for the `count` labeled items most like `item`, the nearest first."""
         row, state = self._row_to_hint_at(item), self._now
         found = nearest_labeled(state, self._models.features(state), row, max(count, 0))
-        return [(state.pool.ids[each.row], state.classes.names[each.class_index]) for each in found]
+        return [(state.pool.ids[each.row], state.classes.title(each.class_index)) for each in found]
 
     def class_histograms(self, item: str) -> dict[str, ClassHistogram]:
         """Returns, for each column, how each class's labeled items other than `item` are spread over it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from types import EllipsisType
 
 from workbench.api.base import ProjectBase
 from workbench.core.reasons import BY_COIN, DRAWN
@@ -103,23 +104,38 @@ class LabelingCalls(ProjectBase):
         return bool(self._session.redo())
 
     def class_info(self) -> list[ClassInfo]:
-        """Returns each class's name, colour and guideline."""
-        return [ClassInfo(entry.name, entry.colour, entry.guideline) for entry in self._now.classes.active]
+        """Returns each class's name, colour, guideline and parent. A parent comes before its classes."""
+        classes = self._now.classes
+        listed = ((classes.entries[index], classes.parent_name(index)) for index in classes.outline)
+        return [ClassInfo(entry.name, entry.colour, entry.guideline, parent) for entry, parent in listed]
 
-    def add_class(self, name: str, *, split_from: str | Iterable[str] | None = None) -> None:
-        """Add the class `name`. A removed class of that name comes back with its labels.
+    def add_class(
+        self, name: str, *, split_from: str | Iterable[str] | None = None, parent: str | None = None
+    ) -> None:
+        """Add the class `name`, perhaps under a `parent`. A removed one comes back with its labels.
 
-        `split_from` names the classes in which its items were put so far. Answers of those classes, or
-        without it of all classes, stop being evidence, and a goal audits them.
+        `split_from` names the classes in which its items were put so far; by default the parent's, or else
+        all. Answers of those classes stop being evidence, and a goal audits them.
         """
-        parents = [split_from] if isinstance(split_from, str) else split_from
-        self._session.set_classes(self._now.classes.adding(name, parents))
+        sources = [split_from] if isinstance(split_from, str) else split_from
+        self._session.set_classes(self._now.classes.adding(name, sources, parent))
 
     def edit_class(
-        self, name: str, *, rename: str | None = None, colour: str | None = None, guideline: str | None = None
+        self,
+        name: str,
+        *,
+        rename: str | None = None,
+        colour: str | None = None,
+        guideline: str | None = None,
+        parent: str | EllipsisType | None = ...,
     ) -> None:
-        """Give the class `name` the new name `rename`, a `colour` such as #0072b2, or a `guideline`."""
-        self._session.set_classes(self._now.classes.editing(name, rename, colour, guideline))
+        """Give the class `name` a new name (`rename`), `colour` such as #0072b2, `guideline` or `parent`.
+
+        A parent that does not exist is made, and None or "" takes the class out of its parent. To `label` an
+        item with a parent says that it is of one of the classes under it.
+        """
+        classes = self._now.classes if parent is ... else self._now.classes.placing(name, parent)
+        self._session.set_classes(classes.editing(name, rename, colour, guideline))
 
     def merge_classes(self, name: str, into: str) -> None:
         """Count all labels of the class `name` as the class `into`."""

@@ -30,7 +30,7 @@ class QuestionCalls(ProjectBase):
                 named = (
                     leader.classes.records[record.after_class]
                     if number is None
-                    else leader.classes.active[number]
+                    else leader.classes.entries[number]
                 )
                 when = leader.question.name, named.name
             found.append(

@@ -53,6 +53,11 @@ class SavedModel:
         return list(self._model.classes)
 
     @property
+    def parents(self) -> dict[str, list[str]]:
+        """The `classes` under each parent. Its probability is the sum of theirs."""
+        return dict(self._model.parents)
+
+    @property
     def columns(self) -> list[str]:
         """The columns that it reads, in the order that an array must have."""
         return [column.heading for column in self._model.intake.columns]

@@ -1,12 +1,12 @@
 """What the public interface returns."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.core.arrays import Floats
-from workbench.core.errors import listing
+from workbench.core.errors import WorkbenchError, listing
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Accuracy:
     corrected: int = 0
     imputed_share: float = 0.0  # of the items; `low` counts them as wrong, `high` as right
     recalls: tuple[Recall, ...] = field(default=(), repr=False)  # one for each class
+    broad: int = field(default=0, kw_only=True)  # checks whose answers stop at a parent
     drawn_by_goal: int = 0  # among `checks`; each is weighted by its chance
     of_unlabeled: bool = True  # else hardly any are left, and it is of the items that the checks came from
 
@@ -97,6 +98,10 @@ class Share:
     items: int  # without the unusable ones, whose number may itself be an estimate
     count_ends: tuple[float, float] | None = field(default=None, repr=False)  # if it is
     of: str = "class"  # or "probability": it is then the mean of the stated probabilities, and counts nothing
+    # The estimated shares of the items whose answers stop at this parent, which are part of `estimate`, and
+    # of those whose answers stop at a parent of this class, which are not, though they may be of it.
+    stops_here: float = field(default=0.0, repr=False)
+    stops_above: float = field(default=0.0, repr=False)
 
     @property
     def counts(self) -> tuple[int, int, int]:
@@ -167,7 +172,7 @@ class Finds:
 
 @dataclass(frozen=True)
 class Obstacle:
-    """Items that hold a goal up. `kind` is "disputed", "skipped" or "guess seen"."""
+    """Items that hold a goal up. `kind` is "disputed", "skipped", "guess seen" or "broad"."""
 
     kind: str
     items: tuple[str, ...] = field(repr=False)
@@ -270,6 +275,7 @@ class ClassInfo:
     name: str
     colour: str
     guideline: str
+    parent: str | None = None
 
 
 @dataclass(frozen=True)
@@ -300,6 +306,14 @@ class Prediction:
     classes: list[str]
     probabilities: Floats  # (items, classes) as the person is predicted to give them; each tag has its own
     confidence: Floats  # (items,) the chance that the most probable class is right, or that all tags are
+    parents: Mapping[str, Sequence[str]] = field(default_factory=dict)  # those of `classes` under each
+
+    def probability_of(self, class_name: str) -> Floats:
+        """Returns each item's probability of `class_name`. A parent's is the sum over its classes."""
+        leaves = self.parents.get(class_name, [class_name])
+        if leaves[0] not in self.classes:
+            raise WorkbenchError(f"There is no class {class_name!r}. Use one of `classes` or `parents`.")
+        return self.probabilities[:, [self.classes.index(leaf) for leaf in leaves]].sum(axis=1)
 
 
 @dataclass(frozen=True)

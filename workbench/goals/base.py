@@ -35,6 +35,7 @@ _IN_THE_WAY = {
     "disputed": "Rule on {} on which people disagree.",
     "skipped": "Answer {} that you skipped, or mark any that cannot be judged as unusable.",
     "guess seen": "Rule on {} that you answered or changed after seeing the guess or an earlier label.",
+    "broad": "Name the exact class of {} answered only with a parent, or look for that parent instead.",
 }
 _SOURCES = {
     Basis.RULING: "ruled",
@@ -45,6 +46,7 @@ _SOURCES = {
     Basis.IN_BULK: "confirmed",
     Basis.OUTDATED: "outdated",
     Basis.IMPORTED: "imported",
+    Basis.BROAD: "answered",
     Basis.SUGGESTED: "model",
 }
 SOURCES = (*map(_SOURCES.__getitem__, Basis), "duplicate")  # the words for `FinalClasses.sources`
@@ -120,7 +122,7 @@ class FinalClasses:
         self.classes = np.full(size, NO_CLASS)  # or UNUSABLE; NO_CLASS without a label or a prediction
         self.sources = np.full(size, Basis.SUGGESTED)  # places in `SOURCES`
         self.confidence = np.full(size, np.nan)  # those that were frozen with the class
-        self._class_count, self._outcomes = len(classes), classes.outcomes
+        self._tree, self._outcomes = classes, classes.outcomes
         self._makers: list[Callable[[Ints], Floats]] = []
         self._maker_of = np.full(size, -1, np.int8)
 
@@ -140,7 +142,7 @@ class FinalClasses:
         A class that was set leads its distribution, unless a person's own answer says otherwise.
         """
         classes, sources, chances = self.classes[rows], self.sources[rows], self.confidence[rows]
-        shares, likely = np.full((2, len(rows), self._class_count), np.nan)
+        shares, likely = np.full((2, len(rows), len(self._tree)), np.nan)
         if predicted:
             shares[predicted[0]], likely[predicted[0]] = predicted[1:]
         for index, make in enumerate(self._makers):
@@ -153,7 +155,10 @@ class FinalClasses:
         unfrozen = guessed[np.isnan(chances[guessed])]
         chances[unfrozen] = outcomes.chance_of(likely[unfrozen], classes[unfrozen])
         shares[classes < 0] = np.nan
-        return FinalRows(classes, sources, shares, chances, outcomes.sureness(shares, classes.clip(0)))
+        own = outcomes.sureness(shares, np.where(self._tree.are_parents(classes), 0, classes.clip(0)))
+        for row in np.flatnonzero(self._tree.are_parents(classes)).tolist():
+            own[row] = self._tree.summed(shares[row], classes[row])
+        return FinalRows(classes, sources, shares, chances, own)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -262,6 +267,17 @@ def items(count: int) -> str:
 
 def remedies(obstacles: Sequence[Obstacle]) -> str:
     return " ".join(_IN_THE_WAY[each.kind].format(items(len(each.items))) for each in obstacles)
+
+
+def on_parents(state: ProjectState, consequence: str) -> list[str]:
+    """The sentences that follow a statement while some answers stop at a parent."""
+    if not state.classes.has_parents:
+        return []
+    given = state.labels().classes
+    if not len(broad := given[given >= len(state.classes)]):
+        return []
+    example = state.classes.title(int(np.bincount(broad).argmax()))
+    return [f"For {items(len(broad))}, the answer stops at a parent, such as “{example}”.", consequence]
 
 
 def whose_evidence(state: ProjectState, about: int | None = None, with_rulings: bool = True) -> list[str]:

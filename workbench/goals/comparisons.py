@@ -10,8 +10,8 @@ from workbench.analysis.predictors import Predictor, predictor
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import Difference, Regression, Term
-from workbench.goals.base import items, whose_evidence
-from workbench.goals.count import how_predicted, listed
+from workbench.goals.base import items, on_parents, whose_evidence
+from workbench.goals.count import NAMED_ONLY, how_predicted, listed
 from workbench.inference.regression import first_redundant, regression
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample
 from workbench.log.evidence import Basis
@@ -123,11 +123,17 @@ class _Analysis:
     def __init__(self, state: ProjectState, class_name: str, rows: Ints, about: str, of: str) -> None:
         _require_one_of(list(ABOUT), "about", about)
         self._state, self._census, self._about = state, Census.of(state, of), about
-        self._column = state.classes.index(class_name)
-        self.class_name = state.classes.names[self._column]
+        self._column = index = state.classes.index(class_name)
+        self.class_name = state.classes.title(index)
         self.outcome = f"{'mean stated probability' if of == 'probability' else 'share'} of {self.class_name}"
         self.scope = f"The result is about {ABOUT[about]}."
         self._sample: Sample = self._census.items.of_units(rows)
+        if index >= len(state.classes):
+            self._sample, self._column = self._sample.of_classes(state.classes.members(index)), 0
+        if state.classes.has_parents and np.isin(state.labels().classes, state.classes.above(index)).any():
+            self.scope += (
+                f" Answers that stop at a parent of {self.class_name} count as not {self.class_name}."
+            )
 
     def require(self, members: Bools, subject: str, aim: str, fewest: int = FEWEST_DRAWS) -> None:
         """Enough draws among these, or answers to nearly all of them."""
@@ -200,4 +206,6 @@ class _Analysis:
             sentences.append("They allow for any class of the items that were skipped or out of reach.")
         if unusable:
             sentences.append("Unusable items were left out.")
-        return " ".join([*sentences, *notes, *whose_evidence(self._state)])
+        return " ".join(
+            [*sentences, *notes, *whose_evidence(self._state), *on_parents(self._state, NAMED_ONLY)]
+        )

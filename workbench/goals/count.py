@@ -22,6 +22,7 @@ from workbench.goals.base import (
     Plan,
     Verdict,
     items,
+    on_parents,
     remedies,
     whose_evidence,
 )
@@ -39,6 +40,10 @@ from workbench.sampling.rounds import rounds_in_force
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
 _TRICKLE = 0.01  # of the draws go to the groups that have reached the margin, so that all can be drawn
 _NAMED_CLASSES = 4  # in the statement
+NAMED_ONLY = (
+    "Such answers count for the parent alone. The share of a class under it is that of the items named "
+    "as that class, so its true share may be higher."
+)
 REFERENCES = (
     "Zrnic, T. and Candès, E. J. (2024). Active statistical inference. "
     "International Conference on Machine Learning. arXiv:2403.03208.",
@@ -55,6 +60,7 @@ class _Target:
     sample: Sample
     margin: float
     stuck: int  # its items without evidence that no round will draw
+    census: Census
 
     @cached_property
     def size(self) -> int:
@@ -66,7 +72,7 @@ class _Target:
 
     @cached_property
     def widest(self) -> float:
-        return _widest(shares_from(self.sample))
+        return _widest(self.census.shares_in(self.sample).values())
 
     @property
     def is_reached(self) -> bool:
@@ -84,7 +90,7 @@ class _Target:
             return True
         filled, errors = self.sample.filled.copy(), self.sample.errors.copy()
         filled[:, UNRESOLVED_COLUMN] = errors[:, UNRESOLVED_COLUMN] = 0
-        at_best = _widest(shares_from(replace(self.sample, filled=filled, errors=errors)))
+        at_best = _widest(self.census.shares_in(replace(self.sample, filled=filled, errors=errors)).values())
         return at_best <= self.margin < self.widest
 
     @property
@@ -203,8 +209,9 @@ class Count(Goal):
         )
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
-        right = np.bincount(truth[truth >= 0], minlength=len(state.classes)) / np.sum(truth >= 0)
-        pairs = list(zip(Census.of(state).shares().values(), right.tolist(), strict=True))
+        classes, truth = state.classes, truth[truth >= 0]
+        shares = Census.of(state).shares().items()
+        pairs = [(share, float(classes.holds(truth, classes.index(name)).mean())) for name, share in shares]
         holds = tuple(share.low - 1e-9 <= true <= share.high + 1e-9 for share, true in pairs)
         worst = max(abs(share.estimate - true) for share, true in pairs)
         return Verdict(
@@ -229,10 +236,12 @@ class Count(Goal):
         def make() -> list[_Target]:
             census, stuck = Census.of(state), _unresolved(state)
             if groups is None:
-                return [_Target(census.sample, self.margin, len(stuck))]
+                return [_Target(census.sample, self.margin, len(stuck), census)]
             counts = np.bincount(groups.codes[stuck], minlength=len(groups.cells)).tolist()
             samples = census.sample_by(groups.codes, len(counts)).split()
-            return [_Target(each, self.margin, count) for each, count in zip(samples, counts, strict=True)]
+            return [
+                _Target(each, self.margin, count, census) for each, count in zip(samples, counts, strict=True)
+            ]
 
         groups = self._usable_groups(state)
         return state.derived((_Target, self.margin, groups), make)
@@ -292,7 +301,7 @@ def _statement(state: ProjectState, census: Census, groups: Grouping | None, wid
         return "Every item is marked as unusable, so there is nothing to count."
     about, unusable = "" if is_exact else "about ", census.size - usable
     whole = f"the {about}{usable:,} usable items" if unusable else f"these {usable:,} items"
-    if len(shares) > _NAMED_CLASSES:
+    if len(shares) > _NAMED_CLASSES or state.classes.has_parents:
         margin = f"a margin of error of at most {_points(_widest(shares.values()))}"
         how = "exactly" if is_exact else f"with {margin}, which is half the width of its interval"
         sentences = [f"Each class's share of {whole} is known {how}."]
@@ -322,7 +331,7 @@ def _closing(state: ProjectState) -> list[str]:
     allowance = (
         f"The intervals allow for any class of {items(unresolved)} skipped, disputed or not answered blind."
     )
-    return [allowance] * bool(unresolved) + whose_evidence(state)
+    return [allowance] * bool(unresolved) + whose_evidence(state) + on_parents(state, NAMED_ONLY)
 
 
 def _confidence(census: Census) -> str:
@@ -330,7 +339,7 @@ def _confidence(census: Census) -> str:
         "Each share has a 95% confidence interval of its own, for this final sample and not for every "
         "look on the way."
     )
-    if len(census.names) == 2:
+    if len(census.names) == 2 or census.classes.has_parents:
         return each
     joint = shares_from(census.sample, jointly=True)
     furthest = max(max(share.high - share.estimate, share.estimate - share.low) for share in joint)

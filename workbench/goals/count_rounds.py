@@ -82,11 +82,14 @@ def _guess(state: ProjectState, fitted: PoolModel, progress: Progress) -> tuple[
     count, size, twins, taught = len(state.classes), len(state.pool), state.pool.twins, fitted.training_set
     labels, trust = state.labels(), _trust_in_labels(state)
     given, places = np.full(size, NO_CLASS, np.int16), np.full(size, -1, np.int32)
-    given[labels.rows] = np.where(labels.are_evidence, NO_CLASS, labels.classes)
+    given[labels.rows] = np.where(labels.are_evidence | (labels.classes >= count), NO_CLASS, labels.classes)
     places[twins[fitted.taught_rows]] = np.arange(len(taught))
     nothing = np.empty((0, count))
     kinds: dict[str, tuple[Floats, Floats]] = {}
-    kinds[""] = (fitted.held_out_probabilities() if len(taught) else nothing, np.eye(count)[taught.classes])
+    kinds[""] = (
+        fitted.held_out_probabilities() if len(taught) else nothing,
+        1.0 * (taught.given[:, None] == np.arange(count)),
+    )
     if len(taught) and (labels.probabilities < 1).any():
         kinds[STATED] = fitted.held_out_distributions(), taught.distributions
     depth = 2 if size > _LARGE_POOL else 4

@@ -16,11 +16,12 @@ from workbench.goals.pending import Pending
 from workbench.goals.rare import rare_class_picks
 from workbench.inference.forecast import AuditCost, cheapest_audit
 from workbench.learning.models.calibration import softmax
+from workbench.learning.schedule import awaited
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.audit import ClassAudit, freeze_classes
-from workbench.sampling.rounds import Round
+from workbench.sampling.rounds import Round, parts_of
 
 _USUAL_LABEL_ERROR = 0.015  # of imported and confirmed labels, until answers say otherwise
 _POWERS = np.exp(np.linspace(-1, 2, 46))
@@ -195,7 +196,7 @@ class Planner:
         self._stands_for = self._size / len(rows)
         if plan := self._without_model(rows):
             return plan
-        if state.labeled_count() < max(10, 2 * len(state.classes)) and state.available().any():
+        if state.labeled_count() < max(10, 2 * awaited(len(state.classes))) and state.available().any():
             return self.blank
         fitted = self._model = model()
         beliefs = _Beliefs.of(state, rows, fitted, self._progress)
@@ -212,7 +213,7 @@ class Planner:
             ).cost.answers + 10:
                 return self._following(going_on, going_on.cost.picks)
         fresh, taught, count = self._afresh(beliefs), fitted.training_set, len(state.classes)
-        explores = len(np.unique(taught.classes)) < count and len(taught) < 60 + 3 * count
+        explores = len(np.unique(taught.classes)) < count and len(taught) < 60 + 3 * awaited(count)
         # An item that cannot be read gets its class from the expert or not at all.
         lacks_class = np.isin(fresh.ranked[:1], beliefs.rows[beliefs.classes == NO_CLASS]).any()
         if len(fresh.ranked) and (
@@ -330,9 +331,9 @@ class Planner:
         size, pending = len(self._drawable), self._pending
         guesses, sureness = np.full(size, NO_CLASS), np.zeros(size)
         if model is not None:
-            rows = np.flatnonzero(pending.mask)
-            known, probabilities = model.predict(rows, self._progress)
-            guesses[rows[known]], sureness[rows[known]] = probabilities.argmax(1), probabilities.max(1)
+            for rows in parts_of(np.flatnonzero(pending.mask), len(self._state.classes)):
+                known, probabilities = model.predict(rows, self._progress)
+                guesses[rows[known]], sureness[rows[known]] = probabilities.argmax(1), probabilities.max(1)
         details = {
             "expected": float(errors),
             "allowed": self._allowed,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -60,10 +60,11 @@ class Screening:
         answers, read = replies[replies.are_evidence], labels[labels.are_evidence]
         first = looked_up(read.answered_rows, answers.rows, np.arange(len(answers)), 0)
         self.read = read = read[order := np.argsort(first, kind="stable")]  # in the order of reading
-        self.is_find: Bools = read.classes == sought
+        holds = partial(state.classes.holds, index=sought)
+        self.is_find: Bools = holds(read.classes)
         self.found, self.unread = int(self.is_find.sum()), self.pending.count
         self.allowed = allowed_misses(self.found, recall)
-        self.claimed = labels.rows[~labels.are_evidence & (labels.classes == sought)]  # by a label alone
+        self.claimed = labels.rows[~labels.are_evidence & holds(labels.classes)]  # by a label alone
         self.disputed = _disputed(state, sought)
         self._were_drawn = np.isin(read.rows, replies.rows[replies.were_drawn])
         self._searched = np.cumsum((read.bases == Basis.BLIND) & ~read.are_duplicates & ~self._were_drawn)
@@ -75,12 +76,12 @@ class Screening:
                 looked_up(draws.rows, read.rows, read.classes, NO_CLASS),
                 answers.classes[first[order]],
             )
-            matters = (at_first == sought) | np.isin(read.rows, draws.drawn_rows)
+            matters = holds(at_first) | np.isin(read.rows, draws.drawn_rows)
             changed = read.answered_rows[matters & (at_first != read.classes)]
             self.audit = Audit(
                 draws=draws,
-                hits=classes == sought,
-                doubtful=classes == sought,
+                hits=holds(classes),
+                doubtful=holds(classes),
                 unresolved=classes == NO_CLASS,
                 allowed=self.allowed - len(self.outside),
                 gaps=recall_bets(len(draws.drawn), self.found, recall, round_.details["stake"]),
@@ -162,6 +163,11 @@ class Screening:
         )
 
 
+def _under(classes: ClassList, sought: int) -> list[int]:
+    """The numbers of a parent's leaves. With others, it is another search."""
+    return [classes.active[leaf].number for leaf in classes.leaves(sought) if leaf != sought]
+
+
 def _outside(round_: Round, pending: Pending) -> Ints:
     return np.flatnonzero(pending.mask & (round_.weights == 0))
 
@@ -170,9 +176,11 @@ def _disputed(state: ProjectState, sought: int) -> Ints:
     """The rows that somebody includes, and that would be excluded with no ruling or might be."""
     labels, classes = state.tally(sought).labels, state.classes
     rows = labels.rows[labels.bases == Basis.DISPUTED].tolist()
-    for row in labels.rows[labels.are_contested & (labels.classes != sought)].tolist():
+    for row in labels.rows[labels.are_contested & ~classes.holds(labels.classes, sought)].tolist():
         answers = state.state_at(row).answers.values()
-        includes = (each for each in answers if classes.index_of[each.class_number or 0] == sought)
+        includes = (
+            each for each in answers if classes.is_within(classes.index_of[each.class_number or 0], sought)
+        )
         if any(basis_of(each, classes) is not Basis.OUTDATED for each in includes):
             rows.append(row)
     return np.unique(np.array(rows, np.int64))
@@ -211,7 +219,7 @@ class Find(Goal):
 
     def sought(self, classes: ClassList) -> int | None:
         """None if the class has been removed, or merged into another."""
-        numbers = [record.number for record in classes.active]
+        numbers = [record.number for record in classes.entries]
         return numbers.index(self.class_number) if self.class_number in numbers else None
 
     def search(self, state: ProjectState) -> Screening | None:
@@ -225,9 +233,13 @@ class Find(Goal):
         It has only one, unless so much of the evidence before it is gone that it is about other data.
         """
         pending, rounds = Pending.of(state, sought), dict[float, Round]()
+        under = _under(state.classes, sought)
         for round_ in rounds_in_force(state, self.name):
             is_whole = len(pending.untried(_outside(round_, pending))) <= _FEW_TO_ASK
-            if round_.details["class"] == self.class_number and is_whole:
+            is_same = (
+                round_.details["class"] == self.class_number and round_.details.get("under", []) == under
+            )
+            if is_same and is_whole:
                 rounds.setdefault(round_.details["recall"], round_)
         stricter = [] if self.recall in rounds else [each for each in rounds if each > self.recall]
         for recall in stricter:
@@ -244,7 +256,13 @@ class Find(Goal):
         plan = rank(state, search.sought, self.words, search.wants_draws, model, earlier, progress)
         if search.round or search.has_enough or not search.wants_draws:
             return replace(plan, new_round=None) if plan.new_round else plan
-        terms = {"class": self.class_number, "recall": self.recall, "stake": stake_for(search.allowed)}
+        terms: dict[str, Any] = {
+            "class": self.class_number,
+            "recall": self.recall,
+            "stake": stake_for(search.allowed),
+        }
+        if under := _under(state.classes, search.sought):
+            terms["under"] = under
         return replace(plan, new_round=Round.new(state, self.name, search.pending.mask, details=terms))
 
     def choose(self, state: ProjectState, plan: Plan | None) -> Choice | None:
@@ -263,7 +281,7 @@ class Find(Goal):
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:
         if (search := self.search(state)) is None:
             return GoalStatus(self.name, False, self._class_is_gone(state.classes))
-        name, read, left = state.classes.names[search.sought], len(search.read), search.remaining
+        name, read, left = state.classes.title(search.sought), len(search.read), search.remaining
         found_at = tuple((np.flatnonzero(search.is_find) + 1).tolist())
         if search.is_proved:
             at_most = min(search.allowed, search.unread)
@@ -286,14 +304,14 @@ class Find(Goal):
     def methods(self, state: ProjectState) -> Methods | None:
         search = self.search(state)
         return (
-            _methods(state, search, state.classes.names[search.sought])
+            _methods(state, search, state.classes.title(search.sought))
             if search and search.is_proved
             else None
         )
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
-        sought = truth == self.sought(state.classes)
-        found = (final.classes == truth) & (final.sources != Basis.SUGGESTED)
+        holds = partial(state.classes.holds, index=self.sought(state.classes) or 0)
+        sought, found = holds(truth), holds(final.classes) & (final.sources != Basis.SUGGESTED)
         recall = float(found[sought].mean()) if sought.any() else 1.0
         return Verdict.of(
             recall, recall >= self.recall - 1e-9, "of those that the simulated expert would name were found"
@@ -311,7 +329,8 @@ class Find(Goal):
             def leaning(rows: Ints) -> Floats:
                 labels = (state.state_at(row).soft_label for row in rows.tolist())
                 shares = np.array([label.distribution if label else even for label in labels])
-                return led_by(shares, np.full(len(rows), search.sought))
+                leaves = state.classes.leaves(search.sought)
+                return led_by(shares, leaves[shares[:, leaves].argmax(axis=1)])
 
             final.fix(search.disputed, leaning)
             final.classes[search.disputed] = search.sought
@@ -320,14 +339,15 @@ class Find(Goal):
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:
         if (search := self.search(state)) is None or not search.is_proved or self.confidence < 0.95:
             return None
-        least = np.bincount(search.read.classes[search.read.classes >= 0], minlength=len(state.classes))
-        most = np.full(len(least), search.size)
-        most[search.sought] = search.found + search.allowed
-        return np.where(np.arange(len(least)) == search.sought, least, 0), most
+        least = np.bincount(
+            search.read.classes[search.read.classes >= 0], minlength=len(state.classes.entries)
+        )
+        is_sought = state.classes.holds(np.arange(len(least)), search.sought)
+        return np.where(is_sought, least, 0), np.where(is_sought, least + search.allowed, search.size)
 
     def _class_is_gone(self, classes: ClassList) -> str:
         record, heir = classes.records.get(self.class_number), classes.index_of.get(self.class_number)
-        fate = "removed" if heir is None else f"merged into “{classes.names[heir]}”"
+        fate = "removed" if heir is None else f"merged into “{classes.title(heir)}”"
         name = record.name if record else self.class_name
         return f"The class “{name}” has been {fate}. Change the goal to say which class to find."
 
@@ -387,6 +407,8 @@ def _what_comes_next(search: Screening, obstacles: tuple[Obstacle, ...]) -> str:
         if any(each.kind != "disputed" for each in obstacles):
             return "Drawn items without a blind answer count as missed, which holds up the result."
         return f"The result waits for an answer to {items(len(search.unresolved))} skipped or taken back."
+    if any(each.kind == "broad" for each in obstacles):
+        return "An item that was answered only with a parent of this class may be a miss."
     if search.recall == 1:
         return "To be sure of every one, all items have to be read. A recall of 95% would stop sooner."
     if not search.found:
@@ -422,6 +444,10 @@ def _closing(state: ProjectState, search: Screening) -> list[str]:
     unusable = int(np.sum(search.read.classes == UNUSABLE))
     alike = ", and any like them among the unread" * (not search.is_certain)
     left_out = [f"This leaves out {items(unusable)} marked as unusable{alike}."] * bool(unusable)
+    if broad := len(search.pending.broad):
+        left_out.append(
+            f"Counted as unread, since the answer stops at a parent of the class: {items(broad)}."
+        )
     return left_out + whose_evidence(state, search.sought)
 
 

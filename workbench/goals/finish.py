@@ -22,6 +22,7 @@ from workbench.goals.base import (
     Verdict,
     favourite,
     items,
+    on_parents,
     percent,
     remedies,
     whose_evidence,
@@ -45,6 +46,7 @@ _BY_BETTING = (
     "Waudby-Smith, I. and Ramdas, A. (2024). Estimating means of bounded random variables by betting. "
     "Journal of the Royal Statistical Society Series B, 86(1), 1–27."
 )
+_KEPT_BROAD = "Such an item keeps the parent as its label, and a class under it counts as another label."
 _WAYS = {
     Basis.BLIND: "answered blind, with no suggested class showing",
     Basis.GUESS_SEEN: "answered with a suggestion possibly showing",
@@ -238,7 +240,7 @@ class Finish(Goal):
             final.confidence[rows] = np.round(sure[rows] / 255, 3)
 
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:
-        audits, labels, count = self.audits(state), state.labels(), len(state.classes)
+        audits, labels, count = self.audits(state), state.labels(), len(state.classes.entries)
         if audits.proved is None or self.confidence < 0.95:
             return None
         classes = audits.proved.classes.astype(np.int64)
@@ -288,7 +290,7 @@ class Finish(Goal):
             sentences += _on_repeats(state)
         if audits.unusable:
             sentences.append(f"Left out as unusable: {items(audits.unusable)}.")
-        return " ".join([*sentences, *whose_evidence(state)])
+        return " ".join([*sentences, *whose_evidence(state), *on_parents(state, _KEPT_BROAD)])
 
     def _under_way(self, audits: Audits, is_picking: bool) -> str:
         if not audits.allowed:
@@ -324,6 +326,7 @@ class Finish(Goal):
                 f"Skipped when asked about, and still covered by the statement: {items(skipped)}."
             )
         sentences += whose_evidence(state, with_rulings=False)  # they are listed above
+        sentences += on_parents(state, _KEPT_BROAD)
         claim = (
             f"at most {percent(self.error)} of the final classes would change if the annotator answered each "
             "remaining item once, blind"
@@ -393,7 +396,7 @@ def _on_audit(audit: ClassAudit, begun: int) -> list[str]:
 
 
 def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
-    labels, draws, count = state.labels(), audit.test.draws, len(state.classes)
+    labels, draws, count = state.labels(), audit.test.draws, len(state.classes.entries)
     final, answers = audit.classes.astype(np.int64), np.full(len(state.pool), NO_CLASS)
     final[labels.rows] = np.where(labels.classes == NO_CLASS, final[labels.rows], labels.classes)
     answers[labels.rows[labels.are_evidence]] = labels.classes[labels.are_evidence]
@@ -409,7 +412,7 @@ def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
     if not len(searched):
         del columns["Found by searching near a rare class"]
     counts = [np.bincount(each[(each >= 0) & (each < count)], minlength=count) for each in columns.values()]
-    rows = ([name, *(f"{each[at]:,}" for each in counts)] for at, name in enumerate(state.classes.names))
+    rows = ([name, *(f"{each[at]:,}" for each in counts)] for at, name in enumerate(state.classes.titles))
     return ["Class", *columns], *rows
 
 

@@ -27,7 +27,7 @@ def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap |
     places[taught.rows] = np.arange(len(taught))
     # What was skipped, or changed to another class, cannot be taken to have been near.
     at = places[first.rows]
-    is_known = first.are_blind & (at >= 0) & (taught.classes[at] == first.classes)
+    is_known = first.are_blind & (at >= 0) & (taught.given[at] == first.classes)
     if np.count_nonzero(is_known) < _FEWEST_DRAWS:
         return None
     drawn = np.ones(len(at))

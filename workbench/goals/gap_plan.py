@@ -15,6 +15,7 @@ from workbench.goals.count_rounds import is_stale
 from workbench.goals.pending import Pending
 from workbench.inference.gap import bet_for, cheapest_proof, distances
 from workbench.inference.guesses import Guesses, doubts_of
+from workbench.learning.schedule import awaited
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.draws import Draws
@@ -41,7 +42,7 @@ def plan_for_gap(
     pending, blank = Pending.of(state), LastingPlan.blank(state)
     drawable = pending.mask.copy()
     drawable[pending.left_out] = False
-    is_early = state.labeled_count() < max(_FEWEST_LABELS, 2 * len(state.classes))
+    is_early = state.labeled_count() < max(_FEWEST_LABELS, 2 * awaited(len(state.classes)))
     if not drawable.any() or (is_early and state.available().any()):
         return blank
     fitted, prepared = model(), np.zeros(len(drawable), bool)

@@ -22,7 +22,8 @@ class Pending:
     disputed: Ints
     skipped: Ints
     guess_seen: Ints
-    stuck: Ints  # disputed, or failed twice: asking is no use
+    broad: Ints  # answered with a parent of the one class that is asked about
+    stuck: Ints  # disputed, broad, or failed twice: asking is no use
     resting: Ints  # failed once, too lately to be forgotten
     due: Ints  # failed once, and may come back; the oldest first
 
@@ -37,6 +38,7 @@ class Pending:
         mask[labels.rows[labels.are_evidence]] = False
         lacking = labels[~labels.are_evidence]
         disputed = lacking.rows[lacking.bases == Basis.DISPUTED]
+        broad, lacking = lacking.rows[lacking.bases == Basis.BROAD], lacking[lacking.bases != Basis.BROAD]
 
         is_skip = replies.bases == Basis.SUGGESTED
         is_failure = is_skip | (replies.bases == Basis.GUESS_SEEN)
@@ -61,7 +63,8 @@ class Pending:
             disputed=disputed,
             skipped=failed.rows[was_skipped],
             guess_seen=failed.rows[~was_skipped],
-            stuck=np.r_[disputed, failed.rows[is_stuck]],
+            broad=broad,
+            stuck=np.r_[disputed, broad, failed.rows[is_stuck]],
             resting=failed.rows[~is_stuck & is_resting],
             due=failed.rows[is_due][np.argsort(last[is_due], kind="stable")],
         )
@@ -91,6 +94,7 @@ class Pending:
     def obstacles(self, state: ProjectState, rows: Ints) -> tuple[Obstacle, ...]:
         """What keeps these rows from having evidence."""
         kinds = {"disputed": self.disputed, "skipped": self.skipped, "guess seen": self.guess_seen}
+        kinds["broad"] = self.broad
         found = {kind: np.intersect1d(each, rows) for kind, each in kinds.items()}
         return tuple(
             Obstacle(kind, tuple(state.pool.ids.take(each))) for kind, each in found.items() if len(each)

@@ -20,6 +20,7 @@ from workbench.goals.base import (
     Verdict,
     favourite,
     items,
+    on_parents,
     percent,
     remedies,
     whose_evidence,
@@ -45,6 +46,8 @@ _REFERENCE = (
     "Howard, S. R., Ramdas, A., McAuliffe, J. and Sekhon, J. (2021). Time-uniform, nonparametric, "
     "nonasymptotic confidence sequences. The Annals of Statistics, 49(2), 1055–1080."
 )
+
+_DIVIDED = "Such an answer is taken to divide its probability evenly among the classes under the parent."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,6 +174,7 @@ class Probabilities(Goal):
             f"is at most {self.gap:g}, if the annotator answered each remaining item once, blind. That "
             "includes the annotator's own variation on the remaining items, and none on those answered.",
             *whose_evidence(state),
+            *on_parents(state, _DIVIDED),
             *only_says_certain(state),
         ]
         return Methods(" ".join(sentences), (_REFERENCE,) if is_audited else ())
@@ -198,7 +202,9 @@ class Probabilities(Goal):
             ]
         if unusable := len(state.pool) - usable:
             sentences.append(f"Left out as unusable: {items(unusable)}.")
-        return " ".join([*sentences, *whose_evidence(state), *only_says_certain(state)])
+        return " ".join(
+            [*sentences, *whose_evidence(state), *on_parents(state, _DIVIDED), *only_says_certain(state)]
+        )
 
 
 def points(distance: float) -> str:

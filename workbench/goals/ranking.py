@@ -106,10 +106,12 @@ def rank(
         state.labels(sought),
         Pending.of(state, sought),
     )
-    labels = labels[labels.classes >= 0]
-    read, finds = len(state.pool) - pending.count, frozenset(labels.rows[labels.classes == sought].tolist())
+    classes = state.classes
+    labels = labels[(labels.classes >= 0) & ~np.isin(labels.classes, classes.above(sought))]
+    found = labels.rows[classes.holds(labels.classes, sought)]
+    read, finds = len(state.pool) - pending.count, frozenset(found.tolist())
     if plan.suggestions != (suggestions := state.suggested()):
-        priors = tuple(each.odds_of(sought) for each in suggestions)
+        priors = tuple(each.odds_of(classes.leaves(sought)) for each in suggestions)
         plan = replace(plan, suggestions=suggestions, priors=priors, ranker=None)
     if not finds:
         leads = plan.hints.rows
@@ -133,12 +135,12 @@ def rank(
     taught = taught[
         np.argsort(looked_up(taught.rows, replies.rows, replies.places, 0))
     ]  # a fit extends the last
-    examples = Examples(taught.rows, taught.classes == sought, taught.probabilities.clip(0.1))
+    examples = Examples(taught.rows, classes.holds(taught.classes, sought), taught.probabilities.clip(0.1))
     ranker = Ranker.fit(plan.views, examples, plan.ranker, plan.priors)
     rows, scanned_at = _candidates(pending.mask, plan, features, read)
     if len(rows):
         scores = ranker.scores(rows, progress) + _HINT_WEIGHT / len(finds) * plan.hints.matches(rows)
-        scores[np.isin(rows, labels.rows[labels.classes == sought])] = np.inf
+        scores[np.isin(rows, found)] = np.inf
         top = np.argpartition(-scores, min(_SHORTLIST, len(rows) - 1))[:_SHORTLIST]
         rows = rows[top[np.argsort(-scores[top], kind="stable")]]
     return replace(plan, ranked=rows, ranker=ranker, finds=finds, fitted_at=read, scanned_at=scanned_at)

@@ -20,6 +20,7 @@ _LEAST_WINDOW = 15, 40  # a sixth of the answers so far, within these: a hard po
 _LAST_FINDS = 0.04  # of the class. With so few finds in the window, about a tenth of it is still being missed
 _RICH = 0.06  # finds for each answer, at which the search goes on in any case
 _WORTHWHILE = 4000  # answers; a search that would need more to find the whole class makes no dent in it
+_MOST_SEARCHED = 20  # classes; among thousands, nearly all are rare
 _PRESUMED = 200  # open items that are taken not to be of the class, so that the ranking knows the bulk
 
 
@@ -31,10 +32,11 @@ def rare_class_picks(
     `guesses` are the model's classes for them, and `frozen` those that they would end in.
     """
     taught, count = model.training_set, len(state.classes)
-    known = np.bincount(taught.classes, minlength=count)
+    known = np.bincount(taught.classes[taught.are_exact], minlength=count)
     sizes = known + stands_for * np.bincount(guesses, minlength=count)
     rankings, least = [], int(np.clip(len(state.log.queries) // 6, *_LEAST_WINDOW))
-    for index in np.flatnonzero((known > 0) & (sizes < min(_RARE, 0.5 / count) * len(state.pool))).tolist():
+    rare = np.flatnonzero((known > 0) & (sizes < min(_RARE, 0.5 / count) * len(state.pool)))
+    for index in np.sort(rare[np.argsort(-sizes[rare], kind="stable")[:_MOST_SEARCHED]]).tolist():
         if wanted := _picks_left(_finds(state, index), sizes[index], least):
             others = np.flatnonzero(frozen != index)
             wanted += int(

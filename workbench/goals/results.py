@@ -10,13 +10,12 @@ from workbench.core.arrays import Floats, Ints
 from workbench.core.results import GoalStatus, Share
 from workbench.goals.base import SOURCES, FinalClasses, Plan, Verdict, items
 from workbench.goals.registry import GOALS, goal_named, goal_of
-from workbench.inference.shares import shares_from, within_counts
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.census import Census
-from workbench.sampling.rounds import subject_of
+from workbench.sampling.rounds import parts_of, subject_of
 
 _NOT_EVIDENCE = {
     Basis.DISPUTED: "in dispute",
@@ -69,7 +68,9 @@ def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     for name, options in state.former_goals.items():
         if name != state.goal.name and name in GOALS:
             goal_named(name, options).amend_final(state, final, is_current=False)
-    if model is not None and len(rows := np.flatnonzero(final.classes == NO_CLASS)):
+    for rows in parts_of(np.flatnonzero(final.classes == NO_CLASS), len(state.classes)):
+        if model is None:
+            break
         known, predicted = model.predict(rows)
         final.classes[rows[known]] = model.outcomes.likeliest(predicted)
     return final
@@ -80,10 +81,8 @@ def shares(state: ProjectState, of: str = "class") -> dict[str, Share] | None:
     census = Census.of(state, of)
     if census.is_too_early:
         return None
-    found = list(census.shares().values())
-    if of == "class" and census.unknown_count and (bounds := goal_of(state).implied_counts(state)):
-        found = within_counts(found, *bounds)
-    return _named(state, found, of)
+    bounds = goal_of(state).implied_counts(state) if of == "class" and census.unknown_count else None
+    return _named(census.shares_in(census.sample, bounds) if bounds else census.shares(), of)
 
 
 def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[str, Share]] | None:
@@ -93,11 +92,11 @@ def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[
         return None
     keys = groups.names if isinstance(by, str) else groups.cells
     samples = census.sample_by(groups.codes, len(keys)).split()
-    return {key: _named(state, shares_from(each), of) for key, each in zip(keys, samples, strict=True)}
+    return {key: _named(census.shares_in(each), of) for key, each in zip(keys, samples, strict=True)}
 
 
-def _named(state: ProjectState, found: list[Share], of: str) -> dict[str, Share]:
-    return {name: replace(share, of=of) for name, share in zip(state.classes.names, found, strict=True)}
+def _named(found: dict[str, Share], of: str) -> dict[str, Share]:
+    return {name: replace(share, of=of) for name, share in found.items()}
 
 
 def verdict(state: ProjectState, truth: Ints, sureness: Floats, model: PoolModel) -> Verdict:

@@ -148,7 +148,7 @@ class _Request:
 
     def run(self, state: ProjectState, groups: Grouping | None, of: str) -> Difference | Regression | str:
         """For a worker. Whatever is not on offer any more gives way to the first that is."""
-        names = state.classes.names
+        names = state.classes.titles
         name = self.class_name if self.class_name in names else names[0]
         try:
             if self.kind != "difference":
@@ -196,7 +196,7 @@ class ComparisonPanel(QWidget):
         request, result = self.request(), found.comparison or found.problem
         names = found.grouping.names if found.grouping else []
         pair = request.pair if set(request.pair) <= set(names) else [*names, None, None]
-        _offer(self.wanted, list(found.classes.names), request.class_name)
+        _offer(self.wanted, list(found.classes.titles), request.class_name)
         _offer(self.first, names, pair[0])
         _offer(self.second, names, pair[1])
         if [item.text() for item in self._items()] != found.predictors:

@@ -16,6 +16,11 @@ from workbench.gui.session.controller import Controller
 _WORDS = {
     "disputed": ("Items on which people disagree", "Your ruling settles each item's class."),
     "skipped": ("Items that you skipped", "Answer each one, or mark it as unusable if it cannot be judged."),
+    "broad": (
+        "Answered only with a parent",
+        "These may be of the class that you are looking for, so they count as missed. Rule on the exact "
+        "class where you can tell it.",
+    ),
     "guess seen": (
         "Items answered after seeing the guess or a label",
         "Judge each one afresh. The guess and the earlier answers are hidden.",

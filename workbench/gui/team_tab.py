@@ -191,7 +191,7 @@ class _Listed(QAbstractListModel):
         listed = self.rows[index.row()]
         item_state = state.state_at(listed)
         if item_state.ruling and item_state.soft_label:
-            said = state.classes.names[item_state.soft_label.class_index]
+            said = state.classes.title(item_state.soft_label.class_index)
             said += ", but rulings differ" * bool(item_state.conflicts)
         else:
             names = dict.fromkeys(each.class_name for each in opinions(state, listed) if each.class_name)

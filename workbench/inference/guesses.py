@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from workbench.core.arrays import Floats, Ints
 
-Bytes = NDArray[np.uint8]
+Bytes = NDArray[np.unsignedinteger]
 _EVEN_PART = 0.55  # of the chances, so that a model that is sure and wrong is found out
 _UNPROVEN = 4  # a model is half believed after this many labels
 _STEP = 5  # coarse probabilities compress better, and guess as well
@@ -27,7 +27,7 @@ class Guesses:
         classes, levels = [], []
         for _ in range(min(depth, probabilities.shape[1] - 1)):
             best = left.argmax(axis=1)
-            classes.append(best.astype(np.uint8))
+            classes.append(best.astype(np.min_scalar_type(probabilities.shape[1] - 1)))
             levels.append((step * np.round(left[rows, best] * (255 / step))).astype(np.uint8))
             left[rows, best] = -1
         return cls(tuple(classes), tuple(levels), probabilities.shape[1])

@@ -1,5 +1,8 @@
 """The classes' shares with 95% intervals, from the sums that the draws estimate."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
@@ -22,16 +25,33 @@ def shares_from(sample: Sample, jointly: bool = False) -> list[Share]:
     ends: list[tuple[float, float] | None] = [None] * count
     low, high = least, most
     if len(sample.weights) and unknown and usable:
-        named, unusable = np.eye(count + 2, count), 0.0
+        named, unusable = np.zeros(count), 0.0
         if sample.filled[:, UNUSABLE_COLUMN].any() or sample.errors[:, UNUSABLE_COLUMN].any():
             of_counts = _ends(sums, named, 0.0, known, known + unknown, tests)
             ends = list(zip(*(end.tolist() for end in of_counts), strict=True))
-            named[UNUSABLE_COLUMN], unusable = shares, counts[-1]  # the ratio, to first order
+            named, unusable = shares, counts[-1]  # the ratio, to first order
         of_ratios = _ends(sums, named, unusable * shares, least * usable, most * usable, tests)
         low, high = (end / usable for end in of_ratios)
     shares = shares.clip(least, most)
     table = np.clip([shares, np.minimum(low, shares), np.maximum(high, shares)], 0, 1).tolist()
     return [Share(s, lo, hi, round(usable), end) for s, lo, hi, end in zip(*table, ends, strict=True)]
+
+
+def rolled_up(shares: list[Share], sample: Sample, branches: Sequence[Ints]) -> list[Share]:
+    """The last `shares` are of the answers that stop at each parent. They become those of whole `branches`.
+
+    A parent's interval is worked out afresh, since a mix-up among its classes is no error about it.
+    """
+    own, above = np.array([share.estimate for share in shares]), np.zeros(len(shares))
+    totals = list(shares)
+    for parent, members in enumerate(branches, len(shares) - len(branches)):
+        whole, total = shares_from(sample.of_classes(members))[0], min(float(own[members].sum()), 1.0)
+        low, high = (total, total) if whole.low == whole.high else (whole.low, whole.high)
+        totals[parent] = replace(
+            whole, estimate=total, low=min(low, total), high=max(high, total), stops_here=float(own[parent])
+        )
+        above[members[members != parent]] += own[parent]
+    return [replace(s, stops_above=a) if a else s for s, a in zip(totals, above.tolist(), strict=True)]
 
 
 def _counts(today: Floats, estimates: Floats) -> Floats:
@@ -44,12 +64,16 @@ def _counts(today: Floats, estimates: Floats) -> Floats:
 
 
 def _ends(
-    sums: Sums, mixes: Floats, less: Floats | float, least: Floats, most: Floats, tests: int
+    sums: Sums, of_unusable: Floats, less: Floats | float, least: Floats, most: Floats, tests: int
 ) -> tuple[Floats, Floats]:
     """The low ends have none of the items without an answer, and the high ends all of them."""
-    with_unresolved = mixes.copy()
-    with_unresolved[UNRESOLVED_COLUMN] = 1
-    without, with_all = sums @ mixes, sums @ with_unresolved
+
+    def mixed(values: Floats, of_unresolved: int) -> Floats:
+        unusable, unresolved = values[..., UNUSABLE_COLUMN, None], values[..., UNRESOLVED_COLUMN, None]
+        return values[..., :UNUSABLE_COLUMN] + of_unusable * unusable + of_unresolved * unresolved
+
+    reaches = np.abs(sums.reaches).max(axis=1, keepdims=True)
+    without, with_all = (Sums(mixed(sums.estimates, n), mixed(sums.steps, n), reaches) for n in (0, 1))
     low = without.ends(tests)[0] - np.maximum(without.estimates, most + less) + most
     high = with_all.ends(tests)[1] - np.minimum(with_all.estimates, least + less) + least
     return low.clip(least, most), high.clip(least, most)

@@ -58,6 +58,15 @@ class Sample:
         parts = self.units[drawn], self.weights[drawn], self.errors[drawn]
         return Sample(self.known, filled, np.where(units, 0, self.open), *parts)
 
+    def of_classes(self, members: Ints) -> "Sample":
+        """With two classes: these as one, and all the others."""
+
+        def folded(values: Floats) -> Floats:
+            own = values[:, members].sum(axis=1)
+            return np.c_[own, values[:, :UNUSABLE_COLUMN].sum(axis=1) - own, values[:, UNUSABLE_COLUMN:]]
+
+        return replace(self, known=folded(self.known), filled=folded(self.filled), errors=folded(self.errors))
+
     def combined(self, mixes: Floats) -> "Sample":
         """With one column: the sum of each unit's columns, weighted by its row of `mixes`."""
         known, filled = ((each * mixes).sum(axis=1, keepdims=True) for each in (self.known, self.filled))

@@ -93,6 +93,7 @@ class CheckedModel:
             skipped=replies[Reply.SKIPPED],
             unusable=replies[Reply.UNUSABLE],
             guess_visible=replies[Reply.GUESS_VISIBLE],
+            broad=replies[Reply.BROAD],
             cleared=int(np.sum(today < 0)),
             corrected=int(np.sum((today >= 0) & (today != checks.classes))),
             imputed_share=unanswered,

@@ -10,6 +10,7 @@ from workbench.core.results import Advice
 from workbench.learning.blend import Blend
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.geometry import squared_distances
+from workbench.learning.schedule import awaited
 from workbench.learning.training_set import TrainingSet
 
 _SMALL_GAIN = 0.003
@@ -48,7 +49,7 @@ def advise(blend: Blend, training_set: TrainingSet) -> Advice:
     pool, count = blend.model.pool, len(training_set)
     if reason := _why_nothing_is_left(pool, training_set):
         return Advice("settled", reason)
-    needed = 60 + 5 * pool.class_count
+    needed = 60 + 5 * max(awaited(pool.class_count), len(np.unique(training_set.classes)))
     if count < needed:
         return Advice("early", "It is too early to tell how many labels you need. Keep going.")
     examples = pool.outcomes.sizes(training_set.classes, pool.class_count)

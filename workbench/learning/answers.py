@@ -14,6 +14,7 @@ class Reply(IntEnum):
     GUESS_VISIBLE = 1  # or perhaps visible
     SKIPPED = 2
     UNUSABLE = 3
+    BROAD = 4  # a parent, which does not tell whether the guess of a class under it is right
 
 
 @dataclass(frozen=True, eq=False)

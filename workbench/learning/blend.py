@@ -15,6 +15,7 @@ from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
 _MOST_LABELS, _MOST_CELLS, _FEWEST_LABELS = 2000, 40_000, 400  # that the weights are fitted to
+_CELL_LIMIT = 100_000  # comes before the fewest labels
 
 
 class Blend:
@@ -83,17 +84,18 @@ class Blend:
     def held_out_scores(self) -> Floats:
         """(n, k) At each label, from a model and weights that did not see it."""
         scores = self.rescored(self._training_set.rows, self._own_held_out)
-        if self._stack and len(scores):
+        if self._stack and len(self._fitted):
             scores[self._fitted] -= self._stack.own_influence() / self.model.usual_sharpness
         return scores
 
     @cached_property
     def sharpness(self) -> float:
         """What the scores are multiplied by before the softmax."""
-        usual = self.model.usual_sharpness
+        usual, exact = self.model.usual_sharpness, self._training_set.are_exact
         if self.model.pool.outcomes.are_tags:
             return usual
-        return self.model.caution * fitted_sharpness(self.held_out_scores, self._training_set.classes, usual)
+        scores, classes = self.held_out_scores[exact], self._training_set.classes[exact]
+        return self.model.caution * fitted_sharpness(scores, classes, usual)
 
     @cached_property
     def _own_held_out(self) -> Floats:
@@ -104,9 +106,9 @@ class Blend:
     @property
     def _fitted(self) -> Ints:
         """An even spread of the labels, since the latest are all close calls."""
-        most = np.clip(_MOST_CELLS // self.model.pool.class_count, _FEWEST_LABELS, _MOST_LABELS)
-        size = len(self._training_set)
-        return np.linspace(0, size - 1, min(size, most)).round().astype(int)
+        count, exact = self.model.pool.class_count, np.flatnonzero(self._training_set.are_exact)
+        most = min(np.clip(_MOST_CELLS // count, _FEWEST_LABELS, _MOST_LABELS), _CELL_LIMIT // count)
+        return exact[np.linspace(0, len(exact) - 1, min(len(exact), most)).round().astype(int)]
 
     @cached_property
     def _stack(self) -> Stack | None:

@@ -11,6 +11,7 @@ from workbench.learning.blend import Blend
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.model import Model
 from workbench.learning.outcomes import ONE_CLASS, Outcomes
+from workbench.learning.partial import completed
 from workbench.learning.priors import Leads, NamePrior, Prior, SuggestionPrior
 from workbench.learning.schedule import Schedule, start_rows, start_size, unexplored
 from workbench.learning.strategies.auto import Auto
@@ -60,6 +61,7 @@ class Learner:
     def fit(self, training_set: TrainingSet, progress: Progress = no_progress) -> Model:
         """Cheapest when the labels start as they did in the last call. Safe to cancel through `progress`."""
         training_set = training_set[np.arange(len(training_set))]  # a copy, which the caller cannot change
+        training_set = completed(training_set, self.pool)
         progress("Updating the model", 0, 0)
         model = self._strategy.fit(training_set, progress)
         blend = Blend(model, self._priors, training_set)

@@ -211,6 +211,8 @@ class Model:
         Of tags, that for the tag on which they differ most.
         """
         labels = self.training_set
+        if labels.answers is not None:
+            return 1 - labels.of_given(self.held_out_probabilities())
         return 1 - self.outcomes.sureness(
             self.held_out_probabilities() + 0 * labels.distributions, labels.classes
         )

@@ -14,6 +14,7 @@ from workbench.learning.geometry import in_chunks, ridge_slopes
 from workbench.learning.suggestions import Suggestions
 
 _SAMPLE, _SPREAD_SAMPLE = 50_000, 1024
+_MOST_CELLS = 10_000_000
 _SURE = 0.8  # names that mean nothing seldom get there
 _TRIES = 3  # for each class, after which its prior is not followed
 _LEAST_CHANCE = 0.003  # no outside model is taken to be surer than this allows
@@ -98,7 +99,7 @@ class Leads:
             terms = [term for prior in priors for term in prior.terms(rows, pool.points(rows))]
             return np.sum(terms, axis=0, dtype=np.float32)
 
-        rows = np.sort(pool.sample(_SAMPLE))
+        rows = np.sort(pool.sample(min(_SAMPLE, _MOST_CELLS // pool.class_count)))
         odds, self._rows = in_chunks(together, rows), []
         for column, own in zip(pool.outcomes.chances(odds).T, odds.T, strict=True):
             sure = np.flatnonzero(column >= _SURE)

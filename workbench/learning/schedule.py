@@ -18,8 +18,13 @@ _SAMPLE = 2048
 _LLOYD_ROUNDS = 15
 
 
+def awaited(class_count: int) -> int:
+    """How many classes to expect early examples of. Of a long list, most are rare or never used."""
+    return min(class_count, 50)
+
+
 def start_size(pool: FeaturePool) -> int:
-    return min(pool.size, max(START_SIZE, pool.class_count))
+    return min(pool.size, max(START_SIZE, awaited(pool.class_count)))
 
 
 def start_rows(pool: FeaturePool) -> Ints:
@@ -86,9 +91,9 @@ class Schedule:
     def _exploring_share(self) -> float:
         """Low while a common class may be missing by chance, high once it must be rare, then falling,
         because it may not be in the pool at all."""
-        if self.label_count < 3 * self.pool.class_count:
+        if self.label_count < 3 * awaited(self.pool.class_count):
             return 0.25
-        stage = self.label_count // (60 + 5 * self.pool.class_count)
+        stage = self.label_count // (60 + 5 * awaited(self.pool.class_count))
         return (0.75, 0.5, 0.25, 0.1)[min(stage, 3)]
 
     def _check(self, turn: Turn) -> Choice:

@@ -42,7 +42,7 @@ class SliderFit:
         A strategy that has tuned a kernel lends it, so that one pass over a pool serves both.
         """
         judged = heard(labels)
-        most = min(_MOST_LABELS, _MOST_CELLS // model.pool.class_count, judged.sum())
+        most = min(_MOST_LABELS, max(_MOST_CELLS // model.pool.class_count, 20), judged.sum())
         some = np.flatnonzero(judged)[np.linspace(0, judged.sum() - 1, most).astype(int)]
         given = labels.distributions[some]
         if isinstance(views := model.view_map, Views):

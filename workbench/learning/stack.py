@@ -18,6 +18,7 @@ from workbench.core.arrays import Floats, Ints
 from workbench.learning.models.calibration import softmax
 from workbench.learning.priors import Prior
 
+_MOST_APART = 100  # classes with weights of their own; the rarer ones share theirs
 _MOST_MIX_UPS = 60  # pairs of classes, for each source
 # The weights before any label. The strategy's is a mean and a deviation, in units of its usual sharpness. The
 # others are deviations: of a class's weight from its term's, of a class's bias, and of a mix-up's offset.
@@ -52,20 +53,22 @@ class Stack:
     def __init__(self, own: Floats, said: Sequence[Said], classes: Ints) -> None:
         """`own` is (n, k): the strategy's log odds at each label, from a model that did not see it."""
         self.said, (size, count) = said, own.shape
-        self._truth = np.eye(count)[classes]
-        each_class = np.tile(np.arange(count), (size, 1))
+        self._truth = 1.0 * (classes[:, None] == np.arange(count))
+        ranks = np.argsort(np.argsort(-self._truth.sum(axis=0), kind="stable"))
+        slots = np.arange(count) if count <= _MOST_APART else ranks.clip(max=_MOST_APART)
+        each_class, apart = np.tile(slots, (size, 1)), slots.max() + 1
         # Where a class is rare, the strategy's scores barely move, and each step means more in log odds.
         shares = (self._truth.sum(axis=0) + _IMAGINED) / (size + _IMAGINED * count)
         stretch = ((1 - 1 / count) / (1 - shares @ shares)) ** _STRETCH
         centre, self._base = own.sum(axis=0) / (size + _IMAGINED * count), np.log(shares * count)
         own = stretch * (own - centre)
         # Each block of weights: the value in each cell, the weight that it takes, and their priors.
-        blocks = [(own, 0 * each_class, 1, *_OWN), (np.ones_like(own), each_class, count, 0.0, _BIAS)]
+        blocks = [(own, 0 * each_class, 1, *_OWN), (np.ones_like(own), each_class, apart, 0.0, _BIAS)]
         self._mix_ups = [_mix_ups(each.named, classes, count) for each in said]
         for each, places in zip(said, self._mix_ups, strict=True):
             for term, trust in zip(each.terms, each.prior.trust, strict=True):
                 blocks.append((term, 0 * each_class, 1, *trust))
-                blocks.append((term, each_class, count, 0.0, _DEPARTURE * trust[0] / 0.8))
+                blocks.append((term, each_class, apart, 0.0, _DEPARTURE * trust[0] / 0.8))
             taken = places[each.named]
             blocks.append((1.0 * (taken >= 0), taken.clip(0), max(places.max(), 0) + 1, 0.0, _MIX_UP))
         values, columns, widths, means, deviations = zip(*blocks, strict=True)
@@ -79,10 +82,10 @@ class Stack:
         first, biases, *rest = np.split(self._weights, starts[1:-1])
         # With few labels, each is held out against its own class, which must not turn the strategy round.
         self.own, parts = stretch * max(first.item(), _LEAST_OWN), iter(rest)
-        self.biases = biases + self._base - self.own * centre
+        self.biases = biases[slots] + self._base - self.own * centre
         self.weights, self._offsets = list[list[Floats]](), list[Floats]()  # by prior, and then by term
         for each, places in zip(said, self._mix_ups, strict=True):
-            self.weights.append([(next(parts) + next(parts)).clip(0) for _ in each.terms])
+            self.weights.append([(next(parts) + next(parts)[slots]).clip(0) for _ in each.terms])
             self._offsets.append(np.r_[next(parts), 0][places])
 
     @classmethod
@@ -144,7 +147,8 @@ def _mix_ups(named: Ints, classes: Ints, count: int) -> Ints:
     times = np.bincount((named * count + classes)[named >= 0], minlength=(count + 1) * count)
     # With few classes every pair gets one, so that no label decides whether its own pair has.
     times[: count * count] += 2 * (count * count <= _MOST_MIX_UPS and (named >= 0).any())
-    commonest = np.argsort(-times, kind="stable")[: min(_MOST_MIX_UPS, np.count_nonzero(times > 1))]
+    repeated = np.flatnonzero(times > 1)
+    commonest = repeated[np.argsort(-times[repeated], kind="stable")[:_MOST_MIX_UPS]]
     places = np.full(len(times), -1)
     places[commonest] = np.arange(len(commonest))
     return places.reshape(-1, count)

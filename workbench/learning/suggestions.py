@@ -36,7 +36,7 @@ class Suggestions:
             stated = self._stated(rows)
             return np.where(stated.any(axis=1), stated.argmax(axis=1), -1)
 
-        return in_chunks(likeliest, np.arange(len(self.listed)), 16_384).astype(np.int16)
+        return in_chunks(likeliest, np.arange(len(self.listed)), self._step).astype(np.int16)
 
     def probabilities(self, rows: Ints) -> Floats:
         """(m, k) Even, for a row without a suggestion."""
@@ -46,12 +46,16 @@ class Suggestions:
         shares = np.where(is_open, rest, stated)
         return shares / shares.sum(axis=1, keepdims=True)
 
-    def odds_of(self, index: int) -> Floats:
-        """(rows,) The log odds of one class. A row without a suggestion gets the mean, which is 0."""
+    def odds_of(self, classes: Ints) -> Floats:
+        """(rows,) The log odds of any of these. A row without a suggestion gets the mean, which is 0."""
         rows = np.arange(len(self.listed))
-        chances = in_chunks(lambda part: self.probabilities(part)[:, index], rows, 16_384)
+        chances = in_chunks(lambda part: self.probabilities(part)[:, classes].sum(axis=1), rows, self._step)
         odds, has_one = logit(chances.clip(_SUREST, 1 - _SUREST)), self.classes >= 0
         return np.where(has_one, odds - odds[has_one].sum() / max(has_one.sum(), 1), 0).astype(np.float32)
+
+    @property
+    def _step(self) -> int:
+        return min(16_384, 2_000_000 // self.class_count)
 
     def _stated(self, rows: Ints) -> Floats:
         stated = np.zeros((len(rows), self.class_count + 1))

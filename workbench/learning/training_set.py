@@ -26,6 +26,10 @@ class TrainingSet:
     history: FirstAnswers | None = None  # None where the labels are themselves the first, blind answers
     class_names: tuple[str, ...] = ()
     candidates: Bools | None = None  # whether each row may be asked about; no prediction depends on it
+    # Class k + i is a parent, and these are its members. A learner is given `partial.completed` labels,
+    # whose `classes` are all leaves, and whose `answers` are the classes as they were given.
+    branches: tuple[Ints, ...] = ()
+    answers: Ints | None = None
 
     @classmethod
     def of(
@@ -57,7 +61,8 @@ class TrainingSet:
 
     def __getitem__(self, which: slice | Ints | Bools) -> Self:
         """Some of the labels, with the whole history."""
-        return replace(self, **{name: getattr(self, name)[which] for name in _PER_LABEL})
+        answers = None if self.answers is None else self.answers[which]
+        return replace(self, **{name: getattr(self, name)[which] for name in _PER_LABEL}, answers=answers)
 
     def __add__(self, later: Self) -> Self:
         joined: dict[str, Any] = {
@@ -75,6 +80,26 @@ class TrainingSet:
     @property
     def first_answers(self) -> FirstAnswers:
         return self.history or FirstAnswers.blind(self.rows, self.classes, self.checks)
+
+    @property
+    def given(self) -> Ints:
+        return self.classes if self.answers is None else self.answers
+
+    @property
+    def are_exact(self) -> Bools:
+        """(n,) False where the class is a guess, since the answer stopped at a parent."""
+        return self.given == self.classes
+
+    def leaves(self, parent: int) -> Ints:
+        count = self.distributions.shape[1]
+        return (members := self.branches[parent - count])[members < count]
+
+    def of_given(self, probabilities: Floats) -> Floats:
+        """(n,) From each label's row of `probabilities`, that of the class as it was given."""
+        own = probabilities[np.arange(len(self)), self.classes]
+        for place in np.flatnonzero(~self.are_exact).tolist():
+            own[place] = probabilities[place, self.leaves(self.given[place])].sum()
+        return own
 
     def class_name(self, index: int) -> str:
         return self.class_names[index] if self.class_names else f"class {index + 1}"

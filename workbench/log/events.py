@@ -26,6 +26,10 @@ def label_event(
     shares = {classes.record(name).number: _checked(share) for name, share in (others or {}).items()}
     if record.number in shares:
         raise WorkbenchError(f"{record.name!r} cannot be its own runner-up. Choose another class.")
+    if classes.has_parents and any(
+        classes.is_within(classes.index(n), classes.index(class_name)) for n in others or ()
+    ):
+        raise WorkbenchError(f"A class under {record.name!r} cannot be its runner-up. Choose another class.")
     if _checked(probability) + sum(shares.values()) > 1 + 1e-6:
         raise WorkbenchError("The probabilities add up to more than 1. Lower the runner-up's.")
     return Event(

@@ -25,8 +25,9 @@ class Basis(IntEnum):
     IN_BULK = 5  # in Review or on a page
     OUTDATED = 6  # older than a class that the item may belong to, or than the item's present content
     IMPORTED = 7
+    BROAD = 8  # it stops at a parent of the one class that is asked about
     # No person's word
-    SUGGESTED = 8
+    SUGGESTED = 9
 
     @property
     def is_evidence(self) -> bool:
@@ -51,10 +52,13 @@ def basis_of(
     if edited_at and answer.time < edited_at:
         return Basis.OUTDATED
     if answer.given is not Given.SINGLY:
-        return _BY_MANNER[answer.given]
-    if answer.kind is Kind.RULING:
-        return Basis.RULING
-    return Basis.BLIND if answer.prediction_visible is False else Basis.GUESS_SEEN
+        basis = _BY_MANNER[answer.given]
+    elif answer.kind is Kind.RULING:
+        basis = Basis.RULING
+    else:
+        basis = Basis.BLIND if answer.prediction_visible is False else Basis.GUESS_SEEN
+    is_broad = about is not None and basis.is_evidence and classes.stops_above(answer, about)
+    return Basis.BROAD if is_broad else basis
 
 
 def support(
@@ -81,6 +85,9 @@ def support(
     if not best.is_evidence:
         return (ruled, [ruling]) if ruling else (best, leading(answers.values(), classes))
     evidence = [answers[who] for who, basis in bases.items() if basis.is_evidence]
+    if classes.has_parents:
+        exact = classes.most_exact(classes.index_of[each.class_number or 0] for each in evidence)
+        evidence = [each for each in evidence if classes.given(each) in exact]
     # Anyone who looked at the item can dispute it, if their answer rules that class out.
     in_question = {
         index

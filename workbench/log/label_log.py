@@ -147,7 +147,10 @@ class LabelLog:
         return next(reversed(self._redoable[annotator]), None)
 
     def classes_named(self, answers: Iterable[Event]) -> set[int]:
-        return {given for answer in answers if (given := self.classes.given(answer)) is not None}
+        """Without the parents of others among them, which are no rival answers."""
+        return self.classes.most_exact(
+            given for given in map(self.classes.given, answers) if given is not None
+        )
 
     def _file(self, event: Event) -> None:
         if event.kind is not Kind.MERGE and not (event.target and self.is_merge(event.target)):

@@ -12,6 +12,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.reasons import BY_COIN, DRAWN, Reason
 from workbench.learning.answers import FirstAnswers, Reply
 from workbench.learning.training_set import TrainingSet
+from workbench.log.classes import ClassList
 from workbench.log.evidence import WEAKEST_EVIDENCE, Basis, basis_of, support
 from workbench.log.first_answers import first_draw, first_reply, was_asked
 from workbench.log.label_log import LabelLog, Status
@@ -152,7 +153,7 @@ class Tally:
     replies: Replies
     _taught: _Taught
     _first: _FirstReplies
-    _class_names: tuple[str, ...]
+    _classes: ClassList
     _events: tuple[int, Event | None]  # how many it has taken in, and the last
 
     @classmethod
@@ -194,15 +195,17 @@ class Tally:
             earlier.replies + replied if earlier else replied,
             table(_Taught, _taught, earlier._taught if earlier else None),
             table(_FirstReplies, _first_reply, earlier._first if earlier else None),
-            tuple(log.classes.names),
+            log.classes,
             (len(log.events), log.events[-1] if log.events else None),
         )
 
     @cached_property
     def depends_on_class(self) -> bool:
-        """Whether more may be evidence about one class than about all."""
+        """Whether the evidence about one class may differ from that about all."""
         return bool(
-            (self.labels.bases == Basis.DISPUTED).any() or (self.replies.bases == Basis.OUTDATED).any()
+            self._classes.are_parents(self.replies.classes).any()
+            or (self.labels.bases == Basis.DISPUTED).any()
+            or (self.replies.bases == Basis.OUTDATED).any()
         )
 
     @cached_property
@@ -219,9 +222,10 @@ class Tally:
             first.chances,
             first.had_label,
         )
-        distributions = taught.distributions.reshape(-1, len(self._class_names))
+        distributions = taught.distributions.reshape(-1, len(self._classes))
         columns = taught.classes, distributions, taught.sampling_probabilities, taught.checks
-        return TrainingSet(taught.rows, *columns, taught.are_judged, history, self._class_names)
+        names, branches = tuple(self._classes.names), self._classes.branches
+        return TrainingSet(taught.rows, *columns, taught.are_judged, history, names, branches=branches)
 
 
 _Entry = tuple[Any, ...] | None
@@ -296,6 +300,8 @@ def _first_reply(log: LabelLog, number: int, row: int, edited_at: str | None, _:
         return None
     place, event, reply = first
     given = classes.given(event) if reply is Reply.BLIND else NO_CLASS
+    if classes.has_parents and (given or 0) >= len(classes):
+        reply, given = Reply.BROAD, NO_CLASS
     is_aside = log.item_states[number].status in (Status.SKIPPED, Status.UNUSABLE)
     draw = first_draw(history, undone) if event.reason in DRAWN else (0.0, False)
     return row, place, reply, given, event.reason == Reason.CHECK, is_aside, *draw

@@ -156,7 +156,7 @@ class ProjectState:
         """Of a follow-up, such as "where “decision” is “exclude”"."""
         assert self.leader and self.question.after_class
         classes, index = self.leader.classes, self.condition
-        name = classes.records[self.question.after_class].name if index is None else classes.names[index]
+        name = classes.records[self.question.after_class].name if index is None else classes.title(index)
         return f"where “{self.leader.question.name}” {'has' if classes.takes_several else 'is'} “{name}”"
 
     def scope(self) -> Bools | None:

@@ -34,9 +34,10 @@ def as_record(
 
 
 def joined(record: SuggestionRecord, pool: Pool, classes: ClassList) -> Suggestions:
-    """A merged class's suggestions go to its heir, and those of a removed class are none."""
+    """A merged class's suggestions go to its heir, and those of a removed class or a parent are none."""
     places, size = _places(record, pool), len(record.ids) // 8
     today = np.array([*(classes.index_of.get(number, -1) for number in record.classes), -1], np.int16)
+    today[today >= len(classes)] = -1
     listed = today[np.frombuffer(record.listed, "<i2").reshape(size, -1)[places]]
     listed[(places < 0) | (listed[:, 0] < 0)] = -1
     confidences = np.frombuffer(record.confidences, "<f4").reshape(size, -1)[places]

@@ -71,7 +71,8 @@ class PoolModel(Model):
     def true_accuracy(self, key: Ints) -> float | None:
         """Against an answer key (a class for each pool row, or -1), on the items without a label."""
         places = self.unlabeled_sample(_TRUE_ACCURACY_SAMPLE)
-        places = places[key[self.features.rows[places]] >= 0]
+        known = key[self.features.rows[places]]
+        places = places[(known >= 0) & (known < self.request.class_count)]
         if not len(places):
             return None
         predicted = self.outcomes.likeliest(self.probabilities(self.features.matrix[places], rows=places))

@@ -122,7 +122,7 @@ class Workspace(ProjectState):
     def record(self, entries: Sequence[tuple[int, Event]]) -> None:
         """Log events about rows of the pool, as one action. It is on disk on return, or nowhere."""
         stamp, is_bulk = self._action or self.stamp(), len(entries) > 1
-        offered = frozenset(self.classes.index_of)  # before any that another program has just added
+        offered = self.classes.offered  # before any that another program has just added
         with self.writing():
             pool, first_number = self.pool, max(self.items, default=0) + 1
             unknown = dict.fromkeys(row for row, _ in entries if row not in self._number_at)
@@ -173,7 +173,7 @@ class Workspace(ProjectState):
         return self._reverse(Kind.REDO, self.next_redo)
 
     def set_classes(self, classes: ClassList) -> None:
-        edited = self.classes.records
+        edited, classes = self.classes.records, classes.succeeding(self.classes, self.stamp().time)
         with self.writing():
             if self.classes.records != edited:
                 raise WorkbenchError(

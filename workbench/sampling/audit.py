@@ -13,8 +13,6 @@ from workbench.project.state import ProjectState
 from workbench.sampling.draws import Draws, replay
 from workbench.sampling.rounds import Round
 
-_NONE_FROZEN = 255  # in place of a class
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Audit:
@@ -68,10 +66,12 @@ def freeze_classes(
 ) -> Round:
     """`guesses` holds the model's class for each row, or NO_CLASS. A label takes its place."""
     labels = state.labels()
-    classes = np.where(guesses == NO_CLASS, _NONE_FROZEN, guesses).astype(np.uint8)
+    kind = np.min_scalar_type(len(state.classes.entries))
+    none = np.iinfo(kind).max  # in place of a class
+    classes = np.where(guesses == NO_CLASS, none, guesses).astype(kind)
     sure = np.where(guesses == NO_CLASS, 0, np.maximum(np.round(255 * sureness), 1)).astype(np.uint8)
     given = labels[labels.classes != NO_CLASS]
-    classes[given.rows] = np.where(given.classes >= 0, given.classes, _NONE_FROZEN)
+    classes[given.rows] = np.where(given.classes >= 0, given.classes, none)
     sure[given.rows] = 0  # which says that the class is not the model's
     return Round.new(state, goal, drawable, {"classes": classes, "sure": sure}, details)
 

@@ -9,7 +9,7 @@ from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Share
 from workbench.inference.guesses import Guesses
-from workbench.inference.shares import shares_from
+from workbench.inference.shares import rolled_up, shares_from, within_counts
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample, precisions, weighted_sums
 from workbench.log.tally import UNUSABLE
 from workbench.project.state import ProjectState
@@ -42,10 +42,10 @@ class Census:
     """Where a count aims at groups, these are its *strata*: each is estimated from its own draws alone."""
 
     def __init__(self, state: ProjectState) -> None:
-        self.names, self.size = state.classes.names, len(state.pool)
+        self.classes, self.names, self.size = state.classes, state.classes.titles, len(state.pool)
         labels, count = state.labels(), len(self.names)
         self.known = labels[labels.are_evidence]
-        # Each row's column in a `Sample`: its class, unusable, or without evidence.
+        # Each row's column in a `Sample`: its class, which may be a parent, unusable, or without evidence.
         self.columns = np.full(self.size, count + 1, np.int16)
         self.columns[self.known.rows] = np.where(self.known.classes == UNUSABLE, count, self.known.classes)
         self.draws = all_draws(state)
@@ -81,11 +81,17 @@ class Census:
         return bool((self.known.probabilities < 1).any())
 
     def shares(self) -> dict[str, Share]:
-        return dict(zip(self.names, self._shares, strict=True))
+        return self._shares
+
+    def shares_in(self, sample: Sample, bounds: tuple[Ints, Ints] | None = None) -> dict[str, Share]:
+        """Each parent stands before its classes, and includes them. `bounds` are for `within_counts`."""
+        found = shares_from(sample)
+        found = rolled_up(within_counts(found, *bounds) if bounds else found, sample, self.classes.branches)
+        return {self.names[index]: found[index] for index in self.classes.outline}
 
     @cached_property
-    def _shares(self) -> list[Share]:
-        return shares_from(self.sample)
+    def _shares(self) -> dict[str, Share]:
+        return self.shares_in(self.sample)
 
     @cached_property
     def sample(self) -> Sample:
@@ -127,10 +133,15 @@ class Census:
 
     def _take_probabilities(self, state: ProjectState) -> None:
         named = self.known[self.known.classes >= 0]
-        labels = (
-            state.state_at(row).soft_label for row in named.answered_rows[np.argsort(named.rows)].tolist()
-        )
-        self._stated = np.array([label.distribution for label in labels if label])
+        named, count = named[np.argsort(named.rows)], len(self.classes)
+        labels = (state.state_at(row).soft_label for row in named.answered_rows.tolist())
+        self._stated = stated = np.zeros((len(named), len(self.names)))
+        stated[:, :count] = np.reshape([label.distribution for label in labels if label], (-1, count))
+        for place in np.flatnonzero(
+            named.classes >= count
+        ).tolist():  # nobody has divided it among the leaves
+            leaves = self.classes.leaves(parent := named.classes[place])
+            stated[place, parent], stated[place, leaves] = stated[place, leaves].sum(), 0
 
     # The sample
 
@@ -152,9 +163,10 @@ class Census:
             own = np.concatenate([places[at] for at in says])
             say = np.repeat(list(says.values()), [len(places[at]) for at in says])
             if guesser and (guesses := guesser.guesses if self._stated is None else guesser.stated_guesses):
-                guessed += self._guessed(guesser, guesses, units, count, masses)
-                guessed -= guesses.sums(closed, units[closed], count, taken)
-                errors[own, :UNUSABLE_COLUMN] -= guesses.sums(drawn[own], np.arange(len(own)), len(own), say)
+                leaves = slice(guesses.class_count)  # the model never guesses a parent
+                guessed[:, leaves] += self._guessed(guesser, guesses, units, count, masses)
+                guessed[:, leaves] -= guesses.sums(closed, units[closed], count, taken)
+                errors[own, leaves] -= guesses.sums(drawn[own], np.arange(len(own)), len(own), say)
             else:  # any constant will do, since it cancels under equal chances
                 mean = answers[own, :UNUSABLE_COLUMN].sum(axis=0) + 1 / len(self.names)
                 guessed += np.outer(self._open(units, sizes, masses, closed, taken), mean / mean.sum())

@@ -24,9 +24,10 @@ from workbench.inference.guesses import Guesses
 from workbench.project.state import ProjectState
 from workbench.storage.records import FIRST_QUESTION, RoundRecord
 
-Plane = NDArray[np.uint8]  # a byte for each row of the pool
+Plane = NDArray[np.unsignedinteger]  # a byte for each row of the pool, or two where it holds many classes
 STATED = "stated "  # before the names of the planes that guess the stated probabilities
 EMPHASIS = np.round(2 ** (np.arange(256) / 12 + 3)).astype(np.int32)  # the factor that each byte stands for
+_HIGH = ", high byte"  # after the name of a plane that takes two
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -54,6 +55,8 @@ class Round:
         Copies of a project get the same order, so that their draws add up, unless it `is_personal`.
         """
         planes = {"weights": weights.astype(np.uint8), **(planes or {})}
+        wide = [name for name, plane in planes.items() if plane.itemsize > 1]
+        planes |= {name + _HIGH: planes[name] >> 8 for name in wide}
         stream = [state.seed, goal, len(state.rounds), state.annotator * is_personal]
         stream += [state.question.number] * (state.question.number != FIRST_QUESTION)
         order = state.pool.content_order  # so that the round outlasts a re-sorting of the data
@@ -72,7 +75,9 @@ class Round:
                 "seed": xxh3_64_intdigest(json.dumps(stream).encode()),
                 "planes": list(planes),
             },
-            planes=zlib.compress(b"".join(plane[order].tobytes() for plane in planes.values()), 1),
+            planes=zlib.compress(
+                b"".join(plane[order].astype(np.uint8).tobytes() for plane in planes.values()), 1
+            ),
         )
         made = cls(record, state)
         made.order, made.weight_counts  # noqa: B018 - worked out here, in the worker
@@ -105,7 +110,9 @@ class Round:
             raise WorkbenchError("A stored audit or sample is damaged. Restore a backup.") from error
         by_row = np.empty_like(by_content)
         by_row[:, self._content_order] = by_content
-        return dict(zip(names, by_row, strict=True))
+        planes: dict[str, Plane] = dict(zip(names, by_row, strict=True))
+        wide = (name for name in names if name + _HIGH in names)
+        return planes | {name: planes[name] | planes[name + _HIGH].astype(np.uint16) << 8 for name in wide}
 
     @cached_property
     def weights(self) -> Ints:
@@ -173,7 +180,7 @@ def guess_planes(rank: int, prefix: str = "") -> tuple[str, str]:
 def put_guesses(planes: dict[str, Plane], size: int, rows: Ints, guesses: Guesses, prefix: str = "") -> None:
     for rank, pair in enumerate(zip(guesses.classes, guesses.levels, strict=True)):
         for name, values in zip(guess_planes(rank, prefix), pair, strict=True):
-            planes.setdefault(name, np.zeros(size, np.uint8))[rows] = values
+            planes.setdefault(name, np.zeros(size, values.dtype))[rows] = values
 
 
 def parts_of(rows: Ints, class_count: int) -> list[Ints]:
@@ -183,8 +190,14 @@ def parts_of(rows: Ints, class_count: int) -> list[Ints]:
 
 
 def subject_of(state: ProjectState) -> dict[str, Any]:
-    """What a statement is about. Re-sorting the data or renaming a class changes neither part."""
-    return {"data": state.pool.signature, "classes": sorted(map(list, state.classes.index_of.items()))}
+    """What a statement is about. Re-sorting the data or renaming a class changes neither part.
+
+    Nor does grouping classes under parents, since a round's guesses are all of leaves.
+    """
+    leaves = [
+        [number, index] for number, index in state.classes.index_of.items() if index < len(state.classes)
+    ]
+    return {"data": state.pool.signature, "classes": sorted(leaves)}
 
 
 def rounds_begun(state: ProjectState, goal: str | None = None) -> list[RoundRecord]:

@@ -20,12 +20,13 @@ TOO_EARLY = (
     "Too few items have been drawn at random to tell how good these suggestions are. Answer some more; the "
     'goal "Count the classes" is the quickest way.'
 )
+_MOST_APART = 50  # classes, of which every confusion is listed
 _NAMED = 6  # classes or confusions in a sentence
 
 
 def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy | None:
     """None while too few items have been drawn at random."""
-    suggestions, census, names = state.suggestions_of(source), Census.of(state), state.classes.names
+    suggestions, census, names = state.suggestions_of(source), Census.of(state), state.classes.titles
     count, known = len(names), census.known[census.known.classes >= 0]
     answers = np.bincount(known.classes[suggestions.classes[known.rows] >= 0], minlength=count).tolist()
     if census.is_too_early or not sum(answers):
@@ -33,13 +34,19 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
     sample = census.sample_by(suggestions.classes + 1, count + 1).of_units(np.arange(1, count + 1))
     overall = shares_from(_regrouped(sample, 1 - np.eye(count, dtype=int), 2))[0]
     recalls, confusions = [], []
-    for index, name in enumerate(names):
+    for index, name in enumerate(state.classes.names):
         if (answers[index] < FEWEST_OF_A_CLASS and census.unknown_count) or not answers[index]:
             recalls.append(Recall(name, answers[index]))
             continue
         # Among the items of this class, what the source called them. The others count as unusable.
-        columns = np.where(np.arange(count) == index, np.arange(count)[:, None], count)
-        for called, share in zip(names, shares_from(_regrouped(sample, columns, count)), strict=True):
+        guessed = np.arange(len(state.classes))
+        if count > _MOST_APART:  # the classes that it was never seen to be taken for share a last column
+            guessed = np.union1d(suggestions.classes[known.rows[known.classes == index]], [-1, index])[1:]
+        width = min(len(guessed) + 1, count)
+        places = np.full((count, 2), [width - 1, width])
+        places[guessed, 0] = np.arange(len(guessed))
+        shares = shares_from(_regrouped(sample.of_classes(np.array([index])), places, width))
+        for called, share in zip((names[each] for each in guessed), shares, strict=False):
             figures = share.estimate, share.low, share.high
             if called == name:
                 recalls.append(Recall(name, answers[index], *figures))

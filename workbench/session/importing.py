@@ -177,7 +177,7 @@ def _total(reports: Iterable[ImportReport]) -> ImportReport:
 def _from_subfolders(state: ProjectState, annotator: str) -> tuple[Entries, ImportReport]:
     """Other subfolders, such as "unsorted", hold what is still to be labeled."""
     pool, classes, key = state.pool, state.classes, folder_key(state.pool)
-    named = [[classes.names[index] for index in FolderPath(path).classes(classes)] for path in key.names]
+    named = [list(map(classes.title, FolderPath(path).classes(classes))) for path in key.names]
     if not any(named):
         raise WorkbenchError(f"No subfolder is named after a class ({listing(classes.names)}). Rename them.")
     found = [named[code] for code in key.codes.tolist()]

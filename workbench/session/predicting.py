@@ -20,7 +20,13 @@ from workbench.project.trainer import PoolModel
 def predict_pool(state: ProjectState, model: PoolModel, progress: Progress) -> Prediction:
     items = state.pool.ids.take(model.features.rows)
     distributions, chances = model.predictions(model.features.matrix, progress, np.arange(len(items)))
-    return Prediction(items, list(state.classes.names), distributions, model.outcomes.confidence(chances))
+    return Prediction(
+        items,
+        list(state.classes.names),
+        distributions,
+        model.outcomes.confidence(chances),
+        state.classes.parent_leaves,
+    )
 
 
 def read_other(state: ProjectState, data: Path, progress: Progress) -> Dataset:

@@ -209,7 +209,8 @@ class Session(Workspace):
     def remove_class(self, name: str, set_aside: bool) -> None:
         index = self.classes.index(name)
         given = [*self.log.answers(), *(each.ruling for each in self.log.labeled.values() if each.ruling)]
-        count = self.classes.holds(np.array([self.classes.given(each) for each in given], int), index).sum()
+        answers = np.array([self.classes.given(each) for each in given], int)
+        count = (self.classes.holds(answers, index) if index < len(self.classes) else answers == index).sum()
         if count and not set_aside:
             raise WorkbenchError(
                 f"{name!r} has labels ({count:,}). Merge it into another class, or set its labels aside: "

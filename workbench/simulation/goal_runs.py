@@ -44,7 +44,7 @@ def reach_goal(
             session.planned = planning.plan(session, model, session.planned, progress)
             if (query := session.next_query(model)) is None:
                 raise WorkbenchError(f"The goal cannot be reached. {planning.status(session).text}")
-            session.answer(query, label_event(classes, classes.names[truth[query.row]], sureness[query.row]))
+            session.answer(query, label_event(classes, classes.title(truth[query.row]), sureness[query.row]))
             labels += 1
         judged = verdict(session, truth, sureness, model())
     return {"labels": [labels], "figure": [judged.figure], "holds": list(map(float, judged.holds))}

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from types import NoneType
 
 import numpy as np
@@ -62,13 +63,19 @@ def check_questions(questions: Sequence[QuestionRecord], classes: Mapping[int, s
 def check_classes(classes: Sequence[ClassRecord]) -> None:
     """Of one question."""
     numbers = {record.number for record in classes}
+    try:
+        TopologicalSorter({each.number: [each.parent] for each in classes}).prepare()
+    except CycleError:
+        _require(False, "the tree of classes")
     for record in classes:
         _require(
             0 < record.number <= LARGEST_CLASS_NUMBER
             and all(number in numbers for number in record.split_from or ())
             and all(isinstance(text, str) for text in (record.name, record.guideline, *record.former_names))
             and bool(re.fullmatch(r"#[0-9a-f]{6}", str(record.colour)))
-            and (record.merged_into is None or record.merged_into in numbers),
+            and (record.merged_into is None or record.merged_into in numbers)
+            and (record.parent is None or record.parent in numbers)
+            and isinstance(record.narrowed_at, str),
             f"class {record.number}",
         )
     names = [record.name for record in classes if not record.removed and record.merged_into is None]

@@ -53,6 +53,8 @@ class ClassRecord:
     question: int = FIRST_QUESTION
     # The classes in which its items were put before it existed. None if that may be any.
     split_from: tuple[int, ...] | None = None
+    parent: int | None = None
+    narrowed_at: str = ""  # when a class last left this one; earlier answers may have meant that class
 
 
 class Kind(StrEnum):

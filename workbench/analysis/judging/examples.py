@@ -69,7 +69,7 @@ def nearest_labeled(state: ProjectState, features: "Features", row: int, count: 
 
 def _members(labels: Labels, class_count: int) -> list[Ints]:
     order = np.argsort(labels.classes, kind="stable")
-    return np.split(order, np.searchsorted(labels.classes[order], np.arange(1, class_count)))
+    return np.split(order, np.searchsorted(labels.classes[order], np.arange(1, class_count + 1)))[:-1]
 
 
 def _straying(labels: Labels, features: "Features | None") -> Floats:
@@ -102,6 +102,7 @@ def class_histograms(state: ProjectState, row: int, progress: Progress) -> dict[
     """By the columns' titles, without the item's own label. Values past the ends count in the outer bins."""
     pool, labels, found = state.pool, labels_apart_from(state, [row]), {}
     columns, class_count = shown_columns(pool).beside_id, len(state.classes)
+    labels = labels[labels.classes < class_count]
     for done, column in enumerate(columns):
         progress("Comparing the classes", done, len(columns))
         table = pool.locate(row)[0].table

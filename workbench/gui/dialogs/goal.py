@@ -115,7 +115,7 @@ class GoalDialog(Dialog):
     def __init__(self, parent: QWidget, state: ProjectState, goal: Goal) -> None:
         super().__init__(parent, "Goal", "Set the goal")
         self.goal, self.chooser = goal, GoalChooser(goal)
-        self.chooser.set_classes(state.classes.names)
+        self.chooser.set_classes(state.classes.titles)
         self.chooser.set_groupings(groupings(state))
         self.chooser.set_datasets(state.pool.datasets, state.spec.recipe)
         self.chooser.wanted.activated.connect(self.problem.clear)

@@ -124,7 +124,7 @@ class SuggestionsDialog(Dialog):
         self._pickers: dict[str, QComboBox] = {}
         for line, name in enumerate(shown):
             index = lines[name][1]
-            first = "Choose…" if index is None else f"Found: {classes.names[index]}"
+            first = "Choose…" if index is None else f"Found: {classes.title(index)}"
             entries = [
                 (first, None),
                 *((each, each) for each in classes.names),

@@ -153,7 +153,7 @@ class Inspector(QFrame):
             return
         self._controller.sightings.add_labels([row])
         if own := own_soft_label(state, item_state):
-            self.state.setText(f"Your label: {state.classes.names[own.class_index]}, {own.probability:.0%}")
+            self.state.setText(f"Your label: {state.classes.title(own.class_index)}, {own.probability:.0%}")
         else:
             self.state.setText(_STATES[item_state.status])
         self.team.setText(consensus_words(state, item_state))
@@ -179,11 +179,11 @@ def consensus_words(state: ProjectState, item_state: ItemState) -> str:
     """A label that is not simply this person's own, in words. Otherwise empty."""
     soft_label, people = item_state.soft_label, list(item_state.answers)
     if soft_label and item_state.ruling:
-        ruled = f"{state.classes.names[soft_label.class_index]} {soft_label.probability:.0%}"
+        ruled = f"{state.classes.title(soft_label.class_index)} {soft_label.probability:.0%}"
         return f"Ruled: {ruled}, by {item_state.ruling.annotator}"
     if tied := tied_classes(state, item_state):
         return f"Tie: {', '.join(tied)}"
     if soft_label is None or people == [state.annotator]:
         return ""
     whose = people[0] if len(people) == 1 else f"Consensus of {len(people)}"
-    return f"{whose}: {state.classes.names[soft_label.class_index]} {soft_label.probability:.0%}"
+    return f"{whose}: {state.classes.title(soft_label.class_index)} {soft_label.probability:.0%}"

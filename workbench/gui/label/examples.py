@@ -65,7 +65,7 @@ class Previews:
         )
         words = dataset.text(index) or "    ".join("\xa0".join(cell.split()) for cell in cells)
         summary = shortened(" ".join(words[: 2 * _LONGEST].splitlines()), _LONGEST)
-        record = self._state.classes.active[example.class_index]
+        record = self._state.classes.entries[example.class_index]
         return Preview(row, pool.title(row), record, example.probability, pool.image(row), summary)
 
 

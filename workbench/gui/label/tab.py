@@ -379,5 +379,5 @@ class _Miniature(QWidget):
 
 def _in_brief(event: Event, classes: ClassList) -> str:
     if (index := classes.index_of.get(event.class_number or 0)) is not None:
-        return f"You said {abridged(classes.names[index], 18)}, {event.probability:.0%}"
+        return f"You said {abridged(classes.title(index), 18)}, {event.probability:.0%}"
     return _SET_ASIDE.get(event.kind, "")

@@ -51,7 +51,7 @@ def coloured(
         if is_taught:
             fills = classes[model.predicted_classes(matrix, progress, drawn)]
         fills[:, 3] = 170
-        fills[labeled] = classes[training_set.classes]
+        fills[labeled] = classes[training_set.given]
         tied = labeled[np.isin(model.taught_rows, [each for each in ties if each is not None])]
         fills[tied] = channels(_TIE)
         is_hidden = hidden[model.features.rows[drawn]]
@@ -70,7 +70,7 @@ def coloured(
 def key_entries(colouring: Colouring, state: ProjectState, ramp: np.ndarray) -> list[tuple[str, str, str]]:
     palette = colours()
     if colouring.span is None:
-        entries = [("●", r.colour, abridged(r.name, 40)) for r in state.classes.active]
+        entries = [("●", r.colour, abridged(r.name, 40)) for r in state.classes.entries]
     else:
         suffix = " of the total score" if colouring.is_share else ""
         low, high = (f"{value:.2g}" for value in colouring.span)

@@ -106,7 +106,7 @@ class MapTab(BackgroundTab):
             )
         if self.points is not None and model is not None and model.features is self._mapped:
             measure, ramp, hidden = self.colour_by.currentData(), self._ramp, self.controller.hidden_rows()
-            classes = np.array([channels(record.colour) for record in state.classes.active], np.uint8)
+            classes = np.array([channels(record.colour) for record in state.classes.entries], np.uint8)
             labeled = state.log.labeled.items()
             ties = [state.items[n].position for n, item_state in labeled if tied_classes(state, item_state)]
             self.worker.submit(

@@ -186,7 +186,7 @@ class PagesTab(QWidget):
 
     def _describe(self) -> None:
         state, rows, marks = self._controller.state, self.page_view.rows, self.page_view.marks
-        record = None if marks.class_index is None or not rows else state.classes.active[marks.class_index]
+        record = None if marks.class_index is None or not rows else state.classes.entries[marks.class_index]
         self._swatch.setVisible(record is not None)
         if record:
             self._swatch.setPixmap(swatch(record.colour).pixmap(18, 18))
@@ -256,7 +256,7 @@ class PagesTab(QWidget):
         def answer(mark: int) -> Event:
             if mark == UNUSABLE:
                 return Event(kind=Kind.UNUSABLE)
-            return label_event(classes, classes.names[mark], probability)
+            return label_event(classes, classes.title(mark), probability)
 
         seen = page_view.seen()
         rest = [row for row in seen if row not in marks.picked]

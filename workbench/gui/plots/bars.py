@@ -70,7 +70,7 @@ class SharesPlot(PlotPanel):
     def show_shares(
         self, groups: Groups, classes: ClassList, by: str | None = None, of: str = "class"
     ) -> None:
-        colour_of = {record.name: record.colour for record in classes.active}
+        colour_of = {record.name: record.colour for record in classes.entries}
         self.bars = [
             _Bar(group, name, colour_of[name], share)
             for group, shares in groups.items()

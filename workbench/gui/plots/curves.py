@@ -175,7 +175,11 @@ def _trace(controller: Controller) -> list[TracePoint]:
 
 def _hits(state: ProjectState, class_name: str) -> list[bool]:
     classes = state.classes
-    sought = {number for number, index in classes.index_of.items() if classes.names[index] == class_name}
+    sought = {
+        number
+        for number, index in classes.index_of.items()
+        if classes.is_within(index, classes.index(class_name))
+    }
     return [event.class_number in sought for event in state.log.queries if event.class_number is not None]
 
 
@@ -189,6 +193,7 @@ def _described(accuracy: Accuracy) -> str:
         "skipped": accuracy.skipped,
         "unusable": accuracy.unusable,
         "not blind": accuracy.guess_visible,
+        "only a parent": accuracy.broad,
     }
     others = "".join(f", {count:,} {kind}" for kind, count in missing.items() if count)
     return f"{accuracy_words(accuracy)}, {accuracy.checks:,} checks{others}"

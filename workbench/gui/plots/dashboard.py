@@ -174,7 +174,12 @@ class Dashboard(QWidget):
     def _draw_labels_given(self) -> None:
         state = self._controller.state
         tally = Counter(state.fit_request().training_set.classes.tolist())
-        self.counts.show_counts([(record, tally[index]) for index, record in enumerate(state.classes.active)])
+        listed = (
+            (state.classes.entries[index], state.classes.members(index)) for index in state.classes.outline
+        )
+        self.counts.show_counts(
+            [(record, sum(tally[each] for each in members.tolist())) for record, members in listed]
+        )
         lacking = [record.name for record, count in self.counts.counts if not count]
         self._lacking.setText(f"None yet: {listing(lacking, 3)}" if lacking and tally else "")
         self.how_chosen.setText(self._how_chosen())

@@ -29,6 +29,7 @@ _REMEDIES = {
     "disputed": ("Rule on {}…", "disputed item"),
     "skipped": ("Answer {}…", "skipped item"),
     "guess seen": ("Rule on {} afresh…", "item"),
+    "broad": ("Look again at {}…", "item"),
 }
 _STEPS = 1000
 _WELL_ABOVE = 1.5  # times the forecast: a pessimistic one that is so high makes it a range

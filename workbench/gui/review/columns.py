@@ -63,7 +63,7 @@ def data_columns(pool: Pool) -> list[ListColumn]:
 
 def item_cells(state: ProjectState, table: ReviewTable | None, row: int, is_hidden: bool) -> list[str]:
     """The label comes from the log, so that it shows at once; the model's side may lag."""
-    cells, item_state, names = [""] * len(Cell), state.state_at(row), state.classes.names
+    cells, item_state, names = [""] * len(Cell), state.state_at(row), state.classes.titles
     cells[Cell.ITEM] = state.pool.title(row) if state.pool.has_own_ids else state.pool.ids[row]
     if item_state.status not in (Status.OPEN, Status.LABELED):
         cells[Cell.LABEL] = f"({item_state.status})"
@@ -181,7 +181,7 @@ def paint_captions(
         box.setHeight(line.height())
     chance = cells[Cell.CONFIDENCE]
     if cells[Cell.CHANCE] and watched is not None:
-        guess, chance = classes.names[watched], cells[Cell.CHANCE]
+        guess, chance = classes.titles[watched], cells[Cell.CHANCE]
     if guess:
         after_swatch(painter, line.translated(0, box.height()), classes.record(guess).colour, is_guess=True)
         below = QRect(box.left() + SWATCH, box.bottom() + 1, box.width() - SWATCH, caption_height)

@@ -141,7 +141,7 @@ class Filters(QObject):
             given = None if (heir := _heir(index, before, now)) is None else whose * len(now) + heir
         if sort.startswith(BY_CLASS):
             heir = _heir(before.index(sort.removeprefix(BY_CLASS)), before, now)
-            sort = "order" if heir is None else BY_CLASS + now.names[heir]
+            sort = "order" if heir is None else BY_CLASS + now.titles[heir]
         is_same_sort = sort == self.sort.currentData()
         self._list_classes(given, None if predicted is None else _heir(predicted, before, now))
         self._list_sorts(sort)
@@ -178,7 +178,7 @@ class Filters(QObject):
         self.changed.emit()
 
     def _list_classes(self, given: int | None, predicted: int | None) -> None:
-        names = [abridged(name, 20) for name in self.classes.names]
+        names = [abridged(name, 20) for name in self.classes.titles]
         whose = ("Yours: ", "Consensus: ") if self.is_team else ("",)
         titles = (prefix + name for prefix in whose for name in names)
         refill(self.given, [("Any label", None), *((title, i) for i, title in enumerate(titles))], given)
@@ -186,7 +186,7 @@ class Filters(QObject):
         refill(self.predicted, [("Any prediction", None), *guesses], predicted)
 
     def _list_sorts(self, current: str) -> None:
-        chances = [(f"By chance of {abridged(name, 16)}", BY_CLASS + name) for name in self.classes.names]
+        chances = [(f"By chance of {abridged(name, 16)}", BY_CLASS + name) for name in self.classes.titles]
         sortable = [each for each in self._columns if each.sort]
         columns = [
             (f"By {abridged(each.title, 24)}", each.sort)

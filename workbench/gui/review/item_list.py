@@ -157,7 +157,7 @@ class ColumnLayout:
         state = self._controller.state
         rows = np.linspace(0, len(state.pool) - 1, _MEASURED_ROWS).astype(int).tolist()
         if column.source in (Cell.LABEL, Cell.PREDICTED):
-            width = min(widest(metrics, state.classes.names) + SWATCH, 220)
+            width = min(widest(metrics, state.classes.titles) + SWATCH, 220)
         elif column.source is Cell.ITEM:
             width = min(widest(metrics, [item_cells(state, None, row, True)[Cell.ITEM] for row in rows]), 220)
         elif isinstance(column.source, Cell):
@@ -279,7 +279,7 @@ class ItemList(QTableView):
         self._is_arranging = False
         height = metrics.height() + 12
         if self.is_grid:
-            lines = caption_lines(state.classes.names, self.font(), self.tile_side - 12)
+            lines = caption_lines(state.classes.titles, self.font(), self.tile_side - 12)
             self._caption_height = lines * metrics.height()
             height = self.tile_side + 2 * self._caption_height
         self.verticalHeader().setDefaultSectionSize(height)

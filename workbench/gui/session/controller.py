@@ -314,6 +314,7 @@ class Controller(QObject):
         new_classes = session.classes.records != self._classes.records
         new_settings = session.settings != self._settings
         afresh |= new_settings or session.classes.index_of != self._classes.index_of
+        afresh |= session.classes.parent_of != self._classes.parent_of
         self._settings = session.settings
         if new_classes:
             self._classes = session.classes

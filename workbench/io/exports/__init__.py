@@ -8,6 +8,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.files import replacing
 from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Prediction
+from workbench.goals.base import on_parents
 from workbench.io.exports import images, label_studio
 from workbench.io.exports.formats import FORMATS, SHEET_WRITERS, check_ending, fitted_plan, format_for
 from workbench.io.exports.label_sheets import prediction_sheet
@@ -32,6 +33,10 @@ _PREDICTION_FORMATS = ("csv", "xlsx", "jsonl", "parquet", "numpy")
 _WITHOUT_SUGGESTIONS = (
     "For other data the model has no suggestions to go by, so it may be less accurate there than on this "
     "project's items. The dataset card gives its accuracy without them."
+)
+_OF_PARENTS = (
+    "Their class is that parent, whose probability is divided evenly among the classes under it. Where "
+    "classes are numbered, theirs is -1."
 )
 _NO_LABELS = "The model has no labels to predict from. Label some items first."
 
@@ -84,6 +89,8 @@ def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | No
         return f"{contents_in_words(PortableModel.load(out))} {unchecked}".strip()
     job, options = Export(state, plan, None), FORMATS[plan.format].offers(state)
     said: list[str | None] = [unchecked * plan.wants_predictions, _gone_in_words(state, plan)]
+    if "whole_pool" in options and plan.format != "folders" and state.linked_pool:
+        said += on_parents(state, _OF_PARENTS)
     if job.split:
         said.append(job.split.in_words(plan.wants_predictions))
     if plan.with_table and (left_out := ", ".join(state.spec.left_out)):

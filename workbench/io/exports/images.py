@@ -98,7 +98,7 @@ def withheld_in_words(job: Export) -> str | None:
 
 
 def _records(job: Export) -> list[dict]:
-    state, items, names = job.state, ExportedItems(job), job.state.classes.names
+    state, items, names = job.state, ExportedItems(job), job.state.classes.titles
     rows, numbers = items.rows[: job.limit], items.numbers[: job.limit]
     final_of, predicted = final_classes(state, None), None
     if job.model is not None and job.plan.whole_pool:

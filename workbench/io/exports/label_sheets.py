@@ -154,7 +154,9 @@ class ExportedItems:
         }
         if label := labeled.soft_label:
             stated = [rounded(share) for share in label.distribution.tolist()]
-            record |= _label(names, names[label.class_index], rounded(label.probability), stated)
+            record |= _label(
+                names, state.classes.title(label.class_index), rounded(label.probability), stated
+            )
             record["fractional_score"] = stated[-1]
         if origin := item_state.origin:
             answers = item_state.deciding
@@ -205,7 +207,7 @@ class ExportedItems:
         }
         columns |= {
             "confidence": numbers(final.confidence),
-            "class": pa.array(names, TEXT).take(pa.array(final.classes, mask=none)),
+            "class": pa.array(self._job.state.classes.titles, TEXT).take(pa.array(final.classes, mask=none)),
             "probability": numbers(final.probabilities),
             "source": pa.array(SOURCES, TEXT).take(pa.array(final.sources, mask=none)),
         }
@@ -314,6 +316,14 @@ def count_sheet(job: Export) -> Sheet:
     if Census.of(state).has_probabilities:
         means = parts(shares(state, "probability"), "probability")
         rows, types = [row + ends(mean[-1]) for row, mean in zip(rows, means, strict=True)], _COUNTS | _MEANS
+    if (classes := state.classes).has_parents:
+        for row, (*_, name, share) in zip(rows, parts(whole, "class"), strict=True):
+            row += [
+                classes.parent_name(classes.index(name)),
+                round(share.stops_here, 6),
+                round(share.stops_above, 6),
+            ]
+        types = types | {"parent": TEXT, "share_stopping_here": NUMBER, "share_stopping_above": NUMBER}
     return Sheet.of([dict(zip(types, row, strict=True)) for row in rows], types, legend.OF_COUNTS)
 
 

@@ -58,7 +58,7 @@ def _write_configuration(job: Export, path: Path) -> None:
         ElementTree.SubElement(view, tag, name=key, value=f"${key}")
     target = next(iter(shown))
     choices = ElementTree.SubElement(view, "Choices", name="class", toName=target, choice="single")
-    for name in job.state.classes.names:
+    for name in job.state.classes.titles:
         ElementTree.SubElement(choices, "Choice", value=name)
     ElementTree.SubElement(view, "Header", value="Probability that this class is right")
     ElementTree.SubElement(view, "Number", name="probability", toName=target, min="0", max="1", step="0.01")
@@ -92,7 +92,7 @@ def _write_tasks(job: Export, path: Path, folder: str | None) -> int:
 
 def task_sheet(job: Export) -> Sheet:
     """The gist of each task, for a preview."""
-    items, names = ExportedItems(job), job.state.classes.names
+    items, names = ExportedItems(job), job.state.classes.titles
 
     def gist(record: dict[str, Any]) -> dict[str, str]:
         answers = ((a, job.state.log.classes.soft_label_of(a)) for a in record["events"])
@@ -126,7 +126,7 @@ def _shown(pool: Pool) -> dict[str, str]:
 def _task(
     job: Export, row: int, record: dict[str, Any], cells: dict[str, str], folder: str | None
 ) -> dict[str, Any]:
-    pool, log, names = job.state.pool, job.state.log, job.state.classes.names
+    pool, log, names = job.state.pool, job.state.log, job.state.classes.titles
     shown, roles = _shown(pool), pool.shown_columns
     own = None if row == GONE else pool.own_text(row)
     texts = (cell for name, cell in cells.items() if roles[name] is Role.TEXT and cell)
@@ -140,7 +140,9 @@ def _task(
     for answer in record["events"]:
         soft_label = log.classes.soft_label_of(answer)
         result = _result(target, names[soft_label.class_index], soft_label.probability)
-        distribution = dict(zip(names, map(rounded, soft_label.distribution.tolist()), strict=True))
+        distribution = dict(
+            zip(log.classes.names, map(rounded, soft_label.distribution.tolist()), strict=True)
+        )
         # Label Studio refuses a `completed_by` that is not one of its own accounts.
         result[0]["meta"] = {
             "annotator": job.name_of(answer.annotator),

@@ -66,6 +66,10 @@ OF_COUNTS = {
     "count_low": "The lower end of the count's 95% interval.",
     "count_high": "The upper end of the count's 95% interval.",
     "items": "The number of items that the share is of.",
+    "parent": "The class that this one is under. A parent's figures include those of its classes.",
+    "share_stopping_here": "Of a parent's share, the part whose answers name none of the classes under it.",
+    "share_stopping_above": "The share of the items whose answers stop at a parent of this class. They are "
+    "not in its share, though any of them may be of it.",
     "mean_probability": "Not a share of the items: the estimated mean of the probability that the person "
     "would state for this class.",
     "mean_probability_low": "The lower end of the mean probability's 95% interval.",

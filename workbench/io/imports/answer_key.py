@@ -28,7 +28,7 @@ class FolderPath(str):
     """The folders above an image, any of which may be named after its class."""
 
     def classes(self, classes: ClassList) -> set[int]:
-        return {index for name in self.split("/") if (index := classes.find(name)) is not None}
+        return classes.most_exact(i for i in map(classes.find, self.split("/")) if i is not None)
 
 
 @dataclass(frozen=True, eq=False)

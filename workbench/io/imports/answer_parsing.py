@@ -76,7 +76,7 @@ class Answers:
         for name, column in fields.shares.items():
             ticks = None if fields.label or len(fields.shares) < len(classes) else ticks_in(table, column)
             shares = probabilities_in(table, column, self._faults) if ticks is None else ticks
-            self._shares[:, classes.index(name)] = shares
+            self._shares[:, classes.leaf(name)] = shares
         self._said = self._named_classes() if fields.label else self._likeliest_classes()
         self._said[list(self._faults)] = _NO_LABEL
         self._stated = self._probabilities()
@@ -206,7 +206,7 @@ class Answers:
         if self.fields.votes:
             counts = np.zeros((table.row_count, len(classes)))
             for name, column in self.fields.votes.items():
-                counts[:, classes.index(name)] += votes_in(table, column, self._faults)
+                counts[:, classes.leaf(name)] += votes_in(table, column, self._faults)
             self._shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
         else:
             blank, rest = np.isnan(self._shares), 1 - np.nansum(self._shares, axis=1, keepdims=True)
@@ -232,9 +232,11 @@ class Answers:
         if column and about and (about != ITS_LABEL or classes.find(about) is not None):
             self.probability_of = classes.record(about).name
             self._shares = np.full((len(said), len(classes)), np.nan)
-            self._shares[:, classes.index(about)], values = values, np.full(len(said), np.nan)
+            self._shares[:, classes.leaf(about)], values = values, np.full(len(said), np.nan)
         if len(self._shares):
-            own = self._shares[np.arange(len(said)), said]
+            own = self._shares[np.arange(len(said)), said.clip(max=len(classes) - 1)]
+            for parent in np.unique(said[said >= len(classes)]):
+                own[said == parent] = classes.summed(self._shares[said == parent], parent).round(9)
             rest = np.where(np.isnan(self._shares).all(axis=1), np.nan, 1 - np.nansum(self._shares, axis=1))
             values = np.where(np.isnan(values), np.where(np.isnan(own), rest.round(12).clip(0), own), values)
         if (
@@ -277,10 +279,16 @@ class Answers:
     ) -> Event:
         """`stated` is negative for a blank. Shares that say no more than an even spread are not stored."""
         names, probability = self._classes.names, stated if stated >= 0 else self.usual_probability or 1.0
-        others = {names[place]: share for place, share in enumerate(shares) if place != said and share >= 0}
-        even = len(others) == len(names) - 1 and len(set(others.values())) == 1
+        own = set(self._classes.leaves(said).tolist())
+        others = {
+            names[place]: share for place, share in enumerate(shares) if place not in own and share >= 0
+        }
+        even = len(others) == len(names) - len(own) and len(set(others.values())) == 1
         event = label_event(
-            self._classes, names[said], probability, {} if even else _within(others, 1 - probability)
+            self._classes,
+            self._classes.title(said),
+            probability,
+            {} if even else _within(others, 1 - probability),
         )
         is_standing = stated < 0 and self.usual_probability is not None
         return replace(event, annotator=annotator, kind=kind, is_standing=is_standing)

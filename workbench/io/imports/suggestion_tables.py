@@ -217,12 +217,12 @@ def _read_scores(table: Table, columns: Mapping[str, str], classes: ClassList) -
         )
     are_odds, is_blank = np.nanmin(scores) < 0, np.isnan(scores).all(axis=1, keepdims=True)
     if len(names) == 1:
-        if len(classes) != 2 or (index := classes.find(names[0])) is None:
+        if len(classes) != 2 or (index := classes.find(names[0])) not in (0, 1):
             raise WorkbenchError(
                 "One column of scores will do only for one of two classes. Give one for each."
             )
         shares = expit(scores) if are_odds else probabilities_in(table, columns[names[0]])[:, None]
-        names, shares = [*names, classes.names[1 - index]], np.c_[shares, 1 - shares]
+        names, shares = [*names, classes.names[not index]], np.c_[shares, 1 - shares]
     elif are_odds:
         shares = softmax(np.nan_to_num(scores, nan=-1e9, neginf=-1e9), axis=1) * ~is_blank
     else:

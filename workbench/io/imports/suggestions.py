@@ -160,6 +160,7 @@ def in_our_classes(state: ProjectState, found: Found) -> tuple[Suggestions, Sugg
     if not name:
         raise WorkbenchError("The source needs a name, such as that of the model. Type one.")
     indices, unknown = found.classes(state.classes, found.source.class_names), Counter[str]()
+    indices = [index if (index or 0) < len(state.classes) else None for index in indices]  # no parents
     for theirs, index, count in zip(raw.names, indices, found.counts, strict=True):
         unknown[theirs[0]] += count * (index is None)
     ours = np.array([-1 if index is None else index for index in (*indices, None)], np.int16)[raw.listed]

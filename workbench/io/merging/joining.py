@@ -143,6 +143,12 @@ class Joining:
         before, number = question.classes, question.record.number
         question.classes, classes = join_classes(before, other.classes, copies or before is other.classes)
         question.numbers = classes
+        # Their "bird" may mean a class that is no bird here.
+        named = (other.classes.given(event) for event in other.log.events)
+        if broad := [
+            e.time for e, i in zip(other.log.events, named, strict=True) if (i or 0) >= len(other.classes)
+        ]:
+            question.classes = question.classes.succeeding(other.classes, max(broad), classes)
         # A class that we merged away is part of its heir to someone who never had it.
         unknown = frozenset() if related else frozenset(before.index_of) - set(classes.values())
         offers = {
@@ -166,7 +172,7 @@ class Joining:
             numbers = tuple(map(classes.__getitem__, record.classes))
             question.suggestions.setdefault(record.source, replace(record, classes=numbers, question=number))
 
-        if added := [name for name in question.classes.names if name not in before.names]:
+        if added := [name for name in question.classes.titles if name not in before.titles]:
             self._remarks.append(f"Classes added from {file}: {listing(added)}.")
         labels = [event for event in new if event.kind is Kind.LABEL and event.batch not in other.log.undone]
         if absent := {e.item for e in labels if self._items[e.item or 0].position is None}:

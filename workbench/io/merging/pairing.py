@@ -86,13 +86,12 @@ def _different_data(ours: Workspace, theirs: Workspace, common: int) -> Workbenc
 
 def check_same_classes(ours: ClassList, theirs: ClassList, our_name: str, their_name: str) -> None:
     """For projects made apart: a probability means little when people chose from different lists."""
-    matched = {name: _namesake(ours, theirs.record(name)) for name in theirs.names}
+    matched = {name: _namesake(ours, theirs.record(name)) for name in theirs.titles}
     found = {name: ours.index_of.get(record.number) if record else None for name, record in matched.items()}
     only_theirs = [name for name, index in found.items() if index is None]
+    taken = set(found.values())
     only_ours = [
-        name
-        for index, name in enumerate(ours.names)
-        if index not in found.values() and theirs.find(name) is None
+        name for index, name in enumerate(ours.titles) if index not in taken and theirs.find(name) is None
     ]
     if only_ours or only_theirs:
         sides = ((our_name, only_ours), (their_name, only_theirs))
@@ -105,7 +104,7 @@ def check_same_classes(ours: ClassList, theirs: ClassList, our_name: str, their_
 
 def join_classes(ours: ClassList, theirs: ClassList, copies: bool) -> tuple[ClassList, dict[int, int]]:
     """Our classes with any that only they have, and our number for each of theirs. Our own edits stand."""
-    numbers: dict[int, int] = {}
+    numbers, known = dict[int, int](), set(ours.records)
     # Classes that were merged away come last, when their heirs have numbers.
     for record in sorted(theirs.records.values(), key=lambda record: record.merged_into is not None):
         match = ours.records.get(record.number) if copies else None
@@ -114,7 +113,7 @@ def join_classes(ours: ClassList, theirs: ClassList, copies: bool) -> tuple[Clas
         if match is not None:
             numbers[record.number] = match.number
         elif record.merged_into is not None and record.number in theirs.index_of:
-            numbers[record.number] = numbers[theirs.active[theirs.index_of[record.number]].number]
+            numbers[record.number] = numbers[theirs.entries[theirs.index_of[record.number]].number]
         else:
             ours = ours.adding(record.name)
             made = ours.record(record.name)
@@ -130,7 +129,20 @@ def join_classes(ours: ClassList, theirs: ClassList, copies: bool) -> tuple[Clas
             )
             ours = type(ours)((ours.records | {made.number: made}).values())
             numbers[record.number] = made.number
-    return ours, numbers
+    return _with_their_parents(ours, theirs, numbers, known), numbers
+
+
+def _with_their_parents(
+    ours: ClassList, theirs: ClassList, numbers: dict[int, int], known: set[int]
+) -> ClassList:
+    """Where the class or its parent is new to us, and ours has none. Their notes of narrowing are kept."""
+    changed = []
+    for record in theirs.records.values():
+        own, parent = ours.records[numbers[record.number]], numbers.get(record.parent or 0)
+        if own.parent is None and parent in ours.index_of and not {own.number, parent} <= known:
+            own = replace(own, parent=ours.entries[ours.index_of[parent]].number)
+        changed.append(replace(own, narrowed_at=max(own.narrowed_at, record.narrowed_at)))
+    return ours.replacing(*changed)
 
 
 def _names(record: ClassRecord) -> list[str]:
@@ -141,6 +153,8 @@ def _names(record: ClassRecord) -> list[str]:
 def _namesake(classes: ClassList, record: ClassRecord) -> ClassRecord | None:
     """The class that shares the most recent name with `record`."""
     wanted = _names(record)
+    if (index := classes.find(record.name)) is not None and name_key(classes.titles[index]) == wanted[0]:
+        return classes.entries[index]
     ranked = [
         (wanted.index(name) + age, candidate.number not in classes.index_of, candidate.number)
         for candidate in classes.records.values()

@@ -55,15 +55,15 @@ def distilled(state: ProjectState, model: PoolModel, progress: Progress) -> Port
         given = exact.classifier.probabilities(points, progress).argmax(axis=1)
         same = classifier.probabilities(twins).argmax(axis=1) == given
         share = float(min(same[:-_CHECKS].mean(), same[-_CHECKS:].mean()))
-    return PortableModel(exact.classes, exact.intake, mapping, classifier, Fidelity(share, kept_back))
+    return replace(exact, mapping=mapping, classifier=classifier, fidelity=Fidelity(share, kept_back))
 
 
 def outline(state: ProjectState, model: PoolModel, progress: Progress) -> PortableModel:
     """For a quick preview of what `distilled` will hold. It cannot predict."""
     exact = PortableModel.of(state, model)
     mapping, _ = model.features.veiled(state.pool.datasets, np.arange(1), FEWEST_HOLDERS, progress)
-    return PortableModel(
-        exact.classes, exact.intake, mapping, Classifier(1, 1, NetworkScores(())), Fidelity(0, 0)
+    return replace(
+        exact, mapping=mapping, classifier=Classifier(1, 1, NetworkScores(())), fidelity=Fidelity(0, 0)
     )
 
 

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,7 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_CLASSES, MAX_ITEMS
 from workbench.core.progress import Progress
 from workbench.core.results import Prediction
+from workbench.core.stored import State
 from workbench.data.dataset import Dataset
 from workbench.data.features.inputs import OWN
 from workbench.data.features.pipeline import FeatureMap, UnknownFeatures, language_warnings
@@ -51,6 +53,7 @@ class PortableModel:
     mapping: FeatureMap
     classifier: Classifier
     fidelity: Fidelity | None = None  # None for the project's very model
+    parents: Mapping[str, list[str]] = field(default_factory=dict)  # those of `classes` under each
 
     @classmethod
     def of(cls, state: ProjectState, model: PoolModel) -> Self:
@@ -60,7 +63,11 @@ class PortableModel:
                 "So far the model knows only the suggestions for these items. Label some first."
             )
         return cls(
-            list(state.classes.names), Intake.of(state.pool), model.features.mapping, model.predictor()
+            list(state.classes.names),
+            Intake.of(state.pool),
+            model.features.mapping,
+            model.predictor(),
+            parents=state.classes.parent_leaves,
         )
 
     @classmethod
@@ -76,21 +83,30 @@ class PortableModel:
                 part = stored.part("fidelity")
                 fidelity = Fidelity(part.number("share"), part.whole("of", 0, MAX_ITEMS))
                 part.require("share", 0 <= fidelity.share <= 1)
-            return cls(classes, Intake.restored(stored.part("data")), mapping, classifier, fidelity)
+            listed = stored.parts("parents", MAX_CLASSES) if stored.has("parents") else []
+            parents = {
+                each.names("name", 1)[0]: each.names("classes", MAX_CLASSES)
+                for each in listed
+                if each.names("name", 1)
+            }
+            stored.require("parents", all(each and {*each} <= {*classes} for each in parents.values()))
+            return cls(classes, Intake.restored(stored.part("data")), mapping, classifier, fidelity, parents)
         except UnknownFeatures:
             raise file.too_new(path) from None
         except ValueError as error:
             raise file.damaged(path, f'its entry "{error}" does not fit') from error
 
     def save(self, path: Path) -> None:
-        parts = {"data": self.intake.state(), "features": self.mapping.state()}
+        parts: State = {"data": self.intake.state(), "features": self.mapping.state()}
         parts |= {"fidelity": vars(self.fidelity)} if self.fidelity else {}
+        if self.parents:
+            parts["parents"] = [{"name": [name], "classes": leaves} for name, leaves in self.parents.items()]
         file.write_state({"classes": self.classes, **parts, "classifier": self.classifier.state()}, path)
 
     def prediction(self, dataset: Dataset, embeddings: Path | None, progress: Progress) -> Prediction:
         rows, distributions, chances = self.predictions(dataset, embeddings, progress)
         items = dataset.ids(self.intake.id_column).take(rows).to_pylist()
-        return Prediction(items, list(self.classes), distributions, chances.max(axis=1))
+        return Prediction(items, list(self.classes), distributions, chances.max(axis=1), self.parents)
 
     def predictions(
         self, dataset: Dataset, embeddings: Path | None, progress: Progress
@@ -129,7 +145,7 @@ def holdings(model: PortableModel) -> list[tuple[str, int]]:
     found = {
         "Features of labeled items": max(part.labeled_count for part in parts),
         "Features of items, labeled or not": parts[0].anchor_count,
-        "Class names": len(model.classes),
+        "Class names": len(model.classes) + len(model.parents),
         "Column names": len(intake.columns) + bool(intake.id_column),
         "Columns' " + ("quantiles" if parts[0].has_quantiles else "centres and spreads"): len(encoder.columns)
         if encoder

@@ -10,7 +10,7 @@ from workbench.core.arrays import Floats, Ints
 from workbench.core.stored import Stored
 
 _PRIOR_SPREAD = 0.8  # of the log sharpness
-_RECENT = 1000
+_RECENT, _MOST_CELLS = 1000, 200_000
 _LEAD = 1e-6  # enough to outlast rounding, and single precision
 
 
@@ -25,8 +25,9 @@ def fitted_sharpness(held_out_scores: Floats, classes: Ints, usual: float) -> fl
     It is fitted to whether the top class was the one given. The stated probabilities are not used, so a
     person's over- or under-confidence does not carry over.
     """
-    scores = held_out_scores[-_RECENT:]
-    right = scores.argmax(axis=1) == classes[-_RECENT:]
+    recent = min(_RECENT, _MOST_CELLS // held_out_scores.shape[1])
+    scores = held_out_scores[-recent:]
+    right = scores.argmax(axis=1) == classes[-recent:]
     steps = np.linspace(-3, 3, 61)
     log_posterior = -0.5 * (steps / _PRIOR_SPREAD) ** 2
     for index, step in enumerate(steps):

@@ -21,10 +21,13 @@ from workbench.core.reasons import Reason
 from workbench.core.settings import STRATEGIES
 from workbench.data.features.registry import IMAGE, TEXT
 from workbench.data.tables import Role
+from workbench.goals.base import on_parents
+from workbench.goals.count import NAMED_ONLY
 from workbench.goals.gap import gap_words, probability_gap
 from workbench.goals.registry import goal_of
 from workbench.goals.results import goal_status, shares
 from workbench.io.exports.sheet import Export
+from workbench.log.classes import ClassList
 from workbench.log.label_log import LabelLog, Status
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import methods_paragraph
@@ -184,9 +187,10 @@ def _shares(state: ProjectState) -> list[Section]:
         "interval. It is estimated from the items that were drawn at random, and can differ from the "
         "labels' shares."
     )
+    classes, text = state.classes, " ".join([text, *on_parents(state, NAMED_ONLY)])
     rows = (
         [
-            name,
+            _path(classes, classes.index(name)),
             "{:.1%} ({:.1f}% to {:.1f}%)".format(s.estimate, *s.percent_ends),
             "{:,} ({:,} to {:,})".format(*s.counts),
         ]
@@ -273,18 +277,30 @@ def _settings(state: ProjectState) -> tuple[list[str], ...]:
 
 def _classes(state: ProjectState) -> tuple[list[str], ...]:
     """A tie counts for no class."""
-    stated: list[list[float]] = [[] for _ in state.classes.active]
+    classes = state.classes
+    stated: list[list[float]] = [[] for _ in state.classes.entries]
     for item_state in state.log.labeled.values():
         if (soft_label := item_state.soft_label) and not tied_classes(state, item_state):
             stated[soft_label.class_index].append(soft_label.probability)
     rows = [["Class", "Labels", "Mean probability", "Guideline"]] + [
-        [record.name, f"{len(given):,}", f"{np.mean(given):.0%}" if given else "", record.guideline]
-        for record, given in zip(state.classes.active, stated, strict=True)
+        [
+            _path(classes, at, " (no more exact)"),
+            f"{len(given):,}",
+            f"{np.mean(given):.0%}" if given else "",
+            record.guideline,
+        ]
+        for at in classes.outline
+        for record, given in [(classes.entries[at], stated[at])]
     ]
     if ties := len(state.log.labeled) - sum(map(len, stated)):
         rows.append(["(a tie between classes)", f"{ties:,}", "", ""])
-    guided = any(record.guideline for record in state.classes.active)
+    guided = any(record.guideline for record in classes.entries)
     return tuple(row if guided else row[:-1] for row in rows)
+
+
+def _path(classes: ClassList, index: int, after_parent: str = "") -> str:
+    path = " > ".join(map(classes.title, [*classes.above(index)[::-1], index]))
+    return path + after_parent * (index >= len(classes))
 
 
 def _methods(job: Export) -> str:
@@ -294,6 +310,10 @@ def _methods(job: Export) -> str:
         f"A label is one of the project's {len(state.classes)} classes with a probability that this "
         "class is right; what is left is spread evenly over the other classes, unless they were given "
         "shares of their own.": True,
+        "The classes form a tree. An answer may stop at a parent, whose probability is then divided "
+        "evenly among the classes under it. The model learns from it only that the item is one of those.": (
+            state.classes.has_parents
+        ),
         **_on_items(state),
         **_on_answers(state.log),
         "Where several people answered, the label is the mean of their distributions.": any(
