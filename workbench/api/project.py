@@ -49,8 +49,9 @@ class Project(
         cls,
         path: AnyPath,
         data: AnyPath,
-        classes: Sequence[str],
+        classes: Sequence[str] | AnyPath = (),
         *,
+        codebook: AnyPath | None = None,
         kind: str = "choice",
         goal: GoalChoice = "model",
         strategy: str | None = None,
@@ -70,7 +71,8 @@ class Project(
         """Make the project file `path` and return it, open.
 
         `data` is a table or a folder of images or texts, read with `table` and `images`; `classes` are names.
-        With the `kind` "tags", an item takes any number of them.
+        With the `kind` "tags", an item takes any number of them. A `codebook`, which is a spreadsheet of
+        questions and classes, takes the place of both.
         `goal` is a name that `set_goal` takes, or a dict of that "name" and its options.
         `id_column`, one or several, names the rows. The columns in `ignore` are not shown or learned from,
         and `answer_key` is a column, a file or "subfolders" with known classes. `strategy` chooses the items,
@@ -78,6 +80,8 @@ class Project(
         may lie in `model_folder`; `embeddings`, a .npy file or columns, takes its place. For `download` and
         `progress`, see `open`.
         """
+        if isinstance(classes, PathLike):
+            classes, codebook = (), classes
         plan = creating.plan_project(
             Path(path),
             Path(data),
@@ -90,6 +94,7 @@ class Project(
             answer_key=Path(answer_key) if isinstance(answer_key, PathLike) else answer_key,
             goal=goal_from(goal),
             kind=kind,
+            codebook=None if codebook is None else Path(codebook),
             progress=progress,
         )
         if not names_text_features(features):

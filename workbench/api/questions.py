@@ -1,12 +1,14 @@
 """Several questions about each item."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Self
 
 from workbench.api.base import ProjectBase
+from workbench.core.paths import AnyPath
 from workbench.core.results import NextItem, QuestionInfo
 from workbench.log.questions import LISTS, form_named
-from workbench.session import questions
+from workbench.session import codebooks, questions
 from workbench.session.passes import next_pass
 
 
@@ -24,15 +26,8 @@ class QuestionCalls(ProjectBase):
         """Returns each question's name, kind and guideline, and when it is asked."""
         found = []
         for each in self._now.questions:
-            record, leader, when = each.question, each.leader, None
-            if leader and record.after_class:
-                number = leader.classes.index_of.get(record.after_class)
-                named = (
-                    leader.classes.records[record.after_class]
-                    if number is None
-                    else leader.classes.entries[number]
-                )
-                when = leader.question.name, named.name
+            record = each.question
+            when = (each.leader.question.name, each.condition_name) if each.leader else None
             found.append(
                 QuestionInfo(record.name, str(record.kind), record.guideline, when, record.is_later_stage)
             )
@@ -70,6 +65,22 @@ class QuestionCalls(ProjectBase):
     def remove_question(self, name: str) -> None:
         """Stop asking the question `name`. Its answers come back if it is added again."""
         questions.remove_question(self._now.question_named(name))
+
+    @property
+    def instructions(self) -> str:
+        """The general instructions, which are shown with the guidelines. They can be set."""
+        return self._now.instructions
+
+    @instructions.setter
+    def instructions(self, text: str) -> None:
+        self._now.set_facts({"instructions": str(text or "").strip()})
+
+    def import_codebook(self, path: AnyPath) -> codebooks.CodebookReport:
+        """Add and edit questions, classes and instructions as the spreadsheet `path` says. Returns a report.
+
+        Nothing is removed, and on any fault nothing is changed. The format "codebook" exports such a file.
+        """
+        return codebooks.import_codebook(self._now, Path(path))
 
     def next_item(self) -> NextItem | None:
         """Returns the item that helps the open goals of all questions most, and the questions to answer.

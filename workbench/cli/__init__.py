@@ -21,6 +21,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "inspect": projects.inspect,
     "import": labels.import_labels,
     "suggest": labels.suggest,
+    "codebook": projects.codebook,
     "add": projects.add,
     "relink": projects.relink,
     "export": labels.export,

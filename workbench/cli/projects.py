@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Argument, BadParameter, Option, echo
 
 from workbench.cli import options
 from workbench.cli.terminal import Terminal, opened, print_table
@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 def new(
     project: options.ProjectFile,
     data: options.Data,
-    classes: Annotated[str, Option(metavar="A,B", help="The classes, with commas between them.")],
+    classes: Annotated[
+        str | None, Option(metavar="A,B", help="The classes, with commas between them.")
+    ] = None,
+    codebook: Annotated[
+        Path | None, Option(help="A spreadsheet of questions and classes, in their place.")
+    ] = None,
     strategy: Annotated[str | None, Option(help="auto, fsal, eapc or random.")] = None,
     answer_key: Annotated[
         str | None, Option(help="A column of known classes; for images, 'subfolders' or a table of them.")
@@ -35,6 +40,8 @@ def new(
     from workbench.api.project import Project
     from workbench.goals.registry import GOALS
 
+    if classes is None and codebook is None:
+        raise BadParameter("Give --classes or --codebook.")
     logging.getLogger("workbench.cautions").addHandler(logging.NullHandler())  # they are said below
     with (
         Terminal(download) as terminal,
@@ -42,6 +49,7 @@ def new(
             project,
             data,
             options.listed(classes),
+            codebook=codebook,
             goal=goal or "model",
             strategy=strategy,
             answer_key=answer_key,
@@ -75,6 +83,15 @@ def add(
     with opened(project) as (target, terminal):
         changes = target.undo_add_data() if undo else target.add_data(data, table=table)
         terminal.say(str(changes) + " To take the data back, run add with --undo." * changes.withdrew)
+
+
+def codebook(
+    project: options.ProjectFile,
+    file: Annotated[Path, Argument(metavar="FILE", help="As export --format codebook writes it.")],
+) -> None:
+    """Add and edit questions, classes, parents and guidelines from a spreadsheet."""
+    with opened(project) as (target, terminal):
+        terminal.say(str(target.import_codebook(file)))
 
 
 def relink(project: options.ProjectFile, data: options.Data, *, table: options.ReadingGroup) -> None:

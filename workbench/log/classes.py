@@ -71,6 +71,7 @@ class ClassList:
             for number, index in self.index_of.items()
             for name in (*self.records[number].former_names, self.records[number].name)
         } | {name_key(name): index for index, name in enumerate(self.titles)}
+        self._removed = {name_key(each.name): each for each in self.records.values() if each.removed}
         self._rivals: dict[tuple[int, frozenset[int]], frozenset[int]] = {}
         self._within: dict[frozenset[int], bool] = {}
 
@@ -285,9 +286,8 @@ class ClassList:
     def new_record(self, name: str, number: int, split_from: Iterable[str] | None) -> ClassRecord:
         """Of a class to be added. One that comes back keeps its own number."""
         record = ClassRecord(number, name := str(name).strip(), default_colour(number - 1))
-        for old in self.records.values():
-            if old.removed and name_key(old.name) == name_key(name):
-                record = replace(old, name=name, removed=False, parent=None)
+        if old := self._removed.get(name_key(name)):
+            record = replace(old, name=name, removed=False, parent=None)
         if split_from is None:
             return replace(record, split_from=None)
         sources = (index for each in split_from for index in self.members(self.index(each)))

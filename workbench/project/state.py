@@ -85,6 +85,7 @@ class ProjectState:
     seed = Shared[int]()
     repeat_every = Shared[int]()
     about = Shared[About]()
+    instructions = Shared[str]()  # for all questions
     keywords = Shared[tuple[str, ...]]()
     descriptions = Shared[Mapping[str, str]]()  # by the project's names for the columns
     split = Shared[Split | None]()  # None if the work has never been split
@@ -152,12 +153,17 @@ class ProjectState:
         return self.leader.classes.index_of.get(self.question.after_class or 0) if self.leader else None
 
     @property
-    def condition_words(self) -> str:
-        """Of a follow-up, such as "where “decision” is “exclude”"."""
+    def condition_name(self) -> str:
         assert self.leader and self.question.after_class
         classes, index = self.leader.classes, self.condition
-        name = classes.records[self.question.after_class].name if index is None else classes.title(index)
-        return f"where “{self.leader.question.name}” {'has' if classes.takes_several else 'is'} “{name}”"
+        return classes.records[self.question.after_class].name if index is None else classes.title(index)
+
+    @property
+    def condition_words(self) -> str:
+        """Of a follow-up, such as "where “decision” is “exclude”"."""
+        assert self.leader
+        verb = "has" if self.leader.classes.takes_several else "is"
+        return f"where “{self.leader.question.name}” {verb} “{self.condition_name}”"
 
     def scope(self) -> Bools | None:
         """The rows about which a follow-up is asked. None for a question that is asked about all.

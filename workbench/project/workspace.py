@@ -282,6 +282,7 @@ class Workspace(ProjectState):
             self.name_origins = origins_in(facts) | ({self._typed_name: False} if self._typed_name else {})
             self.awaits_annotator = bool(facts.get("awaits_annotator"))
             self.about = About(**{name: str(words) for name, words in facts.get("about", {}).items()})
+            self.instructions = str(facts.get("instructions", ""))
             self.keywords = tuple(map(str, facts.get("keywords", ())))
             self.descriptions = {name: str(words) for name, words in facts.get("descriptions", {}).items()}
             for each in self.all_questions:

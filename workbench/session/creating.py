@@ -20,12 +20,14 @@ from workbench.data.tables.contents import never_cache
 from workbench.data.tables.suspects import answer_ambiguities
 from workbench.goals.base import Goal
 from workbench.goals.model import TrainModel
+from workbench.io.codebook import read_codebook
 from workbench.io.imports.answer_key import coded_key
 from workbench.items.pool import Pool
 from workbench.items.sources import SUBFOLDERS, DataSource, DataSpec
 from workbench.log.classes import ClassList
 from workbench.log.logins import IS_LOGIN, login_name
 from workbench.log.questions import LISTS, form_named
+from workbench.session.codebooks import Question, questions_with
 from workbench.session.linking import link, open_workspace, read_pool
 from workbench.session.session import Session, goal_facts
 from workbench.storage.records import Form, QuestionRecord
@@ -42,6 +44,8 @@ class ProjectPlan:
     settings: Settings
     goal: Goal = field(default_factory=TrainModel)
     hidden_answers: tuple[Ambiguity, ...] = ()
+    questions: Sequence[Question] = ()  # a codebook's; `classes` are the first one's
+    instructions: str = ""
 
     def with_recipe(self, recipe: Recipe) -> "ProjectPlan":
         if recipe == self.pool.spec.recipe:
@@ -64,11 +68,17 @@ def plan_project(
     value_names: Mapping[str, str] | None = None,
     label_columns: Sequence[str] = (),
     kind: str = Form.CHOICE,
+    codebook: Path | None = None,
     progress: Progress = no_progress,
 ) -> ProjectPlan:
     check_name(path)  # while it is as given: a device has another name in full
     check_free(path := real_path(path))
-    class_list = LISTS[form_named(kind)].named(classes).also_called(value_names or {})
+    if codebook and len(classes):
+        raise WorkbenchError("A codebook has the classes. Give either it or a list of them, not both.")
+    book = read_codebook(codebook) if codebook else None
+    questions = questions_with(book) if book else []
+    class_list = questions[0][1] if questions else LISTS[form_named(kind)].named(classes)
+    class_list = class_list.also_called(value_names or {})
     goal = (goal or TrainModel()).checked(class_list)
     settings = Settings(strategy=(strategy or DEFAULT_STRATEGY).lower())
     pool = read_new_pool(data, options, recipe, id_column, ignore, progress, answer_key)
@@ -86,7 +96,16 @@ def plan_project(
             f"The answer key names none of the classes ({listing(class_list.names)}); it holds "
             f"{listing(sorted(set(key.names) - {''})) or 'nothing'}. Spell the classes as the key does."
         )
-    return ProjectPlan(path, pool, class_list, settings, goal, tuple(ambiguities))
+    return ProjectPlan(
+        path,
+        pool,
+        class_list,
+        settings,
+        goal,
+        tuple(ambiguities),
+        questions,
+        book.instructions if book else "",
+    )
 
 
 def create(
@@ -119,12 +138,16 @@ def _new_store(plan: ProjectPlan, annotator: str | None, seed: int) -> Store:
         "seed": int(seed),
         "repeat_every": 0,
         **goal_facts(plan.goal),
+        **({"instructions": plan.instructions} if plan.instructions else {}),
     }
     store = Store(None)
     with store.transaction():
         store.put_facts(facts)
-        store.put_questions([QuestionRecord(kind=Form.TAGS if plan.classes.takes_several else Form.CHOICE)])
+        first = QuestionRecord(kind=Form.TAGS if plan.classes.takes_several else Form.CHOICE)
+        store.put_questions([record for record, _ in plan.questions] or [first])
         store.put_classes(plan.classes.records.values())
+        for record, classes in plan.questions[1:]:
+            store.put_classes(classes.records.values(), record.number)
         store.put_fingerprints(plan.pool.fingerprints, plan.pool.extras)
     return store
 

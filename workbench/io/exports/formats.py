@@ -9,6 +9,7 @@ from workbench.core.files import replacing
 from workbench.core.limits import TABLE_SUFFIXES
 from workbench.core.progress import Progress
 from workbench.data.tables import Role
+from workbench.io import codebook
 from workbench.io.exports import card, hugging_face, images, label_studio, writers
 from workbench.io.exports.draws import draw_sheet
 from workbench.io.exports.label_sheets import ExportedItems, answer_sheet, count_sheet, joined_sheet
@@ -38,14 +39,18 @@ def _item_sheet(job: Export) -> Sheet:
 
 
 def _write_sheet(job: Export, out: Path) -> int:
-    """The counts can be had as any table, by the ending of the name."""
     chosen, ending = FORMATS[job.plan.format], out.suffix.lower()
-    if job.plan.format != "counts" or ending not in (".xlsx", ".jsonl", ".parquet"):
+    if ending not in chosen.other_tables:
         ending = chosen.suffix
     with replacing(out) as draft:
         sheet = chosen.sheet(job)
         SHEET_WRITERS[ending](sheet, draft, job.progress)
     return sheet.count
+
+
+def _codebook_sheet(job: Export) -> Sheet:
+    types = dict.fromkeys(codebook.MEANINGS, TEXT)
+    return replace(Sheet.of(list(codebook.rows_of(job.state)), types, codebook.MEANINGS), title="codebook")
 
 
 def _model_sheet(job: Export) -> Sheet:
@@ -87,6 +92,7 @@ class Format:
     has_card: bool = False
     needs_images: bool = False
     counted: str = "Rows"  # what the number that an export returns stands for
+    other_tables: tuple[str, ...] = ()  # endings by which the same sheet is written as another kind of table
 
     def suits(self, state: ProjectState) -> bool:
         return not self.needs_images or _has_images(state)
@@ -157,6 +163,7 @@ FORMATS = {
         ".csv",
         (),
         count_sheet,
+        other_tables=(".xlsx", ".jsonl", ".parquet"),
     ),
     "draws": Format(
         "Draws for a statistician",
@@ -165,6 +172,15 @@ FORMATS = {
         ".csv",
         ("with_table",),
         draw_sheet,
+    ),
+    "codebook": Format(
+        "Codebook",
+        "The questions, classes, parents, colours, guidelines and instructions, to edit and import again. "
+        "End the name in .csv for a plain table.",
+        ".xlsx",
+        (),
+        _codebook_sheet,
+        other_tables=(".csv",),
     ),
     "card": Format(
         "Dataset card",
@@ -217,8 +233,7 @@ def format_for(out: Path, name: str | None = None) -> str:
 def check_ending(out: Path, name: str) -> None:
     """Programs go by a file's ending, so one that stands for another format is refused."""
     ending, chosen = out.suffix.lower(), FORMATS[name]
-    fitting = {chosen.suffix, *_OTHER_ENDINGS.get(chosen.suffix, ())}
-    fitting |= {".xlsx", ".jsonl", ".parquet"} if name == "counts" else set()
+    fitting = {chosen.suffix, *chosen.other_tables, *_OTHER_ENDINGS.get(chosen.suffix, ())}
     taken = {*TABLE_SUFFIXES, *_FOREIGN_ENDINGS, *(entry.suffix for entry in FORMATS.values())}
     if chosen.suffix and ending and ending in taken - fitting:
         raise WorkbenchError(

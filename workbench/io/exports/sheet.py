@@ -96,6 +96,7 @@ class Sheet:
     classes: Sequence[str] = ()
     meanings: Mapping[str, str] = field(default_factory=dict)  # of the columns, for a workbook's legend
     id_columns: Sequence[str] = ("id", "task", "duplicate_of")  # which programs join on
+    title: str = "labels"  # in a workbook
 
     @classmethod
     def of(

@@ -115,7 +115,7 @@ def write_xlsx(sheet: Sheet, path: Path, progress: Progress) -> None:
     packed = io.BytesIO()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         workbook = Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        page, legend = workbook.add_worksheet("labels"), workbook.add_worksheet(LEGEND_SHEET)
+        page, legend = workbook.add_worksheet(sheet.title), workbook.add_worksheet(LEGEND_SHEET)
         # As text, so that editing an id such as 007 does not turn it into a number.
         text, heading = workbook.add_format({"num_format": "@"}), workbook.add_format({"bold": True})
         day, moment = (workbook.add_format({"num_format": f"yyyy-mm-dd{c}"}) for c in ("", " hh:mm:ss"))
