@@ -34,6 +34,7 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
             "name": "herring gull",
             "colour": "#112233",
             "guideline": "Pink legs.",
+            "parent": None,
         }
         assert (project.annotator, project.strategy) == ("first", "fsal")
         assert (project.settings["sigma"], project.settings["repeat_every"]) == (0.3, 12)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from workbench.core.arrays import Floats, Ints
 
-Bytes = NDArray[np.unsignedinteger]
+Bytes = NDArray[np.integer]
 _EVEN_PART = 0.55  # of the chances, so that a model that is sure and wrong is found out
 _UNPROVEN = 4  # a model is half believed after this many labels
 _STEP = 5  # coarse probabilities compress better, and guess as well

@@ -24,7 +24,7 @@ from workbench.inference.guesses import Guesses
 from workbench.project.state import ProjectState
 from workbench.storage.records import FIRST_QUESTION, RoundRecord
 
-Plane = NDArray[np.unsignedinteger]  # a byte for each row of the pool, or two where it holds many classes
+Plane = NDArray[np.integer]  # a byte for each row of the pool, or two where it holds many classes
 STATED = "stated "  # before the names of the planes that guess the stated probabilities
 EMPHASIS = np.round(2 ** (np.arange(256) / 12 + 3)).astype(np.int32)  # the factor that each byte stands for
 _HIGH = ", high byte"  # after the name of a plane that takes two

@@ -69,7 +69,7 @@ def nearest_labeled(state: ProjectState, features: "Features", row: int, count: 
 
 def _members(labels: Labels, class_count: int) -> list[Ints]:
     order = np.argsort(labels.classes, kind="stable")
-    return np.split(order, np.searchsorted(labels.classes[order], np.arange(1, class_count + 1)))[:-1]
+    return [*np.split(order, np.searchsorted(labels.classes[order], np.arange(1, class_count + 1)))[:-1]]
 
 
 def _straying(labels: Labels, features: "Features | None") -> Floats:
