@@ -24,7 +24,7 @@ class Driver:
 
     @property
     def item(self):
-        return self.session.pool.ids[self.view.controller.query.row]
+        return self.session.pool.ids[self.view.project.row]
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
@@ -34,12 +34,11 @@ class Driver:
         self.settle()
 
     def settle(self):
-        view, controller = self.view, self.view.controller
+        view, project = self.view, self.view.project
         self.until(
             lambda: (
-                controller.modeling.is_idle
-                and controller.tracker.is_idle
-                and (controller.query or controller.is_finished)
+                all(each.modeling.is_idle and each.tracker.is_idle for each in project.controllers)
+                and (project.current or project.is_finished)
                 and (view.label.dashboard.is_drawn or not view.label.dashboard.isVisible())
                 and view.label.help.is_settled
                 and all(page.is_settled for title, page in view.tabs.items() if title != "Label")

@@ -256,9 +256,9 @@ def test_guesses_seen_before_the_audit_do_not_count_against_it(app, flock, seen_
 
 def test_the_next_draw_is_loaded_ahead(auditing, flock):
     controller, expected = auditing.view.controller, []
-    controller.expecting.connect(expected.append)
+    controller.project.expecting.connect(expected.append)
     auditing.label(flock[1], 1)
-    controller.items_are_slow = True
+    controller.project.items_are_slow = True
     auditing.until(lambda: expected)
     auditing.label(flock[1], 1)
     assert controller.query.row == expected[0]

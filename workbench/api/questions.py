@@ -9,7 +9,7 @@ from workbench.core.paths import AnyPath
 from workbench.core.results import NextItem, QuestionInfo
 from workbench.log.questions import LISTS, form_named
 from workbench.session import codebooks, questions
-from workbench.session.passes import next_pass
+from workbench.session.passes import next_pass, stage_of
 
 
 class QuestionCalls(ProjectBase):
@@ -87,12 +87,8 @@ class QuestionCalls(ProjectBase):
 
         An answer may bring follow-ups, which `questions_left` gives. None when nothing is left.
         """
-        stage = self._now.question.is_later_stage
-        asked = [
-            self._for(each)._planned()
-            for each in self._now.questions
-            if each.question.is_later_stage == stage
-        ]
+        stage = stage_of(self._now)
+        asked = [self._for(each)._planned() for each in self._now.questions if stage_of(each) == stage]
         self._pass = next_pass(asked, lambda session: self._for(session)._model())
         if self._pass is None:
             return None

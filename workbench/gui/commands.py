@@ -294,15 +294,15 @@ def add_note(view: ProjectView) -> None:
             tab.inspector.note.setFocus()
             return
     view.show_tab("Label")
-    session, query = view.controller.session, view.controller.query
-    if query is not None:
-        before = session.state_at(query.row).notes.get(session.annotator, "")
+    session, row = view.controller.session, view.project.row
+    if row is not None:
+        before = session.state_at(row).notes.get(session.annotator, "")
         # What was noted before could give a blind query away, so it is added to unseen.
-        unseen, shown = (before, "") if view.controller.concealed is not None else ("", before)
-        note = ask_text(view, "Note", f"Your note on {session.pool.ids[query.row]}:", shown)
+        unseen, shown = (before, "") if view.project.conceals_item else ("", before)
+        note = ask_text(view, "Note", f"Your note on {session.pool.ids[row]}:", shown)
         if note is not None and note != shown:
             note = f"{unseen} {note}".strip()
-            view.controller.apply([query.row], Event(kind=Kind.NOTE, note=note))
+            view.controller.apply([row], Event(kind=Kind.NOTE, note=note))
 
 
 _SHEETS = "CSV (*.csv);;Excel (*.xlsx)"

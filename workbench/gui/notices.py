@@ -21,7 +21,7 @@ from workbench.gui.common.widgets import (
     tool_button,
 )
 from workbench.gui.common.wording import shortened
-from workbench.gui.session.controller import Controller
+from workbench.gui.session.project_controller import ProjectController
 
 _WHY_HIDDEN = "Guesses and unchecked labels are hidden, since your goal may ask you about those items blind."
 _STILL_HIDDEN = "Guesses and labels stay hidden for the items that your goal will ask about next."
@@ -34,13 +34,13 @@ _COST_OF_SHOWING = (
 class HidingLine(QFrame):
     """Says why the tabs that list items show less while a goal draws some at random."""
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, project: ProjectController) -> None:
         super().__init__()
         having(self, "notice", visible=False)
-        self._controller, self._is_wanted = controller, False
+        self._project, self._is_wanted = project, False
         self.words, self.reveal = Line(), tool_button("Show them…", self._reveal, "compact")
         self.setLayout(row((self.words, 1), self.reveal, margin=(10, 2, 4, 2)))
-        for signal in (controller.changed, controller.asked, controller.hiding_changed):
+        for signal in (project.changed, project.asked, project.chose):
             signal.connect(self._show)
 
     def set_wanted(self, is_wanted: bool) -> None:
@@ -48,14 +48,15 @@ class HidingLine(QFrame):
         self._show()
 
     def _show(self) -> None:
-        controller = self._controller
+        controller = self._project.chosen
         self.setVisible(self._is_wanted and controller.is_hiding_for_goal)
         self.words.setText(_WHY_HIDDEN if controller.hides_all_drawable else _STILL_HIDDEN)
         self.reveal.setVisible(controller.hides_all_drawable)
 
     def _reveal(self) -> None:
         if choose(self, "Show the guesses and labels?", _COST_OF_SHOWING, ["Show them"], wary=True) == 0:
-            self._controller.show_drawable()
+            self._project.chosen.show_drawable()
+            self._show()
 
 
 _LONGEST, _MOST_LINES = 400, 2

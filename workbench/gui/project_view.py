@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from workbench.core.arrays import Ints
+from workbench.core.errors import listing
 from workbench.core.results import Obstacle
 from workbench.data.tables.ambiguities import for_the_window
 from workbench.gui.common.application import TABS
@@ -29,15 +30,16 @@ from workbench.gui.common.wording import counted, shown_keys
 from workbench.gui.common.workers import stop_all
 from workbench.gui.counts_tab import CountsTab
 from workbench.gui.insight_tab import InsightTab
+from workbench.gui.label.steps import ChosenBox
 from workbench.gui.label.tab import LabelTab
 from workbench.gui.map.tab import MapTab
 from workbench.gui.notices import HidingLine, Notices
 from workbench.gui.obstacle_tab import ObstacleTab
 from workbench.gui.pages.supply import Offer
 from workbench.gui.pages.tab import PagesTab
-from workbench.gui.plots.goal_panel import ObstacleButtons
 from workbench.gui.review.tab import ReviewTab
 from workbench.gui.session.controller import Controller
+from workbench.gui.session.project_controller import ProjectController
 from workbench.gui.status_line import StatusLine
 from workbench.gui.team_tab import TeamTab
 from workbench.gui.tour import Tour
@@ -45,6 +47,7 @@ from workbench.log.logins import login_name
 from workbench.session.held_labels import held_count
 from workbench.session.pages import Eligible
 from workbench.session.samples import is_guided
+from workbench.storage.records import Event
 
 _TABS = {"Review": ReviewTab, "Map": MapTab, "Insight": InsightTab, "Counts": CountsTab, "Team": TeamTab}
 _ROOM_FOR_ICONS = 1200  # the width of the screen
@@ -52,16 +55,16 @@ _OBSTACLE = "In the way"  # a tab without a button
 
 
 class ProjectView(QWidget):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, project: ProjectController) -> None:
         super().__init__()
-        self.controller = controller
-        controller.setParent(self)
-        self.notices, self.label, self.status = Notices(), LabelTab(controller), StatusLine(controller)
-        self.tabs: dict[str, Any] = {"Label": self.label}  # the others are built when first shown
-        self._stack = stacked(self.label)
+        self.project, controller = project, project.first
+        project.setParent(self)
+        self.notices, self.label, self.status = Notices(), LabelTab(project), StatusLine(project)
+        self._tabs_of: dict[Controller, dict[str, Any]] = {}  # each is built when it is first shown
+        self._offers: dict[Controller, Offer] = {}
+        self._stack, self.question = stacked(self.label), ChosenBox(project)
         self.tab_buttons = {title: self._tab_button(title) for title in (TABS[0], "Pages", *TABS[1:])}
-        self.offer, self.offer_words = Offer(self, controller), Line(role="offer", alignment=RIGHT)
-        self.offer.changed.connect(self._show_offer)
+        self.offer_words, self._has_offered_stage = Line(role="offer", alignment=RIGHT), False
         hint = shown_keys("A simulated expert labels a copy (Ctrl+D)")
         self._demo = command_button("Watch a demo", "Start or leave the demo", "flat", hint)
         self._demo.hide()
@@ -70,24 +73,25 @@ class ProjectView(QWidget):
         )
         hide_if(controller.is_demo, export, self.tab_buttons["Pages"], self.tab_buttons["Team"])
         self.header = row(*self.tab_buttons.values(), (self.offer_words, 1), spacing=4)
-        self.header.addLayout(row(with_icon(self._demo, "play"), with_icon(export, "export"), spacing=2))
-        self.hiding = HidingLine(controller)
+        tools = self.question, with_icon(self._demo, "play"), with_icon(export, "export")
+        self.header.addLayout(row(*tools, spacing=2))
+        self.hiding = HidingLine(project)
         parts = self.header, self.notices, self.hiding, (self._stack, 1), self.status
         self.content = column(*parts, spacing=5, margin=(8, 0, 8, 1))
         self.setLayout(self.content)
-        self.show_tab("Label")
+        self.tab = "Label"
+        self._show_chosen()
 
         self.label.ending_offers.insertWidget(1, button("Review", partial(self.show_tab, "Review")))
-        for buttons in self.label.findChildren(ObstacleButtons):
-            buttons.chosen.connect(self._show_obstacle)
-        controller.tracker.changed.connect(self._withdraw_goal_failure)
-        controller.refused.connect(self._show_refusal)
-        controller.changed.connect(self._withdraw_outdated)
+        self.label.obstacle_chosen.connect(self._show_obstacle)
+        self._follow(controller)
+        project.added.connect(self._follow)
+        project.chose.connect(self._show_chosen)
+        project.refused.connect(self._show_refusal)
+        project.changed.connect(self._withdraw_outdated)
         self._news_shown = 0
-        controller.changed.connect(self._show_news)
+        project.changed.connect(self._show_news)
         controller.data_changed.connect(self._describe_data)
-        controller.modeling.failed.connect(self._show_failure)
-        controller.modeling.fitted.connect(self._withdraw_failure)
         controller.modeling.download_needed.connect(self._offer_download)
         controller.modeling.language_checked.connect(self._warn_of_language)
         controller.modeling.features_ready.connect(self._describe_features)
@@ -98,22 +102,38 @@ class ProjectView(QWidget):
             words = f"Answers are recorded under the name {annotator}."
             self.notices.post("annotator", words, {"That is not me…": self.command("Who is labeling…")})
 
+    @property
+    def controller(self) -> Controller:
+        """Of the question that the tabs and the commands are about."""
+        return self.project.chosen
+
+    @property
+    def tabs(self) -> dict[str, Any]:
+        return self._tabs_of.setdefault(self.controller, {"Label": self.label})
+
+    @property
+    def offer(self) -> Offer:
+        if self.controller not in self._offers:
+            self._offers[self.controller] = Offer(self, self.controller)
+            self._offers[self.controller].changed.connect(self._show_offer)
+        return self._offers[self.controller]
+
     def command(self, title: str) -> Callable[[], None]:
         return partial(run_command, self, title)
 
     def undo(self) -> None:
-        log = self.controller.session.log
-        batch = self.controller.session.next_undo()
-        self.controller.undo()
-        if not batch or batch not in self.controller.session.log.undone:
+        session = self.project.session
+        batch = session.next_undo()
+        self.project.undo()
+        if not batch or not (logs := [log for log in session.logs if batch in log.undone]):
             return
-        if log.is_merge(batch):
+        if logs[0].is_merge(batch):
             words = "The merge was undone."
         elif self.tab in ("Label", "Pages", _OBSTACLE):
             return  # what was taken back comes on screen again
         else:
-            words = f"Undone: your last change, to {self._items_in(batch)}."
-        self.notices.post("result", words, {"Redo": self.controller.redo})
+            words = f"Undone: your last change, to {self._items_in(logs[0].batches[batch])}."
+        self.notices.post("result", words, {"Redo": self.project.redo})
 
     def add_tab(self, title: str, tab: QWidget) -> None:
         """As the first."""
@@ -133,11 +153,38 @@ class ProjectView(QWidget):
         self._show_offer()
 
     def shut_down(self) -> None:
-        self.controller.suspend()
+        self.project.suspend()
         stop_all(self)
         self.controller.session.close()
         if news := self._fresh_news():
             show_message(self.window(), "The project's file changed", "\n\n".join(news))
+
+    def _follow(self, controller: Controller) -> None:
+        controller.tracker.changed.connect(self._withdraw_goal_failure)
+        controller.tracker.changed.connect(self._offer_later_stage)
+        controller.modeling.failed.connect(self._show_failure)
+        controller.modeling.fitted.connect(self._withdraw_failure)
+
+    def _show_chosen(self) -> None:
+        self.show_tab(self.tab if self.tab in self.tab_buttons or self.tab in self.tabs else "Label")
+        if self.project.is_later_stage:
+            self.notices.withdraw("stage")
+
+    def _offer_later_stage(self) -> None:
+        """Once, when the first stage is done."""
+        project = self.project
+        if self._has_offered_stage or project.is_later_stage or not (later := project.stage(True)):
+            return
+        stated = [each.tracker for each in project.stage(False) if each.tracker.goal.has_statement]
+        if (
+            all(each.is_reached for each in stated)
+            if stated
+            else project.is_finished and not project.is_alone
+        ):
+            self._has_offered_stage = True
+            names = listing([each.state.question.name for each in later], 3)
+            offers = {"Go on to the later stage": partial(project.work_on, later_stage=True)}
+            self.notices.post("stage", f"The first stage is done. The later stage asks: {names}.", offers)
 
     def _tab_button(self, title: str) -> QPushButton:
         made = tool_button(title, partial(self.show_tab, title), "tab", checkable=True)
@@ -156,9 +203,9 @@ class ProjectView(QWidget):
             tab.page_wanted.connect(self.open_lassoed)
         return tab
 
-    def _items_in(self, batch: str) -> str:
+    def _items_in(self, events: list[Event]) -> str:
         state = self.controller.state
-        numbers = {event.item for event in state.log.batches[batch] if event.item is not None}
+        numbers = {event.item for event in events if event.item is not None}
         place = state.items[min(numbers)].position if len(numbers) == 1 else None
         return counted(len(numbers), "item") if place is None else state.pool.title(place)
 
@@ -226,7 +273,7 @@ class ProjectView(QWidget):
         self.notices.withdraw("model")
 
     def _withdraw_goal_failure(self) -> None:
-        if not self.controller.tracker.has_failed:
+        if not any(each.tracker.has_failed for each in self.project.controllers):
             self.notices.withdraw("goal")
 
     def _offer_download(self) -> None:
@@ -264,7 +311,7 @@ class ProjectView(QWidget):
             self.notices.post("held", words, {"Compare old and new…": self.command("Labels held aside…")})
 
     def _describe_features(self) -> None:
-        modeling, ids = self.controller.modeling, self.controller.session.pool.ids
+        modeling, ids = self.project.first.modeling, self.controller.session.pool.ids
         self._demo.setVisible(modeling.key is not None and not self.controller.is_demo)
         if (features := modeling.features) is not None and features.complete and (failed := features.failed):
             listed = (f"{ids[row]}: {why}" for row, why in list(failed.items())[:30])

@@ -18,7 +18,9 @@ from workbench.gui.common.widgets import (
     tool_button,
 )
 from workbench.gui.common.wording import caption, shortened
+from workbench.gui.label.steps import AskedBox
 from workbench.gui.session.controller import Controller
+from workbench.gui.session.project_controller import ProjectController
 
 
 class StrategyBox(QComboBox):
@@ -43,10 +45,11 @@ class StrategyBox(QComboBox):
 
 
 class StatusLine(QWidget):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, project: ProjectController) -> None:
         super().__init__()
-        self._controller, self._is_paused, self._is_saved = controller, False, True
-        self.strategy = StrategyBox(controller)
+        self._project, self._is_paused, self._is_saved = project, False, True
+        self._extractor = project.first.modeling
+        self.strategy, self.asked = StrategyBox(project.first), AskedBox(project)
         self.words, self.extraction = Line(role="muted"), ProgressView()
         self.extraction.setFixedWidth(380)
         self.extraction.words.setProperty("role", "small")
@@ -54,17 +57,22 @@ class StatusLine(QWidget):
         hint = "The name that answers are recorded under"
         self.annotator = command_button("", "Who is labeling…", "flat", hint)
         self.annotator.setAccessibleName("Who is labeling")
-        hide_if(controller.is_demo, self.annotator)
-        parts = (self.strategy, (self.words, 1), self.extraction, self.pause, self.annotator)
+        hide_if(project.is_demo, self.annotator)
+        parts = (self.strategy, self.asked, (self.words, 1), self.extraction, self.pause, self.annotator)
         self.setLayout(row(text("Strategy", "muted"), *parts))
         self.setFixedHeight(self.annotator.sizeHint().height() + 2)
         self._report_extraction(False)
 
-        controller.changed.connect(self._saved)
-        controller.refused.connect(self._not_saved)
+        project.changed.connect(self._saved)
+        project.refused.connect(self._not_saved)
+        project.added.connect(self._follow)
+        project.chose.connect(self._refresh)
+        self._extractor.extracting.connect(self._extracting)
+        self._follow(project.first)
+
+    def _follow(self, controller: Controller) -> None:
         controller.modeling.state_changed.connect(self._refresh)
         controller.tracker.changed.connect(self._refresh)
-        controller.modeling.extracting.connect(self._extracting)
 
     def _saved(self) -> None:
         self._is_saved = True
@@ -75,7 +83,8 @@ class StatusLine(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        controller, modeling, state = self._controller, self._controller.modeling, self._controller.state
+        controller = self._project.chosen
+        modeling, state = controller.modeling, controller.state
         if controller.is_suspended or state.linked_pool is None:
             return
         if modeling.broken:
@@ -97,7 +106,9 @@ class StatusLine(QWidget):
         )
         own = controller.tracker.report.progress if controller.tracker.report else None
         share = f"Your share: {own.answered:,} of {own.assigned:,} · " if own else ""
-        self.words.setText(f"{share}{count:,} of {len(state.pool):,} labeled{aside} · {saved} · {words}")
+        name = f"{state.question.name}: " * (len(self._project.controllers) > 1)
+        size = len(state.pool) if (scope := state.scope()) is None else int(scope.sum())
+        self.words.setText(f"{name}{share}{count:,} of {size:,} labeled{aside} · {saved} · {words}")
         self.annotator.setText(caption(f"Labeling as {shortened(state.annotator, 24)}"))
         if not modeling.is_extracting:
             self._report_extraction(False)
@@ -105,7 +116,7 @@ class StatusLine(QWidget):
     def _extracting(self, task: str, done: int, total: int) -> None:
         self.extraction.report(task, done, total)
         self._is_paused = False
-        self._report_extraction(self._controller.modeling.is_extracting)
+        self._report_extraction(self._extractor.is_extracting)
 
     def _report_extraction(self, is_running: bool) -> None:
         self.extraction.setVisible(is_running)
@@ -115,7 +126,7 @@ class StatusLine(QWidget):
     def _toggle_extraction(self) -> None:
         self._is_paused = not self._is_paused
         if self._is_paused:
-            self._controller.modeling.stop_extracting()
+            self._extractor.stop_extracting()
         else:
-            self._controller.modeling.resume()
+            self._extractor.resume()
         self._report_extraction(not self._is_paused)

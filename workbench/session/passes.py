@@ -14,6 +14,7 @@ from workbench.core.reasons import DRAWN, Reason
 from workbench.goals.pending import Pending
 from workbench.goals.registry import goal_of
 from workbench.learning.choice import Choice
+from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.rounds import Round
 from workbench.session.own_share import audit_waits
@@ -28,6 +29,7 @@ Models = Callable[[Session], PoolModel | None]
 class Pass:
     leader: Session  # the question that chose the item
     query: OpenQuery
+    among: Sequence[Session]  # the questions that may come along
 
     def next_question(self, after: Session | None = None) -> tuple[Session, OpenQuery] | None:
         """The first that is still to be answered, or the first `after` another. Its query is then open."""
@@ -55,10 +57,13 @@ class Pass:
         leader, row = self.leader, self.query.row
         if (scope := question.scope()) is not None and not scope[row]:
             return None
-        if question is leader or row in question.open_queries:
+        if question is leader:
             return question.open_queries.get(row)
-        is_own_stage = question.question.is_later_stage == leader.question.is_later_stage
-        if self.query.is_repeat or not (is_own_stage and _is_due(question, row, self.query.reason)):
+        if question not in self.among or not _follows_own_answer(question, row):
+            return None
+        if row in question.open_queries:
+            return question.open_queries[row]
+        if self.query.is_repeat or not _is_due(question, row, self.query.reason):
             return None
         cursor, goal = question.turn().cursor, goal_of(question)
         choice = Choice(row, Reason.ALONG, cursor=cursor)
@@ -75,7 +80,17 @@ class Pass:
         )
 
 
-def next_pass(questions: Sequence[Session], model: Models) -> Pass | None:
+def stage_of(question: ProjectState) -> bool:
+    """Whether it belongs to the later stage, as the follow-ups of such a question do too."""
+    return question.question.is_later_stage or (question.leader is not None and stage_of(question.leader))
+
+
+def next_pass(
+    questions: Sequence[Session],
+    model: Models,
+    is_reached: Callable[[Session], bool] = lambda each: goal_of(each).status(each, None).reached,
+    follows_goals: bool = True,
+) -> Pass | None:
     """Of these `questions`, whose plans should be fresh. Only the leader's model may be asked for.
 
     Goals that pick items go first, by how much they have left. Then the audits begin together, and so can
@@ -83,7 +98,8 @@ def next_pass(questions: Sequence[Session], model: Models) -> Pass | None:
     """
     for question in questions:
         question.open_queries.clear()
-    open_ = [each for each in questions if goal_of(each).has_statement and not _is_reached(each)]
+    rivals = questions if follows_goals and len(questions) > 1 else ()
+    open_ = [each for each in rivals if goal_of(each).has_statement and not is_reached(each)]
     picking = sorted((each for each in open_ if not _wants_draws(each)), key=_turns_taken)
     if not picking:
         _begin_rounds(open_)
@@ -94,18 +110,22 @@ def next_pass(questions: Sequence[Session], model: Models) -> Pass | None:
             leader.planned = replace(
                 planned, plan=replace(planned.plan, ranked=_wanted_by_all(leader, picking))
             )
-        if query := leader.next_query(partial(model, leader)):
-            return Pass(leader, query)
+        if query := leader.next_query(partial(model, leader), follows_goals):
+            return Pass(leader, query, questions)
     return None
 
 
-def _is_due(question: Session, row: int, reason: Reason) -> bool:
+def _follows_own_answer(question: Session, row: int) -> bool:
     """A follow-up goes by this person's own earlier answer, where there is one."""
     if leader := question.leader:
         own = leader.state_at(row).answers.get(leader.annotator)
         given = np.array([leader.classes.given(own) if own else -1])
         if own and not leader.classes.holds(given, question.condition or 0).all():
             return False
+    return True
+
+
+def _is_due(question: Session, row: int, reason: Reason) -> bool:
     item = question.state_at(row)
     if question.annotator in item.answers and item.answers[question.annotator].cursor is not None:
         return False
@@ -125,10 +145,6 @@ def _are_level(question: Session, leader: Session, row: int) -> bool:
         question.pool.twins == question.pool.twins[row]
     ]
     return question.scope() is None and bool(np.array_equal(own, theirs))
-
-
-def _is_reached(question: Session) -> bool:
-    return goal_of(question).status(question, None).reached
 
 
 def _wants_draws(question: Session) -> bool:

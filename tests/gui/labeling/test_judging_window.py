@@ -155,7 +155,7 @@ def test_an_example_goes_at_once_when_it_is_asked_about_again(opened, species):
     opened.label(species, 1)
     opened.settle()
     assert rows_on(page.help.guide) == [row]
-    opened.view.controller.undo()
+    opened.view.project.undo()
     assert rows_on(page.help.guide) == []
 
 

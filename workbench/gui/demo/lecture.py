@@ -131,7 +131,7 @@ class LectureTab(QWidget):
     def _take_answer(self, event: Event) -> None:
         """The maps show a person the model's guess."""
         is_swayed = self.heat_maps is not None and not self._player.is_answering
-        self._controller.answer(replace(event, prediction_visible=is_swayed))
+        self._controller.project.answer(replace(event, prediction_visible=is_swayed))
 
     def _show_item(self) -> None:
         query = self._controller.query

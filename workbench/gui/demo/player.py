@@ -131,10 +131,10 @@ class Player(QObject):
             yield _SLIDE_SHARE * seconds / frames
         yield 0.25 * seconds
         # Unlike a person, it waits for the model, so that strategies race and not their speeds.
-        controller.waits_for_model = True
+        controller.project.waits_for_model = True
         self._ways.add(self.is_hard)
         panel.submit()
-        controller.waits_for_model = False
+        controller.project.waits_for_model = False
 
     def _must_wait(self) -> bool:
         item, tracker = self._tab.item, self._controller.tracker

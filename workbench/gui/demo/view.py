@@ -26,6 +26,7 @@ from workbench.gui.demo.race import Race
 from workbench.gui.item.point_view import two_columns
 from workbench.gui.project_view import ProjectView
 from workbench.gui.session.controller import Controller
+from workbench.gui.session.project_controller import ProjectController
 from workbench.gui.status_line import StrategyBox
 from workbench.io.imports.answer_key import coded_key
 from workbench.simulation.demo import expert_from_key
@@ -129,9 +130,10 @@ _LARGE_CONTROLS = "QPushButton, QLabel, QCheckBox, QComboBox { font-size: 13pt; 
 
 class DemoView(ProjectView):
     def __init__(
-        self, controller: Controller, features: Features, expert: Expert, plane: Plane | None
+        self, project: ProjectController, features: Features, expert: Expert, plane: Plane | None
     ) -> None:
-        super().__init__(controller)
+        super().__init__(project)
+        controller = project.first
         self._cast, self.is_presenting = (features, expert, plane), False
         self.player = Player(controller, self.label, expert)
         self.race = Race(controller, self.player, needs_models=plane is not None)
@@ -149,7 +151,7 @@ class DemoView(ProjectView):
         self._escape = shortcut(self, "Escape", self.command(PRESENT))
         self._escape.setEnabled(False)
         StatementCheck(controller, self.player).ruled.connect(self._show_verdict)
-        controller.start(features)
+        project.start(features)
         self.show_tab("Lecture" if plane else "Label")
         self.player.play()
 
@@ -177,7 +179,7 @@ class DemoView(ProjectView):
 
     def afresh(self) -> "DemoView":
         """The same demo with no labels, paused."""
-        view = DemoView(Controller(self.controller.session.rehearsal(), True), *self._cast)
+        view = DemoView(ProjectController(self.controller.session.rehearsal(), True), *self._cast)
         view.player.pause()
         view.dials.copy(self.dials)
         if self.is_presenting:
@@ -200,6 +202,11 @@ class DemoView(ProjectView):
 
 def demo_view(window: QWidget, real: Controller) -> DemoView:
     """It starts with no labels, on a copy in memory: its answers reach neither the file nor an export."""
+    if real.state.classes.takes_several or real.state.leader:
+        raise WorkbenchError(
+            "The simulated expert gives one class to any item, so a demo cannot show tags or a follow-up. "
+            "Choose another question, or try a sample."
+        )
     state, final_model = real.state.frozen(), real.modeling.final_model()
 
     def prepare(progress: Progress) -> tuple[Features, Expert, Plane | None]:
@@ -218,4 +225,4 @@ def demo_view(window: QWidget, real: Controller) -> DemoView:
         return plane.features if plane else features, expert, plane
 
     cast = run_task(window, "Preparing the simulated expert", prepare)
-    return DemoView(Controller(real.session.rehearsal(), is_demo=True), *cast)
+    return DemoView(ProjectController(real.session.rehearsal(), is_demo=True), *cast)

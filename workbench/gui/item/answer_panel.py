@@ -17,6 +17,7 @@ from workbench.gui.common.widgets import (
     ANY_SIZE,
     ANY_WIDTH,
     NO_FOCUS,
+    Line,
     choices,
     having,
     narrowable,
@@ -29,6 +30,7 @@ from workbench.gui.common.widgets import (
 from workbench.gui.common.wording import abridged, shortened, tip
 from workbench.gui.item.class_picker import KEYS, ClassPicker
 from workbench.gui.item.slider import ProbabilitySlider
+from workbench.gui.session.controller import Controller
 from workbench.log.classes import ClassList
 from workbench.log.events import label_event
 from workbench.storage.records import ClassRecord, Event, Kind
@@ -60,6 +62,12 @@ class OneKey(QWidget):
         """None while it is off."""
         return self.standing.currentData() if self.switch.isChecked() else None
 
+    def recall(self) -> None:
+        preferences = Preferences()
+        is_on, percent = preferences.one_key, preferences.standing_percent
+        self.switch.setChecked(is_on)
+        self.standing.setCurrentIndex(max(self.standing.findData(percent), 0))
+
     def _remember(self) -> None:
         preferences = Preferences()
         preferences.one_key = self.switch.isChecked()
@@ -80,14 +88,16 @@ class AnswerPanel(QWidget):
 
     answered = Signal(object)  # an Event; the owner calls `reset` once it is saved
     touched = Signal()  # by a person
+    asks = "Which class?"
 
     def __init__(self, classes: ClassList, upright: bool = False, one_key: OneKey | None = None) -> None:
         """Upright, it is a column beside the item, and the owner places `extras`."""
         super().__init__()
         self._upright, self.one_key, self._one_key_at = upright, one_key, -math.inf
         self._classes, self._wants_runner_up, self._set_aside_at = ClassList([]), False, -math.inf
-        self.picker = ClassPicker(upright)
-        self.slider = ProbabilitySlider()
+        self._guideline = ""  # the question's own
+        self.picker, self._beside_heading = self._parts(upright)
+        self.slider, self.heading = ProbabilitySlider(), Line(self.asks, "heading")
         self.guidance = text(role="muted", wrap=True, sizePolicy=ANY_WIDTH)
         self.runner_up = narrowable(
             choices("Runner-up class", role="flat", minimumContentsLength=11, focusPolicy=NO_FOCUS)
@@ -135,16 +145,19 @@ class AnswerPanel(QWidget):
         self.runner_up.currentIndexChanged.connect(self._refresh)
         self.set_classes(classes)
 
+    def _parts(self, upright: bool) -> tuple[ClassPicker, QWidget]:
+        link = tool_button("Runner-up (A)", self._start_runner_up, "link", _ABOUT_RUNNER_UP)
+        link.pressed.connect(self.touched)
+        return ClassPicker(upright), link
+
     def _as_bar(self) -> QLayout:
-        hints = row((self.guidance, 1), self.runner_up, self.runner_share)
+        hints = row((self.guidance, 1), self._beside_heading, self.runner_up, self.runner_share)
         presets = row(*((preset, 1) for preset in self.presets), spacing=4)
         commands = column(presets, row(self.extras, self.save, spacing=6), spacing=6)
         return column(self.picker, hints, row((self.slider, 1), commands, spacing=16), spacing=4)
 
     def _as_column(self) -> QLayout:
         """What changes with the class picked comes last, so that no button moves."""
-        self._add_runner_up = tool_button("Runner-up (A)", self._start_runner_up, "link", _ABOUT_RUNNER_UP)
-        self._add_runner_up.pressed.connect(self.touched)
         with_icon(having(self.skip, "flat"), "skip")
         with_icon(having(self.unusable, "flat"), "unusable")
         self.runner_up.setMinimumContentsLength(4)
@@ -154,7 +167,7 @@ class AnswerPanel(QWidget):
         beneath = scrolling(holding(self.help), "bare")
         having(beneath, minimumHeight=2 * self.fontMetrics().lineSpacing(), sizePolicy=ANY_SIZE)
         return column(
-            row(text("Which class?", "heading"), STRETCH, self._add_runner_up, spacing=0),
+            row((self.heading, 1), self._beside_heading, spacing=0),
             (self.picker, 100),
             column(self.slider, margin=(0, 6, 0, 2)),
             row(*((preset, 1) for preset in self.presets), spacing=4),
@@ -169,15 +182,31 @@ class AnswerPanel(QWidget):
         self._classes = classes
         self.picker.set_classes(classes)
         refill(self.runner_up, [("No runner-up", None), *((name, i) for i, name in enumerate(classes.names))])
-        if self._upright:
-            self._add_runner_up.setVisible(len(classes) > 2)
-        else:
+        self._beside_heading.setVisible(self._upright and len(classes) > 2)
+        if not self._upright:
             self.runner_up.setVisible(len(classes) > 2)
             # Room for the longest guideline, so that the tab does not jump when a class is picked.
             longest = max(len(_guideline(record)) for record in classes.active)
             lines = min(1 + longest // _LINE_LENGTH, 2)
             self.guidance.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 4)
         self.slider.set_classes(classes.active)
+
+    def follow(self, controller: Controller) -> None:
+        self._controller = controller
+        controller.classes_changed.connect(self._take_classes)
+
+    def _take_classes(self) -> None:
+        self.set_classes(self._controller.state.classes)
+
+    def ask(self, title: str, guideline: str) -> None:
+        self.heading.setText(title)
+        self._guideline = guideline
+
+    def take_over(self, before: "AnswerPanel") -> None:
+        """From another question's, so that a key meant for that one does not answer this."""
+        self._one_key_at, self._set_aside_at = before._one_key_at, before._set_aside_at
+        if self.one_key:
+            self.one_key.recall()
 
     def only_labels(self) -> None:
         """Take away Skip and Unusable, with their keys."""
@@ -290,6 +319,8 @@ class AnswerPanel(QWidget):
             words = "Now pick the runner-up. Esc starts the answer again."
         elif index is None and self.slider.percent is not None:
             words = f"Now pick the class that you are {self.slider.percent}% sure of."
+        elif index is None and self._guideline:
+            words = self._guideline
         elif index is None and self._standing is not None:
             words = "Picking a class saves it at once. To give another probability, set that first."
         elif index is None and self.slider.is_between_two:

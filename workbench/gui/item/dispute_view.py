@@ -26,9 +26,9 @@ from workbench.gui.common.widgets import (
     tool_button,
 )
 from workbench.gui.common.wording import abridged, shortened, tip
-from workbench.gui.item.answer_panel import AnswerPanel
 from workbench.gui.item.inspector import consensus_words
 from workbench.gui.item.item_view import ItemView
+from workbench.gui.item.tag_panel import answer_panel
 from workbench.gui.session.controller import Controller
 from workbench.log.classes import ClassList
 from workbench.storage.records import Event, Kind
@@ -54,8 +54,7 @@ class DisputeView(QWidget):
         self._strip.setFrameShape(QFrame.Shape.NoFrame)
         self._strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._strip.setWidget(holding(self._cards))
-        self.answer = AnswerPanel(controller.state.classes, upright=True)
-        controller.classes_changed.connect(self._take_classes)
+        self.answer = answer_panel(controller, upright=True)
         self.answer.only_labels() if is_ruling else self.answer.skip.hide()
         hint = "Take the ruling back, so that the team's answers decide its label again"
         self.withdraw = tool_button("Withdraw", self._withdraw, "compact", hint, visible=False)
@@ -63,7 +62,7 @@ class DisputeView(QWidget):
         title = text("Your ruling" if is_ruling else "Your answer", "title")
         heading = row(title, STRETCH, self.answer.extras, spacing=0)
         ruling = framed(column(heading, self.outcome, (self.answer, 1), margin=8))
-        ruling.setFixedWidth(270)
+        ruling.setFixedWidth(400 if controller.state.classes.takes_several else 270)
         shown = framed(column(self.title, (self.item, 1), spacing=4, margin=8))
         self.setLayout(row((column((shown, 1), self._strip, spacing=6), 1), ruling, spacing=6))
         hide_if(not shows_answers, self._strip, self.outcome)
@@ -106,9 +105,6 @@ class DisputeView(QWidget):
         if not self.item.scroll_by_key(event.key()):
             super().keyPressEvent(event)
 
-    def _take_classes(self) -> None:
-        self.answer.set_classes(self._controller.state.classes)
-
     def _decide(self, event: Event) -> None:
         controller, row = self._controller, self.row
         if row is None:
@@ -133,7 +129,8 @@ class OpinionCard(QFrame):
         if opinion.class_name is not None:
             self.said = Line(abridged(opinion.class_name, 60), "title")
             self.sure.setText(f"{opinion.probability:.0%} sure")
-            dot.setPixmap(swatch(classes.record(opinion.class_name).colour).pixmap(16))
+            if (index := classes.find(opinion.class_name)) is not None:  # several tags have no one colour
+                dot.setPixmap(swatch(classes.entries[index].colour).pixmap(16))
         self.note = Line(f"“{shortened(opinion.note, _NOTE_LENGTH)}”" if opinion.note else "", "small")
         self.note.setToolTip(tip(opinion.note))
         lines = row((self.who, 1), self.sure), row(dot, (self.said, 1), spacing=6), self.note

@@ -15,8 +15,8 @@ from workbench.gui.common.layout import column, framed
 from workbench.gui.common.messages import choose
 from workbench.gui.common.widgets import Line, button, having, text_box, text_line
 from workbench.gui.common.wording import counted, shortened
-from workbench.gui.item.answer_panel import AnswerPanel
 from workbench.gui.item.item_view import ItemView
+from workbench.gui.item.tag_panel import answer_panel
 from workbench.gui.session.controller import Controller
 from workbench.log.label_log import ItemState, Status
 from workbench.project.state import ProjectState
@@ -56,8 +56,7 @@ class Inspector(QFrame):
         self.similar = button("Find similar items", lambda: self.similar_wanted.emit(self.shown))
         above, below = (self._title, self.state, self.team), (self.history, self.note, self.similar)
         self.setLayout(column(*above, (self.item, 1), *below, spacing=6, margin=12))
-        self.answer = AnswerPanel(controller.state.classes)
-        controller.classes_changed.connect(self._take_classes)
+        self.answer = answer_panel(controller)
         self.clear_answer = button(
             "Clear", lambda: self._apply(Event(kind=Kind.CLEAR)), "compact", "Withdraw your answer"
         )
@@ -91,9 +90,6 @@ class Inspector(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._describe()
-
-    def _take_classes(self) -> None:
-        self.answer.set_classes(self._controller.state.classes)
 
     def _forget(self) -> None:
         self.note.setModified(False)

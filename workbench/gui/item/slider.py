@@ -38,6 +38,7 @@ class ProbabilitySlider(QWidget):
         self.problem = ""  # with what was typed
         self._names_class, self._is_class_fixed = names_class, False
         self._classes: Sequence[ClassRecord] = ()
+        self._among, self.is_between_two = 2, False
         self.track, self._question = _Track(), Line(role="heading")
         self.ends = Line(role="small"), Line(role="small", alignment=RIGHT)
         self.numbers = [
@@ -55,10 +56,6 @@ class ProbabilitySlider(QWidget):
         self.track.placed.connect(self.move_to)
 
     @property
-    def is_between_two(self) -> bool:
-        return self._names_class and len(self._classes) == 2
-
-    @property
     def is_typing(self) -> bool:
         return any(number.hasFocus() for number in self.numbers)
 
@@ -67,14 +64,16 @@ class ProbabilitySlider(QWidget):
         """The least stands for exactly 1/k."""
         if self.percent is None:
             return None
-        return 1 / len(self._classes) if self.percent == self.minimum() else self.percent / 100
+        return 1 / self._among if self.percent == self.minimum() else self.percent / 100
 
     def minimum(self) -> int:
         """The least sure that one can be of the likeliest class."""
-        return round(100 / max(len(self._classes), 2))
+        return round(100 / self._among)
 
-    def set_classes(self, classes: Sequence[ClassRecord]) -> None:
-        self._classes, self.index = classes, None
+    def set_classes(self, classes: Sequence[ClassRecord], among: int | None = None) -> None:
+        """A pure guess is one `among` so many, if not among all. For a tag that is two: yes or no."""
+        self._classes, self.index, self._among = classes, None, among or max(len(classes), 2)
+        self.is_between_two = self._names_class and len(classes) == 2 and among is None
         names, is_between = [record.name for record in classes], self.is_between_two
         with QSignalBlocker(self.track):
             self.track.setMinimum(0 if is_between else self.minimum())

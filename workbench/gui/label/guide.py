@@ -69,6 +69,11 @@ class JudgingHelp(QFrame):
     def is_settled(self) -> bool:
         return self.examples.is_settled and not self.hints.worker.busy
 
+    @property
+    def is_guiding(self) -> bool:
+        """Also while hints cover the guide."""
+        return (self._before_hints if self.topic == HINTS else self.topic) == GUIDE
+
     def toggle(self, topic: str) -> None:
         self.show_topic(topic if topic != self.topic else self._before_hints if topic == HINTS else None)
 

@@ -1,18 +1,17 @@
 """The Label tab: the item, the answer and the plots, side by side."""
 
-from itertools import islice
+from typing import cast
 
 import numpy as np
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from workbench.core.arrays import Floats
 from workbench.core.reasons import Reason
 from workbench.core.results import StoredGoal
-from workbench.data.images import ImageSource
 from workbench.gui.common.layout import STRETCH, column, framed, holding, row, scrolling, stacked
 from workbench.gui.common.messages import choose, explain
-from workbench.gui.common.pictures import Thumbnails
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.theme import with_icon
 from workbench.gui.common.widgets import (
@@ -23,17 +22,20 @@ from workbench.gui.common.widgets import (
     delayed,
     hide_if,
     text,
-    tool_button,
 )
-from workbench.gui.common.wording import abridged, counted, shown_keys
+from workbench.gui.common.wording import counted, shown_keys
 from workbench.gui.common.workers import Worker
 from workbench.gui.item.answer_panel import AnswerPanel, OneKey
+from workbench.gui.item.answer_words import guess_words
 from workbench.gui.item.item_view import ItemView
-from workbench.gui.label.guide import JudgingHelp
+from workbench.gui.item.tag_panel import answer_panel
+from workbench.gui.label.guide import GUIDE, JudgingHelp
+from workbench.gui.label.previous import PreviousAnswer
+from workbench.gui.label.steps import Steps
 from workbench.gui.plots.dashboard import Dashboard
 from workbench.gui.plots.goal_panel import GoalPanel, ObstacleButtons
 from workbench.gui.session.controller import Controller
-from workbench.log.classes import ClassList
+from workbench.gui.session.project_controller import ProjectController
 from workbench.project.trainer import PoolModel
 from workbench.storage.records import Event, Kind
 
@@ -43,45 +45,50 @@ _COST_OF_GUESS = (
     "You may be asked about the same items again, blind, so the goal will take more answers."
 )
 _ANSWER_SHARE, _ANSWER_WIDTHS = 0.225, (220, 380)  # of the tab's width, and its limits in pixels
+_FEW_TAGS, _TAGS_SHARE, _TAGS_WIDTH = 12, 0.33, 460  # more take three columns
 _PLOTS_SHARE, _PLOTS_WIDTHS = 0.26, (244, 460)
 
 
 class LabelTab(QWidget):
-    def __init__(self, controller: Controller) -> None:
+    """The answer and its help are those of the question that is asked, and the plots of the chosen one."""
+
+    obstacle_chosen = Signal(object)
+
+    def __init__(self, project: ProjectController) -> None:
         super().__init__()
-        self._controller, self._guess_worker = controller, Worker(self, "guess", urgent=False)
+        self._project, self._guess_worker = project, Worker(self, "guess", urgent=False)
+        self._controller, self._row = project.asking, cast(int | None, None)
         self.model_guess = ""
         self._wants_guess = Preferences().show_guess
-        self._insisted_under: StoredGoal | None = None
-        self._events_before = 0  # how long the log was when the query was asked
-        self.item = ItemView(controller)
-        one_key = None if controller.is_demo else OneKey()
-        self.answer = AnswerPanel(controller.state.classes, upright=True, one_key=one_key)
-        controller.classes_changed.connect(self._take_classes)
-        self.help = JudgingHelp(controller, self.item, self.answer)
-        self.dashboard, self.previous = Dashboard(controller), PreviousAnswer(controller)
-        self.brief_goal, self.undo = GoalPanel(controller, is_brief=True), self.previous.undo
+        self._insisted_under: dict[Controller, StoredGoal | None] = {}
+        self._answering: dict[Controller, tuple[AnswerPanel, JudgingHelp, QWidget]] = {}
+        self._watching: dict[Controller, tuple[Dashboard, QWidget, GoalPanel, ObstacleButtons]] = {}
+        self._asked_at = ""  # the time
+        self._guess_timer = delayed(self, 60, self._work_out_guess)
+        self.item, self.steps, self.previous = (
+            ItemView(project.first),
+            Steps(project),
+            PreviousAnswer(project),
+        )
         self.title, self.reason, self.guess = Line(role="title"), Line(role="small"), Line(role="heading")
-        self.note = Line(role="note")
+        self.note, self.undo = Line(role="note"), self.previous.undo
         hint = shown_keys("Add a note to this item (Ctrl+N)")
         self.add_note = with_icon(command_button("Note…", ADD_NOTE, "flat", hint), "note")
-        hide_if(controller.is_demo, self.add_note)
-        self.unfold = command_button(SHOW_PLOTS, SHOW_PLOTS, "link")
-        self.brief_goal.content.addLayout(row(STRETCH, self.unfold))
+        hide_if(project.is_demo, self.add_note)
         self.ending = text(role="title", wrap=True, alignment=CENTRED)
-        self.ask_skipped = button("Ask about the skipped items", controller.restore_skipped)
+        self.ask_skipped = button("Ask about the skipped items", project.restore_skipped)
         self.ending_offers = row(STRETCH, self.ask_skipped, STRETCH)
-        self.obstacles = ObstacleButtons(controller)
-        offers = row(STRETCH, self.obstacles, STRETCH), self.ending_offers
+        self._obstacles, self._answers, self._plots_side = column(), stacked(), stacked()
+        offers = row(STRETCH, self._obstacles, STRETCH), self.ending_offers
         interlude = holding(column(STRETCH, self.ending, *offers, STRETCH, spacing=16, margin=16))
         self._stage = stacked(self.item, interlude)
-        heading = row((self.title, 1), self.add_note, self.answer.extras, spacing=6)
-        below = self.note, self.guess, self.reason
-        self._item_side = framed(column(heading, (self._stage, 1), *below, spacing=3, margin=(8, 6, 8, 6)))
-        answer = framed(column(self.answer, margin=(10, 8, 10, 6)))
+        self._heading = row((self.title, 1), self.add_note, spacing=6)
+        parts = self._heading, (self._stage, 1), self.steps, self.note, self.guess, self.reason
+        self._item_side = framed(column(*parts, spacing=3, margin=(8, 6, 8, 6)))
+        answer = framed(column(self._answers, margin=(10, 8, 10, 6)))
         previous = framed(column(self.previous, margin=(10, 4, 6, 5)))
-        self._answer_side = holding(column(self.brief_goal, (answer, 1), previous, spacing=6))
-        self._plots_side = stacked(scrolling(self.dashboard), self.help)
+        self._answer_column = column((answer, 1), previous, spacing=6)
+        self._answer_side = holding(self._answer_column)
         self._answer_side.setMinimumWidth(_ANSWER_WIDTHS[0])
         self._plots_side.setMinimumWidth(_PLOTS_WIDTHS[0])
         self._sides, self._is_dragged = QSplitter(handleWidth=6, childrenCollapsible=False), False
@@ -89,21 +96,65 @@ class LabelTab(QWidget):
             self._sides.addWidget(side)
         self._sides.setStretchFactor(0, 1)
         self.setLayout(column(self._sides))
-        self.show_plots(controller.is_demo or Preferences().show_plots)
+        self.shows_plots = project.is_demo or Preferences().show_plots
+        self._add_question(project.first)
+        self.answer, self.help, extras = self._answering[project.first]
+        extras.show()
+        self._show_chosen()
 
         self._sides.splitterMoved.connect(self._keep_widths)
-        self.dashboard.enlarged.connect(self._arrange)
-        self.help.toggled.connect(self._place_help)
-        self.help.hints.guessed.connect(self._take_hinted_guess)
-        self.answer.answered.connect(self._take_answer)
         self.item.shown.connect(self._item_shown)
-        controller.asked.connect(self._show_query)
-        controller.expecting.connect(self._load_ahead)
-        controller.changed.connect(self._show_note)
+        project.added.connect(self._add_question)
+        project.chose.connect(self._show_chosen)
+        project.asked.connect(self._show_query)
+        project.expecting.connect(self._load_ahead)
+        project.changed.connect(self._show_note)
+
+    def _add_question(self, controller: Controller) -> None:
+        one_key = None if controller.is_demo else OneKey()
+        answer = answer_panel(controller, upright=True, one_key=one_key)
+        guide, extras = JudgingHelp(controller, self.item, answer), holding(answer.extras)
+        self._answering[controller] = answer, guide, extras
+        extras.hide()
+        self._heading.addWidget(extras)
+        self._answers.addWidget(answer)
+        self._plots_side.addWidget(guide)
+        guide.toggled.connect(self._place_help)
+        guide.hints.guessed.connect(self._take_hinted_guess)
+        answer.answered.connect(self._take_answer)
         controller.tracker.changed.connect(self._give_reason)
         controller.classes_changed.connect(self._guess_worker.cancel)
         controller.modeling.fitted.connect(self._work_out_guess_soon)
-        self._guess_timer = delayed(self, 60, self._work_out_guess)
+
+    def _show_chosen(self) -> None:
+        if (chosen := self._project.chosen) not in self._watching:
+            dashboard, brief, buttons = Dashboard(chosen), GoalPanel(chosen, True), ObstacleButtons(chosen)
+            self._watching[chosen] = dashboard, scrolling(dashboard), brief, buttons
+            brief.content.addLayout(row(STRETCH, command_button(SHOW_PLOTS, SHOW_PLOTS, "link")))
+            self._plots_side.addWidget(self._watching[chosen][1])
+            self._answer_column.insertWidget(0, brief)
+            self._obstacles.addWidget(holding(column(buttons)))
+            dashboard.enlarged.connect(self._arrange)
+            for each in (dashboard.goal.obstacles, brief.obstacles, buttons):
+                each.chosen.connect(self.obstacle_chosen)
+        for controller, (_, _, brief, buttons) in self._watching.items():
+            brief.hide()
+            cast(QWidget, buttons.parentWidget()).setVisible(controller is chosen)
+        self.dashboard, self._plots, self.brief_goal, self.obstacles = self._watching[chosen]
+        self._arrange()
+
+    def _step_to(self, controller: Controller) -> None:
+        """The guide stays open, now with this question's classes."""
+        before, guide, extras = self._answering[self._controller]
+        topic = GUIDE if guide.is_guiding else None
+        extras.hide()
+        self._controller, (self.answer, self.help, extras) = controller, self._answering[controller]
+        self.answer.take_over(before)
+        self._answers.setCurrentWidget(self.answer)
+        extras.show()
+        for each, wanted in ((self.help, topic), (guide, None)):
+            if each.topic != wanted:
+                each.show_topic(wanted)
 
     def show_plots(self, wanted: bool) -> None:
         self.shows_plots = wanted
@@ -118,9 +169,6 @@ class LabelTab(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.item.scroll_by_key(event.key()):
             super().keyPressEvent(event)
-
-    def _take_classes(self) -> None:
-        self.answer.set_classes(self._controller.state.classes)
 
     def _keep_widths(self) -> None:
         self._is_dragged = True
@@ -140,13 +188,16 @@ class LabelTab(QWidget):
     def _place_help(self) -> None:
         """It covers the plots, so that the item keeps its room."""
         is_large, is_open = self.dashboard.is_large, self.help.topic is not None
-        self._plots_side.setCurrentIndex(int(is_open and not is_large))
+        self._plots_side.setCurrentWidget(self.help if is_open and not is_large else self._plots)
         self._plots_side.setVisible(is_large or is_open or self.shows_plots)
         if not self.shows_plots:
             self._share_width()
 
     def _share_width(self) -> None:
         answer = int(np.clip(_ANSWER_SHARE * self.width(), *_ANSWER_WIDTHS)) + 50 * (not self.shows_plots)
+        lists = (each.state.classes for each in self._project.controllers)
+        if any(classes.takes_several and len(classes) > _FEW_TAGS for classes in lists):
+            answer = max(answer, int(min(_TAGS_SHARE * self.width(), _TAGS_WIDTH)))
         plots = int(np.clip(_PLOTS_SHARE * self.width(), *_PLOTS_WIDTHS))
         item = self.width() - answer - 6 - (plots + 6) * (self.shows_plots or self.help.topic is not None)
         self._sides.setSizes([item, answer, plots])
@@ -155,16 +206,16 @@ class LabelTab(QWidget):
     def shows_guess(self) -> bool:
         """Only blind answers support a statement, so under such a goal it takes a choice made anew."""
         if self._controller.tracker.goal.has_statement:
-            return self._insisted_under == self._controller.state.goal
+            return self._insisted_under.get(self._controller) == self._controller.state.goal
         return self._wants_guess
 
     def want_guess(self, wanted: bool) -> None:
         if not self._controller.tracker.goal.has_statement:
             self._wants_guess = Preferences().show_guess = wanted
         elif wanted and choose(self, "Show the guess?", _COST_OF_GUESS, ["Show the guess"], wary=True) == 0:
-            self._insisted_under = self._controller.state.goal
+            self._insisted_under[self._controller] = self._controller.state.goal
         else:
-            self._insisted_under = None
+            self._insisted_under[self._controller] = None
         self._show_guess()
 
     def _show_guess(self) -> None:
@@ -189,17 +240,23 @@ class LabelTab(QWidget):
         if event.kind is Kind.LABEL and not self.item.is_shown:
             self.answer.prompt("The image is not on screen, so it cannot be labeled. Wait, or skip it.")
             return
-        query, guess = self._controller.query, self.model_guess
-        if self._controller.answer(event) and query and guess and event.kind is Kind.LABEL:
-            self.previous.tell_guess(self._controller.state.log.events[-1].batch, guess)
-            self._controller.sightings.add([query.row])
+        controller, query, guess = self._controller, self._controller.query, self.model_guess
+        if self._project.answer(event) and query and guess and event.kind is Kind.LABEL:
+            self.previous.tell_guess(controller.state.log.events[-1].batch, guess)
+            controller.sightings.add([query.row])
 
     def _show_query(self) -> None:
-        controller, query, state = self._controller, self._controller.query, self._controller.state
+        controller, before, self._row = self._project.asking, self._row, self._project.row
+        if is_step := controller is not self._controller:
+            self._step_to(controller)
+        query, state, record = controller.query, controller.state, controller.state.question
+        is_plain = len(self._project.controllers) == 1
+        self.answer.ask(self.answer.asks if is_plain else record.name, record.guideline)
         self._guess_worker.cancel()
         self.model_guess = ""
         self._show_guess()
-        self._events_before = len(state.log.events)
+        if before != self._row or not is_step:
+            self._asked_at = controller.session.stamp().time
         self._show_note()
         self.add_note.setEnabled(query is not None)
         self.answer.set_answerable(query is not None)
@@ -210,7 +267,8 @@ class LabelTab(QWidget):
         pool = state.pool
         self.title.setText(pool.title(query.row))
         self._give_reason()
-        self.item.show_item(pool, query.row)
+        if before != query.row or not is_step:  # or it would lose its zoom and its place in the text
+            self.item.show_item(pool, query.row)
         if self.answer.isVisible() and not controller.is_demo:
             self.answer.slider.setFocus()
         self._work_out_guess_soon()
@@ -220,9 +278,9 @@ class LabelTab(QWidget):
         if query is None:
             self._show_interlude()
             return
-        tracker = controller.tracker
         words = f"Why this item? {query.reason.explanation}"
-        if tracker.is_reached and tracker.goal.has_statement:
+        trackers = [each.tracker for each in self._project.in_passes]
+        if all(each.is_reached and each.goal.has_statement for each in trackers):
             words = "Your goal is reached. You may stop here, or go on: further answers are optional."
         elif query.reason is Reason.AUDIT and controller.sightings.for_query(query):
             words = "It was drawn for the audit, but you saw its guess or label, so your answer is not blind."
@@ -230,23 +288,29 @@ class LabelTab(QWidget):
 
     def _show_note(self) -> None:
         """An earlier note could give a blind query away, so there only a new one leaves a mark."""
-        controller, query, words = self._controller, self._controller.query, ""
-        state = controller.state
+        project, state, words = self._project, self._project.chosen.state, ""
+        query = self._controller.query
         if query and state.linked_pool is not None and (note := state.state_at(query.row).note):
-            number = state.number_at(query.row)
-            if not query.is_repeat and controller.concealed is None:
+            if not query.is_repeat and not project.conceals_item:
                 words = f"Note: {note}"
             elif any(
-                event.kind is Kind.NOTE and event.item == number and event.batch not in state.log.undone
-                for event in state.log.events[self._events_before :]
+                event.kind is Kind.NOTE
+                and event.time >= self._asked_at
+                and event.batch not in state.log.undone
+                for event in state.log.history(state.number_at(query.row) or -1)
             ):
                 words = "Your note is saved."
         self.note.setText(words)
         self.note.setVisible(bool(words))
 
     def _show_interlude(self) -> None:
-        controller, state, tracker = self._controller, self._controller.state, self._controller.tracker
-        skipped = len(state.skipped_rows()) if controller.is_finished else 0
+        asked, chosen = self._project.in_passes, self._project.chosen
+        unreached = [
+            each for each in asked if each.tracker.goal.has_statement and not each.tracker.is_reached
+        ]
+        controller = chosen if chosen in unreached else (unreached or asked)[0]
+        state, tracker = controller.state, controller.tracker
+        skipped = len({row for each in asked if each.is_finished for row in each.state.skipped_rows()})
         status = tracker.report.status if tracker.report and tracker.is_current else None
         is_pursued = tracker.goal.has_statement and not tracker.is_reached
         if not controller.is_finished or (is_pursued and status is None and not tracker.has_failed):
@@ -263,6 +327,10 @@ class LabelTab(QWidget):
             words = "Your goal is reached, and nothing is left to ask. Export the result, or review it."
         else:
             words = "Every item has an answer. Export your labels, or review them."
+        if len(self._project.controllers) > 1 and unreached and controller.is_finished:
+            words = words.replace("your goal", f"the goal of “{state.question.name}”")
+        elif state.leader and controller.is_finished and not np.any(state.scope()):
+            words = f"This question is asked only {state.condition_words}, and there is no such item yet."
         self.ending.setText(words)
         self.ask_skipped.setVisible(bool(skipped))
         self.item.clear()
@@ -270,7 +338,7 @@ class LabelTab(QWidget):
         self.reason.setText("")
 
     def _item_shown(self) -> None:
-        self._controller.items_are_slow = self.item.pictures.is_slow
+        self._project.items_are_slow = self.item.pictures.is_slow
 
     def _load_ahead(self, row: int) -> None:
         if (source := self._controller.state.pool.image(row)) is not None:
@@ -294,8 +362,7 @@ class LabelTab(QWidget):
 
     def _take_guess(self, probabilities: Floats | None) -> None:
         if probabilities is not None:
-            name = self._controller.state.classes.names[probabilities.argmax()]
-            self.model_guess = f"{abridged(name, 24)}, {probabilities.max():.0%}"
+            self.model_guess = guess_words(self._controller.state.classes, probabilities, 24)
             self._show_guess()
 
 
@@ -303,81 +370,3 @@ def _guess_at(model: PoolModel, row: int) -> Floats | None:
     """A repeat is guessed without its first answer, so that it ends as any other query does."""
     places = np.flatnonzero(model.taught_rows == row)
     return model.held_out_distributions()[places[0]] if len(places) else model.probabilities_at(row)
-
-
-_SIDE = 32
-_SET_ASIDE = {Kind.SKIP: "You skipped it", Kind.UNUSABLE: "You marked it unusable"}
-
-
-class PreviousAnswer(QWidget):
-    """The answer given last, beside its own item so that it is not taken for the one on screen."""
-
-    def __init__(self, controller: Controller) -> None:
-        super().__init__()
-        self._controller, self._guessed = controller, ("", "")
-        self.title, self.given, self.guess = (Line(role="small") for _ in range(3))
-        self.picture = _Miniature()
-        hint = shown_keys("Take back the last answer (Ctrl+Z)")
-        self.undo = tool_button("Undo", controller.undo, "link", hint)
-        said = row(self.picture, (column(self.given, self.guess, spacing=0), 1), spacing=5)
-        self.setLayout(column(row((self.title, 1), self.undo, spacing=2), said, spacing=0))
-        controller.changed.connect(self._show)
-        controller.asked.connect(self._show)
-        controller.data_changed.connect(self.picture.thumbnails.forget)
-
-    def tell_guess(self, batch: str, guess: str) -> None:
-        """It shows for as long as that answer is the last one."""
-        self._guessed = (batch, guess)
-        self._show()
-
-    def _show(self) -> None:
-        state, concealed = self._controller.state, self._controller.concealed
-        if self._controller.is_suspended or state.linked_pool is None:
-            return
-        log, hidden = state.log, None if concealed is None else state.number_at(concealed)
-        own = (
-            (event, words)
-            for event in islice(reversed(log.events), 200)
-            if event.annotator == state.annotator
-            and event.batch not in log.undone
-            and event.item != hidden
-            and (words := _in_brief(event, state.classes))
-        )
-        event, words = next(own, (None, ""))
-        place = None if event is None or event.item is None else state.items[event.item].position
-        title = "" if place is None else state.pool.title(place)
-        # Undo takes back a whole page or import, so one of its items must not stand for it.
-        if event and (count := len({each.item for each in log.batches[event.batch]} - {None})) > 1:
-            place, title = None, counted(count, "item")
-            words = "Imported together" if event.reason == Reason.IMPORTED else "Answered together"
-        self.title.setText(f"Previous: {title}" if title else "Your last answer will show here.")
-        self.given.setText(words)
-        batch, guess = self._guessed
-        self.guess.setText(f"Model guessed {guess}" if event and event.batch == batch else "")
-        self.picture.show_image(None if place is None else state.pool.image(place))
-        self.undo.setEnabled(state.next_undo() is not None)
-
-
-class _Miniature(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.source: ImageSource | None = None
-        self.thumbnails = Thumbnails(self, 2 * _SIDE)
-        self.thumbnails.arrived.connect(self.update)
-        self.setFixedSize(_SIDE, _SIDE - 4)
-        self.hide()
-
-    def show_image(self, source: ImageSource | None) -> None:
-        self.source = source
-        self.setVisible(source is not None)
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            self.thumbnails.draw(painter, self.rect(), self.source)
-
-
-def _in_brief(event: Event, classes: ClassList) -> str:
-    if (index := classes.index_of.get(event.class_number or 0)) is not None:
-        return f"You said {abridged(classes.title(index), 18)}, {event.probability:.0%}"
-    return _SET_ASIDE.get(event.kind, "")

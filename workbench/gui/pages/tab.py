@@ -128,7 +128,7 @@ class PagesTab(QWidget):
         self.unusable = self._command("Unusable (X)", "X", unusable, "That item cannot be labeled at all")
         self.skip = self._command("Skip page (S)", "S", self.supply.pass_over, "Leave all of these open")
         self.undo = self._command(
-            "Undo", "", self._controller.undo, shown_keys("Take back the last page (Ctrl+Z)")
+            "Undo", "", self._controller.project.undo, shown_keys("Take back the last page (Ctrl+Z)")
         )
         return column(
             self.item_title,

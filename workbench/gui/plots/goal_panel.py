@@ -72,7 +72,8 @@ class GoalPanel(QFrame):
         tracker, advice = self._controller.tracker, self._controller.modeling.advice
         goal, status = tracker.goal, tracker.report.status if tracker.report else None
         has_statement = goal.has_statement
-        self.title.setText(title_of(goal))
+        name = self._controller.state.question.name
+        self.title.setText(f"{name}: " * (len(self._controller.project.controllers) > 1) + title_of(goal))
         self.bar.setVisible(has_statement and not tracker.is_reached)
         self.left.setVisible(has_statement)
         if status and status.reached and has_statement and not tracker.is_current:
@@ -128,6 +129,7 @@ class ObstacleButtons(QWidget):
         self.setLayout(self._column)
         self.hide()
         controller.tracker.changed.connect(self._show)
+        self._show()
 
     def _show(self) -> None:
         obstacles = self._tracker.report.status.obstacles if self._tracker.report else ()

@@ -74,7 +74,12 @@ class GoalTracker(QObject):
 
     @property
     def is_reached(self) -> bool:
-        return self.report is not None and self.report.status.reached and self.is_current
+        return self.was_reached and self.is_current
+
+    @property
+    def was_reached(self) -> bool:
+        """When it was last worked out. That may steer the queries, but is never to be told."""
+        return self.report is not None and self.report.status.reached
 
     @property
     def is_planning(self) -> bool:

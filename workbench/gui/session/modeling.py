@@ -39,12 +39,18 @@ class Modeling(QObject):
     state_changed = Signal()
     extracting = Signal(str, object, object)  # task, done, total
     features_ready = Signal()
+    extraction_ended = Signal()
     download_needed = Signal()
     language_checked = Signal(list)  # warnings
     failed = Signal(str, str)  # topic, message
 
-    def __init__(self, owner: QObject) -> None:
+    def __init__(self, owner: QObject, source: "Modeling | None" = None) -> None:
+        """A further question's takes the features of its `source`, so that they are extracted once."""
         super().__init__(owner)
+        self._source, self._is_running = source, False
+        if source:
+            source.features_ready.connect(self._share_features)
+            source.extraction_ended.connect(self.state_changed)
         self.features: Features | None = None
         self.model: PoolModel | None = None
         self.advice: Advice | None = None
@@ -61,9 +67,12 @@ class Modeling(QObject):
         self._request: FitRequest | None = None
         self._coded_key: CodedKey | None = None
         self._fit_seconds = 1.0
+        self.extraction_ended.connect(self.state_changed)
 
     @property
     def is_extracting(self) -> bool:
+        if self._source:
+            return self._source.is_extracting
         return self._feature_worker.busy and not (self.features and self.features.complete)
 
     @property
@@ -83,8 +92,10 @@ class Modeling(QObject):
     ) -> None:
         """Begin with this pool. Features are computed unless they are given."""
         self.features = self._trainer = self._replay_trainer = self._coded_key = None
-        self._pool, self._classes = pool, classes
+        self._pool, self._classes, self._is_running = pool, classes, True
         self.train(request, classes, afresh=True)
+        if self._source:  # which has only just been started too
+            return
         self.resume(features)
         self._language_worker.cancel()
         if pool.datasets[0].has_text:
@@ -158,12 +169,17 @@ class Modeling(QObject):
             self._model_worker.finish(_WORTH_WAITING - spent)
 
     def stop(self) -> None:
+        self._is_running = False
         for worker in self._workers:
             worker.cancel()
 
     def _take_key(self, coded: CodedKey | None) -> None:
         self._coded_key = coded
         self.key = None if coded is None else coded.classes(self._classes)
+
+    def _share_features(self) -> None:
+        if self._is_running and self._source and self._source.features:
+            self._take_features(self._source.features)
 
     def _take_features(self, features: Features) -> None:
         self.features, self._trainer, self._replay_trainer = features, Trainer(features), Trainer(features)
@@ -174,11 +190,11 @@ class Modeling(QObject):
         self.features_ready.emit()
 
     def _features_ended(self, _: None) -> None:
-        self.state_changed.emit()
+        self.extraction_ended.emit()
 
     def _features_failed(self, error: Exception) -> None:
         self.failed.emit("features", f"The items could not be prepared for the model. {explain(error)}")
-        self.state_changed.emit()
+        self.extraction_ended.emit()
 
     def _refit(self) -> None:
         trainer, request = self._trainer, self._request

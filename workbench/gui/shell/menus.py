@@ -76,11 +76,11 @@ class Menus:
 
         menu = bar.addMenu("&Edit")
         self._in_project(menu, "Undo", lambda view: view.undo(), "Ctrl+Z")
-        redo = self._in_project(menu, "Redo", lambda view: view.controller.redo())
+        redo = self._in_project(menu, "Redo", lambda view: view.project.redo())
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
         self._command(menu, "Add a note to this item…", "add_note", "Ctrl+N")
-        self._in_project(menu, "Ask about the skipped items", lambda view: view.controller.restore_skipped())
+        self._in_project(menu, "Ask about the skipped items", lambda view: view.project.restore_skipped())
         menu.addSeparator()
         self._command(menu, "Goal…", "change_goal", "Ctrl+G", Needs.PROJECT_OR_DEMO)
         self._command(menu, "Classes…", "edit_classes", "Ctrl+K")

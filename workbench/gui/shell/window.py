@@ -47,15 +47,15 @@ class MainWindow(QMainWindow):
 
     def show_project(self, session: "Session") -> None:
         from workbench.gui.project_view import ProjectView
-        from workbench.gui.session.controller import Controller
+        from workbench.gui.session.project_controller import ProjectController
 
         self.close_project()
         Preferences().remember_project(session.path)
-        view = ProjectView(Controller(session))
+        view = ProjectView(ProjectController(session))
         self._enter(view)
         # Later collections then pass over all that lives as long as the project.
         gc.freeze()
-        view.controller.start()
+        view.project.start()
         if session.awaits_annotator:
             self.menus.run("Who is labeling…")
 
@@ -134,7 +134,7 @@ class MainWindow(QMainWindow):
                 self.setWindowState(self.windowState() & ~full)
 
     def _enter(self, view: "ProjectView") -> None:
-        view.controller.settings_changed.connect(self.menus.show_guess)
+        view.project.asked.connect(self.menus.show_guess)
         self._views.append(view)
         self._stack.addWidget(view)
         self._show_top()

@@ -1,0 +1,30 @@
+"""An answer in a few words."""
+
+import numpy as np
+
+from workbench.core.arrays import Floats
+from workbench.gui.common.wording import abridged
+from workbench.learning.outcomes import GIVEN_FROM
+from workbench.log.classes import ClassList
+from workbench.storage.records import Event, Kind
+
+_SET_ASIDE = {Kind.SKIP: "Skipped", Kind.UNUSABLE: "Unusable"}
+
+
+def answer_words(classes: ClassList, event: Event, longest: int = 60) -> str:
+    """Such as "gull, 80%" or "joy 90%, pride 65%". Empty for a note."""
+    if (answer := classes.given(event)) is None:
+        return _SET_ASIDE.get(event.kind, "")
+    if classes.takes_several and event.others:
+        tags = ((classes.index_of.get(number), chance) for number, chance in event.others)
+        return ", ".join(
+            f"{abridged(classes.titles[at], longest)} {p:.0%}" for at, p in tags if at is not None
+        )
+    return f"{abridged(classes.title(answer), longest)}, {event.probability:.0%}"
+
+
+def guess_words(classes: ClassList, probabilities: Floats, longest: int) -> str:
+    if not classes.takes_several:
+        return f"{abridged(classes.names[probabilities.argmax()], longest)}, {probabilities.max():.0%}"
+    likeliest = np.argsort(-probabilities)[: max(np.count_nonzero(probabilities >= GIVEN_FROM), 2)]
+    return ", ".join(f"{abridged(classes.names[at], longest)} {probabilities[at]:.0%}" for at in likeliest)

@@ -1,0 +1,144 @@
+"""Where a pass over an item stands, and which questions the passes ask."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from workbench.gui.common.painting import write
+from workbench.gui.common.theme import SMALL, colours
+from workbench.gui.common.widgets import ANY_WIDTH, NO_FOCUS, having, narrowable, refill
+from workbench.gui.common.wording import tip
+from workbench.gui.item.answer_words import answer_words
+from workbench.gui.session.controller import Controller
+from workbench.gui.session.project_controller import ProjectController
+
+_NARROWEST, _WIDEST, _GAP = 96, 190, 4  # pixels
+_FIRST_STAGE, _LATER_STAGE = -1, -2  # beside the questions' places
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    words: str
+    is_asked: bool = False
+    is_answered: bool = False
+
+
+class Steps(QWidget):
+    """Only this pass's answers are told, since any other label may have to stay out of sight."""
+
+    def __init__(self, project: ProjectController) -> None:
+        super().__init__()
+        having(self, accessibleName="The questions about this item", sizePolicy=ANY_WIDTH, visible=False)
+        self.setFixedHeight(2 * self.fontMetrics().height() + 8)
+        self._project = project
+        self.steps: list[Step] = []
+        for signal in (project.asked, project.changed, project.chose):
+            signal.connect(self._show)
+
+    def _show(self) -> None:
+        project = self._project
+        self.setVisible(
+            len(project.controllers) > 1 and (len(project.in_passes) > 1 or len(project.left) > 1)
+        )
+        if not self.isHidden() and not project.is_suspended:
+            self.steps = [step for each in project.controllers if (step := self._step_of(each))]
+            told = "\n".join(f"{step.name}: {step.words}" for step in self.steps)
+            having(self, accessibleDescription=told, toolTip=tip(told)).update()
+
+    def _step_of(self, controller: Controller) -> Step | None:
+        project, state = self._project, controller.session
+        name, row = state.question.name, project.row
+        if controller is project.asking and row is not None:
+            return Step(name, "Now", is_asked=True)
+        if controller in project.left:  # a follow-up would give away the answer that is still to come
+            return (
+                None if any(each.session is state.leader for each in project.left) else Step(name, "To come")
+            )
+        for last in state.log.queries[-1:] if row is not None else ():
+            if last.item == state.number_at(row or 0) and last.annotator == state.annotator:
+                return Step(name, answer_words(state.classes, last), is_answered=True)
+        is_usual = row is not None and controller in project.in_passes and state.leader is None
+        return Step(name, "Not needed") if is_usual else None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Where not all fit, those around the one that is asked."""
+        palette, room = colours(), max(self.width() // _NARROWEST, 1)
+        at = next((place for place, step in enumerate(self.steps) if step.is_asked), 0)
+        first = max(min(at - room // 2, len(self.steps) - room), 0)
+        shown = self.steps[first : first + room]
+        width, small = min((self.width() + _GAP) // max(len(shown), 1), _WIDEST), self.font()
+        small.setPointSizeF(SMALL * small.pointSizeF())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place, step in enumerate(shown):
+                box = QRect(place * width + 1, 1, width - _GAP - 2, self.height() - 2)
+                painter.setPen(QColor(palette.accent) if step.is_asked else Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(palette.accent_soft if step.is_asked else palette.window))
+                painter.drawRoundedRect(box, 6, 6)
+                line = QRect(box.left() + 8, box.top() + 3, box.width() - 12, box.height() // 2 - 2)
+                painter.setFont(self.font())
+                mark = "✓" if step.is_answered else first + place + 1
+                write(painter, line, f"{mark}  {step.name}", palette.text if step.is_asked else palette.muted)
+                painter.setFont(small)
+                ink = palette.text if step.is_answered else palette.muted
+                write(painter, line.translated(0, line.height()), step.words, ink)
+
+
+class _QuestionsBox(QComboBox):
+    """It is in sight only in a project with several questions."""
+
+    def __init__(self, project: ProjectController, name: str, hint: str) -> None:
+        super().__init__()
+        having(self, "flat", accessibleName=name, toolTip=tip(hint), focusPolicy=NO_FOCUS, visible=False)
+        narrowable(self).setMinimumContentsLength(14)
+        self._project = project
+        project.chose.connect(self._show)
+        self.activated.connect(self.take)
+
+    def entries(self) -> tuple[list[tuple[str, int]], int]:
+        """And the present one."""
+        raise NotImplementedError
+
+    def take(self) -> None:
+        raise NotImplementedError
+
+    def _show(self) -> None:
+        refill(self, *self.entries())
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        self.setVisible(len(self._project.controllers) > 1)
+
+    def _names(self, words: str) -> list[tuple[str, int]]:
+        return [(words.format(e.state.question.name), at) for at, e in enumerate(self._project.controllers)]
+
+
+class ChosenBox(_QuestionsBox):
+    def __init__(self, project: ProjectController) -> None:
+        super().__init__(
+            project, "Question", "The question that the plots, the goal and the other tabs are about"
+        )
+
+    def entries(self) -> tuple[list[tuple[str, int]], int]:
+        return self._names("Show “{}”"), self._project.controllers.index(self._project.chosen)
+
+    def take(self) -> None:
+        self._project.choose(self._project.controllers[self.currentData()])
+
+
+class AskedBox(_QuestionsBox):
+    def __init__(self, project: ProjectController) -> None:
+        super().__init__(project, "Questions to ask", "The questions that you are asked about each item")
+
+    def entries(self) -> tuple[list[tuple[str, int]], int]:
+        project, stages = self._project, [("Ask all questions", _FIRST_STAGE)]
+        if project.stage(True):
+            stages = [("Ask the first stage", _FIRST_STAGE), ("Ask the later stage", _LATER_STAGE)]
+        stage = _LATER_STAGE if project.is_later_stage else _FIRST_STAGE
+        present = project.controllers.index(project.chosen) if project.is_alone else stage
+        return [*stages, *self._names("Ask only “{}”")], present
+
+    def take(self) -> None:
+        project, place = self._project, self.currentData()
+        project.work_on(project.controllers[place] if place >= 0 else None, place == _LATER_STAGE)
