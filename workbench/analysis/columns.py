@@ -91,6 +91,8 @@ class ShownColumns:
             for name, role in pool.shown_columns.items()
             if not (has_key and role is Role.IMAGE)  # pictures are often filed by class
         ]
+        if origins := pool.origins:
+            self.beside_id += [ShownColumn(c.name, c.name, c.role, (origins,)) for c in origins.columns]
         self.id: ShownColumn | None = None
         if spec.id_column is not None and spec.id_column in pool.columns:
             self.id = ShownColumn(

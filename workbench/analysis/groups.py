@@ -29,14 +29,14 @@ def groupings(state: ProjectState) -> list[str]:
         has_some = (
             state.spec.answer_key != SUBFOLDERS and 1 < len(_cells(state, SUBFOLDER).unique()) <= MAX_GROUPS
         )
-        return [SUBFOLDER] * has_some
+        return [SUBFOLDER] * has_some + pool.origin_columns
     most = min(_OFFERED_GROUPS, len(pool) // 2)
     columns = ((name, pool.arrow(name)) for name in pool.identity_columns)
     return [
         name
         for name, cells in columns
         if len(cells[:_GLANCE].unique()) <= most and 1 < len(cells.unique()) <= most
-    ]
+    ] + pool.origin_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +110,8 @@ def levels_of(state: ProjectState, column: str) -> tuple[list[str], Ints]:
 def column_named(state: ProjectState, by: str) -> str:
     """In any letter case."""
     pool, wanted = state.pool, by.strip().lower()
+    if wanted in pool.origin_columns:
+        return wanted
     if pool.kind.is_folder and wanted in (SUBFOLDER, SUBFOLDERS):
         name = SUBFOLDERS
     elif by in pool.columns:
@@ -124,7 +126,7 @@ def column_named(state: ProjectState, by: str) -> str:
 
 
 def _cells(state: ProjectState, column: str) -> pa.ChunkedArray:
-    if not state.pool.kind.is_folder:
+    if not state.pool.kind.is_folder or column != SUBFOLDER:
         return state.pool.arrow(column)
     folders = pc.replace_substring_regex(state.pool.arrow_ids, r"/?[^/]*$", "", max_replacements=1)
     return pa.chunked_array([folders])

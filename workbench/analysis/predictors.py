@@ -64,7 +64,7 @@ def predictor(state: ProjectState, name: str, categorical: Collection[str] = ())
     """Numbers count as such, unless the column is a category in the project or is among `categorical`."""
     pool, name = state.pool, column_named(state, name)
     missing = np.zeros(len(pool), bool)
-    if not pool.kind.is_folder:
+    if name in pool.columns:
         column = ShownColumn(name, name, role := state.spec.roles[name], tuple(pool.tables))
         if role is not Role.CATEGORY and name not in categorical and (values := column.values()) is not None:
             values = np.where(np.isfinite(values), values, np.nan)

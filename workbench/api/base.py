@@ -1,6 +1,6 @@
 """What the parts of `Project` share, and what a project is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -9,12 +9,16 @@ from typing import Any, Self
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import AnyPath
 from workbench.core.progress import Progress
+from workbench.data.tables import TableOptions
 from workbench.project.extraction import Consent
 from workbench.project.trainer import PoolModel
 from workbench.session import planning
 from workbench.session.passes import Pass
 from workbench.session.session import Session
 from workbench.session.training import CurrentModel
+
+Data = AnyPath | Sequence[AnyPath]
+Readings = TableOptions | Sequence[TableOptions | None] | None  # for all files, or one for each
 
 
 class ProjectBase:
@@ -99,3 +103,14 @@ class ProjectBase:
 
 def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
+
+
+def with_readings(data: Data, table: Readings) -> list[tuple[Path, TableOptions]]:
+    """Options for all files give the columns' roles with the first, whose columns are the project's."""
+    if not (paths := as_paths(data)):
+        raise WorkbenchError("Name at least one table or folder.")
+    if table is None or isinstance(table, TableOptions):
+        table = [table, *[table and replace(table, roles={})] * (len(paths) - 1)]
+    if len(table) != len(paths):
+        raise WorkbenchError(f"Give one TableOptions for all files, or one for each of the {len(paths)}.")
+    return [(path, options or TableOptions()) for path, options in zip(paths, table, strict=True)]

@@ -6,13 +6,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from workbench.analysis.groups import By
-from workbench.api.base import ProjectBase, as_paths
+from workbench.api.base import Data, ProjectBase, Readings, as_paths, with_readings
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import AnyPath, real_path
 from workbench.core.results import (
     DataChanges,
     HeldLabel,
     Prediction,
+    Source,
 )
 from workbench.data.dataset import Dataset
 from workbench.data.tables import TableOptions
@@ -20,6 +21,7 @@ from workbench.data.tables.ambiguities import choices_in
 from workbench.io import exports
 from workbench.project.extraction import fetch_models, warn_of_language, with_features
 from workbench.session import (
+    adding,
     held_labels,
     importing,
     linking,
@@ -65,21 +67,44 @@ class ExchangeCalls(ProjectBase):
         """
         return linking.relink(self._now, Path(data), self._progress, choices_in(table))
 
-    def add_data(self, data: AnyPath | None = None, *, table: TableOptions | None = None) -> DataChanges:
-        """Add the table or folder `data`, read with `table`. Returns the changes.
+    @property
+    def sources(self) -> list[Source]:
+        """The files or folders, in order, each with its batch and the number of records that it holds."""
+        return adding.sources_of(self._now.pool)
 
-        With no `data`, the present data is read again.
+    def original(self, item: str) -> list[tuple[str, str]]:
+        """Returns every field that the file gives `item`, as pairs of the file's own name and the value."""
+        dataset, index = self._now.pool.locate(self._session.row_of(item))
+        return dataset.table.original(index) if dataset.table else []
+
+    @property
+    def batch(self) -> int:
+        """The batch, from 1, that the queries, the goal and its result are about. It can be set."""
+        return self._now.last_batch
+
+    @batch.setter
+    def batch(self, batch: int) -> None:
+        self._now.set_batch(batch)
+
+    def add_data(
+        self, data: Data | None = None, *, table: Readings = None, new_batch: bool | None = None
+    ) -> DataChanges:
+        """Add the table or folder `data`, or a list of them, read with `table`. Returns the changes.
+
+        They are a `new_batch`, with a statement of its own, if one stands for the present items; True or
+        False decides it. With no `data`, the present data is read again.
         """
         if data is None:
             changes = linking.refresh(self._now, self._progress)
         else:
-            changes = linking.add_data(self._now, Path(data), self._progress, choices_in(table))
+            additions = [(path, choices_in(options)) for path, options in with_readings(data, table)]
+            changes = adding.add_data(self._now, additions, self._progress, new_batch)
         warn_of_language(self._session.pool.datasets, self._session.spec.recipe)
         return changes
 
     def undo_add_data(self) -> DataChanges:
-        """Take back the table or folder that was added last. Returns the changes."""
-        return linking.undo_add(self._now, self._progress)
+        """Take back the tables or folders that were added last. Returns the changes."""
+        return adding.undo_add(self._now, self._progress)
 
     def keep_all_rows(self) -> DataChanges:
         """Bring back the rows that were left out as units, notes or totals. Returns what has changed."""

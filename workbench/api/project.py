@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from workbench.api.analysis import AnalysisCalls
-from workbench.api.base import as_paths
+from workbench.api.base import Data, Readings, as_paths, with_readings
 from workbench.api.exchange import ExchangeCalls
 from workbench.api.goals import GoalCalls
 from workbench.api.judging import JudgingCalls
@@ -19,7 +19,7 @@ from workbench.api.team import TeamCalls
 from workbench.core.paths import AnyPath
 from workbench.core.progress import Progress, no_progress
 from workbench.data.images.options import ImageOptions
-from workbench.data.tables import TableOptions
+from workbench.data.tables.ambiguities import choices_in
 from workbench.goals.registry import GoalChoice, goal_from
 from workbench.project.extraction import (
     Consent,
@@ -48,7 +48,7 @@ class Project(
     def create(
         cls,
         path: AnyPath,
-        data: AnyPath,
+        data: Data,
         classes: Sequence[str] | AnyPath = (),
         *,
         codebook: AnyPath | None = None,
@@ -60,7 +60,7 @@ class Project(
         annotator: str | None = None,
         seed: int = 0,
         answer_key: AnyPath | None = None,
-        table: TableOptions | None = None,
+        table: Readings = None,
         images: ImageOptions | None = None,
         features: str | None = None,
         embeddings: AnyPath | Sequence[str] | None = None,
@@ -70,7 +70,8 @@ class Project(
     ) -> Self:
         """Make the project file `path` and return it, open.
 
-        `data` is a table or a folder of images or texts, read with `table` and `images`; `classes` are names.
+        `data` is a table or a folder of images or texts, or a list of them, read with `table` (for all, or a
+        list with one for each) and `images`; `classes` are names.
         With the `kind` "tags", an item takes any number of them. A `codebook`, which is a spreadsheet of
         questions and classes, takes the place of both.
         `goal` is a name that `set_goal` takes, or a dict of that "name" and its options.
@@ -82,12 +83,14 @@ class Project(
         """
         if isinstance(classes, PathLike):
             classes, codebook = (), classes
+        (first, options), *others = with_readings(data, table)
         plan = creating.plan_project(
             Path(path),
-            Path(data),
+            first,
             classes,
             strategy=strategy,
-            options=replace(table or TableOptions(), images=images) if images else table or TableOptions(),
+            options=replace(options, images=images or options.images),
+            others=[(each, choices_in(replace(way, images=ImageOptions()))) for each, way in others],
             recipe=recipe_for(features, embeddings, model_folder),
             id_column=id_column,
             ignore=[ignore] if isinstance(ignore, str) else ignore or (),

@@ -23,6 +23,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "suggest": labels.suggest,
     "codebook": projects.codebook,
     "add": projects.add,
+    "sources": projects.sources,
     "relink": projects.relink,
     "export": labels.export,
     "predict": labels.predict,

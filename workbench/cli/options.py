@@ -58,6 +58,14 @@ def _reading_options(
             help="The marks of one column, with ; between them. With none, all its numbers are real.",
         ),
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        Option(
+            "--column",
+            metavar="OURS=THEIRS",
+            help="Which of the file's columns holds one of the project's; none, if it ends with =.",
+        ),
+    ] = None,
     keep_rows: Annotated[
         bool | None,
         Option(
@@ -82,6 +90,7 @@ def _reading_options(
         encoding=encoding,
         missing=tuple(missing or ()),
         missing_in={column: tuple(filter(None, text.split(";"))) for column, text in marks.items()},
+        columns=_by_column("--column", columns, "abstract=Summary"),
         suspect_rows=unclear if keep_rows is None else "keep" if keep_rows else "drop",
     )
 

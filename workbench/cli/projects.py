@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def new(
     project: options.ProjectFile,
-    data: options.Data,
+    data: Annotated[list[Path], Argument(metavar="DATA...", help="Tables, or folders of images or texts.")],
     classes: Annotated[
         str | None, Option(metavar="A,B", help="The classes, with commas between them.")
     ] = None,
@@ -72,16 +72,20 @@ def new(
 
 def add(
     project: options.ProjectFile,
-    data: Annotated[Path | None, Argument(metavar="DATA", help="A table or a folder.")] = None,
+    data: Annotated[list[Path] | None, Argument(metavar="DATA...", help="Tables or folders.")] = None,
+    new_batch: Annotated[
+        bool | None,
+        Option("--new-batch/--same-batch", help="By default it is a new batch if a statement stands."),
+    ] = None,
     undo: Annotated[bool, Option("--undo", help="Take back the data that was added last.")] = False,
     *,
     table: options.ReadingGroup,
 ) -> None:
     """Add more rows or images to a project, keeping its labels."""
-    if undo == (data is not None):
+    if undo == bool(data):
         raise WorkbenchError("Give either the data to add, or --undo.")
     with opened(project) as (target, terminal):
-        changes = target.undo_add_data() if undo else target.add_data(data, table=table)
+        changes = target.undo_add_data() if undo else target.add_data(data, table=table, new_batch=new_batch)
         terminal.say(str(changes) + " To take the data back, run add with --undo." * changes.withdrew)
 
 
@@ -92,6 +96,23 @@ def codebook(
     """Add and edit questions, classes, parents and guidelines from a spreadsheet."""
     with opened(project) as (target, terminal):
         terminal.say(str(target.import_codebook(file)))
+
+
+def sources(
+    project: options.ProjectFile,
+    batch: Annotated[int | None, Option(help="Go on with this batch.")] = None,
+) -> None:
+    """List a project's files or folders, with their batches, records and mapped columns."""
+    with opened(project) as (target, _):
+        if batch is not None:
+            target.batch = batch
+        found, batch = target.sources, target.batch
+    rows = ([s.name, s.layout, str(s.batch), f"{s.records:,}", f"{s.repeats:,}"] for s in found)
+    print_table(["Source", "Layout", "Batch", "Records", "Exact repeats"], rows)
+    for source in (each for each in found if each.columns):
+        echo(f"{source.name}: " + ", ".join(f"{name}={theirs}" for name, theirs in source.columns.items()))
+    if found[-1].batch > 1:
+        echo(f"The work is on batch {batch}.")
 
 
 def relink(project: options.ProjectFile, data: options.Data, *, table: options.ReadingGroup) -> None:

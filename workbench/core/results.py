@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from workbench.core.arrays import Floats
@@ -359,6 +360,19 @@ class HeldLabel:
 
 
 @dataclass(frozen=True)
+class Source:
+    """One of a project's files or folders."""
+
+    name: str  # as in the column "source"
+    path: Path
+    batch: int
+    layout: str  # of an export of references, such as "RIS" or "Scopus"; else empty
+    records: int  # all that it holds
+    repeats: int  # those of them that are no items, since an earlier source holds exactly the same
+    columns: dict[str, str]  # its name for each column of the project that was mapped; "" if it has none
+
+
+@dataclass(frozen=True)
 class DataChanges:
     """How the data differs from when the project last read it. False when it does not."""
 
@@ -375,6 +389,7 @@ class DataChanges:
     replaced: int = 0  # rows with the same cells, but another image or another name in the id column
     known: int = field(default=0, compare=False)  # records of an added file that the project had already
     # Of an added file:
+    batch: int | None = None  # the one that it began
     withdrew: bool = False  # a statement stood, and does not cover its items
     blank_columns: tuple[str, ...] = ()  # the project's, which it lacks
     repeated_dois: int = 0  # its references that have the DOI of an earlier one
@@ -411,4 +426,7 @@ class DataChanges:
         }
         listed = [f"{title}: {listing(list(entries))}." for title, entries in lists.items() if entries]
         first = ["The statement is withdrawn, since it does not cover the new items."] * self.withdrew
+        first += [f"The new items are batch {self.batch}, which gets a statement of its own."] * bool(
+            self.batch
+        )
         return [*first, *listed, *(sentence for sentence, applies in rest.items() if applies), *self.notes]

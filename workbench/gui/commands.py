@@ -43,7 +43,7 @@ from workbench.io.exports import ExportPlan
 from workbench.log.logins import login_name
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import methods_paragraph, suggestion_accuracy
-from workbench.session import held_labels, importing, judging, linking, merging, suggesting, team
+from workbench.session import adding, held_labels, importing, judging, linking, merging, suggesting, team
 from workbench.session.creating import check_free
 from workbench.session.predicting import export_prediction, read_other, warnings_about
 from workbench.session.session import Session
@@ -57,28 +57,14 @@ def pick_data(parent: QWidget, state: ProjectState, title: str) -> Path | None:
 
 def add_data(view: ProjectView) -> None:
     if path := pick_data(view, view.controller.state, "Add more data"):
-        asking(view, lambda _, choices: _add(view, path, choices))
-
-
-def _add(view: ProjectView, path: Path, choices: linking.Choices) -> None:
-    title = f"Adding {path.name}"
-    try:
-        _change_data(view, title, partial(linking.add_data, choices=choices, may_withdraw=False), path)
-    except linking.WouldWithdraw:
-        words = (
-            f"You have reached your goal, but its statement does not cover the new items in {path.name}. "
-            "If you add them, it is withdrawn until you have answered enough about those too.\n\n"
-            "File > Take back added data would bring it back."
-        )
-        if choose(view, "Add more data", words, ["Add them"], wary=True) == 0:
-            _change_data(view, title, partial(linking.add_data, choices=choices), path)
+        asking(view, lambda _, choices: _change_data(view, "Adding", adding.add_data, [(path, choices)]))
 
 
 def undo_add(view: ProjectView) -> None:
-    name = linking.last_added(view.controller.state.spec).name
-    words = f"The items that came with {name} will leave the project. Any labels on them are kept aside."
+    names = listing([path.name for path in adding.last_added(view.controller.state.spec)])
+    words = f"The items that came with {names} will leave the project. Any labels on them are kept aside."
     if choose(view, "Take back added data", words, ["Take them back"]) == 0:
-        _change_data(view, "Reading the data", linking.undo_add)
+        _change_data(view, "Reading the data", adding.undo_add)
 
 
 def read_again(view: ProjectView) -> None:
@@ -223,9 +209,9 @@ def _in_words(conflict: importing.WouldReplaceAnswers, is_mine: bool) -> str:
     return f"The import disagrees with {labels}.{milder}"
 
 
-def _change_data(view: ProjectView, title: str, change: Callable[..., DataChanges], *paths: Path) -> None:
+def _change_data(view: ProjectView, title: str, change: Callable[..., DataChanges], *given: object) -> None:
     """The view tells of changes by itself, so only their absence is told here."""
-    if not (changes := view.controller.run_change(title, change, *paths)):
+    if not (changes := view.controller.run_change(title, change, *given)):
         view.notices.post("changes", str(changes))
 
 

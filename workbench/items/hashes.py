@@ -39,3 +39,8 @@ def digest(hashes: Ints) -> str:
 def distinct_share(hashes: Ints) -> float:
     """1 if no two are the same. Sorting is several times as fast as `np.unique`."""
     return (1 + int(np.count_nonzero(np.diff(np.sort(hashes))))) / len(hashes)
+
+
+def content_digest(fingerprints: Ints, extras: Ints) -> str:
+    """The same in any order of the rows."""
+    return digest(np.sort(combined(fingerprints.astype(np.uint64), extras)))

@@ -27,9 +27,18 @@ from workbench.data.images.folder import folder_column
 from workbench.data.kinds.base import numbered
 from workbench.data.tables import Column, Role, Table
 from workbench.data.tables.fingerprints import NO_VALUE, Hashes
-from workbench.items.hashes import combined, digest, distinct_share, first_places, made_distinct
+from workbench.data.tables.mapping import reference_fields
+from workbench.data.tables.table import table_of
+from workbench.items.hashes import (
+    combined,
+    content_digest,
+    digest,
+    distinct_share,
+    first_places,
+    made_distinct,
+)
 from workbench.items.ids import Ids, is_running
-from workbench.items.sources import DataSpec
+from workbench.items.sources import DataSource, DataSpec
 from workbench.storage.records import ItemRecord
 
 KEPT_CELL_LENGTH = 200
@@ -86,9 +95,15 @@ class Pool:
         pool._derived = {}
         return pool
 
+    def placed(self, sources: tuple[DataSource, ...]) -> "Pool":
+        """With the same sources, in other batches."""
+        pool = self._copy()
+        pool.spec, pool._derived = replace(self.spec, sources=sources), {}
+        return pool
+
     def _copy(self) -> "Pool":
         pool = copy(self)
-        for name in ("content_order", "signature", "extras_digest"):
+        for name in ("content_order", "extras_digest", "_digests", "origins"):
             vars(pool).pop(name, None)
         return pool
 
@@ -147,19 +162,83 @@ class Pool:
         ids = [self.cell_hashes(name) for name in self.name_columns if name == self.spec.id_column]
         return np.lexsort([keys for keys in (self.extras, *ids, self.order_keys) if len(keys)])
 
-    @cached_property
+    @property
     def signature(self) -> str:
-        """Differs if an item is added, removed or edited, or if `content_order` may mix two up."""
-        order = self.content_order
-        marks = self.order_keys[order].astype("<u8")
-        alike = np.flatnonzero((marks[1:] == marks[:-1]) & (np.diff(self.twins[order]) != 0))
-        names = "\0".join(self.ids.take(order[alike]))
-        extras = "" if self.extras_digest == self._first_extras else self.extras_digest
-        return xxh3_128_hexdigest(marks.tobytes() + (names + extras).encode())
+        return self.signature_of(self.spec.batch_count)
+
+    def signature_of(self, batch: int) -> str:
+        """Of that batch and the earlier ones.
+
+        It differs if an item is added, removed or edited, or if `content_order` may mix two up.
+        """
+        if (key := ("signature", end := self.rows_of(batch).stop)) not in self._digests:
+            order = self.order_up_to(batch)
+            marks = self.order_keys[order].astype("<u8")
+            alike = np.flatnonzero((marks[1:] == marks[:-1]) & (np.diff(self.twins[order]) != 0))
+            names, extras = "\0".join(self.ids.take(order[alike])), self._digest_of_extras(end)
+            extras = "" if extras == self._first_extras else extras
+            self._digests[key] = xxh3_128_hexdigest(marks.tobytes() + (names + extras).encode())
+        return self._digests[key]
+
+    @cached_property
+    def _digests(self) -> dict[tuple[str, int], str]:
+        return {}
 
     @cached_property
     def extras_digest(self) -> str:
-        return digest(np.sort(combined(self.order_keys, self.extras))) if len(self.extras) else ""
+        return self._digest_of_extras(len(self))
+
+    def _digest_of_extras(self, end: int) -> str:
+        return digest(np.sort(combined(self.order_keys, self.extras)[:end])) if len(self.extras) else ""
+
+    def content_digest(self, batch: int) -> str:
+        """Of that batch and the earlier ones, from what the project file stores of them."""
+        if (key := ("content", end := self.rows_of(batch).stop)) not in self._digests:
+            self._digests[key] = content_digest(self.fingerprints[:end], self.extras[:end])
+        return self._digests[key]
+
+    def rows_of(self, batch: int) -> slice:
+        batches = [source.batch for source in self.spec.sources]
+        return slice(*(self._starts[bisect_right(batches, each)] for each in (batch - 1, batch)))
+
+    def order_up_to(self, batch: int) -> Ints:
+        """The `content_order` as it was before the later batches came."""
+        order, end = self.content_order, self.rows_of(batch).stop
+        return order if end == len(self) else order[order < end]
+
+    @cached_property
+    def reference_columns(self) -> dict[str, str]:
+        """For each field of a reference, the column that holds it. Empty unless the items are references."""
+        found = {
+            field: name for field, name in reference_fields(self.columns).items() if name in self.columns
+        }
+        return found if found.keys() & {"abstract", "journal", "doi"} else {}
+
+    @cached_property
+    def origins(self) -> Table | None:
+        """Each row's source and batch, where there are several. They are no part of an item."""
+        if len(self.datasets) == 1:
+            return None
+        names = {
+            "source": self.spec.source_names,
+            "batch": [str(source.batch) for source in self.spec.sources],
+        }
+        if self.kind.is_folder and self.spec.answer_key:  # a folder's name may give its class away
+            del names["source"]
+        taken, places = (
+            set(map(str.lower, self.columns)),
+            np.repeat(*zip(*enumerate(map(len, self.datasets)), strict=True)),
+        )
+        cells = {
+            f"data {title}" if title in taken else title: pa.array(each, pa.string()).take(places)
+            for title, each in names.items()
+            if len(set(each)) > 1
+        }
+        return table_of(cells, "It says where the item came from.") if cells else None
+
+    @property
+    def origin_columns(self) -> list[str]:
+        return [column.name for column in self.origins.columns] if self.origins else []
 
     def remembering(self, before: Ints, extras: Ints, first_extras: str | None) -> "Pool":
         """With what a project file knows: an image that cannot be read just now is taken to be as it was.
@@ -236,10 +315,11 @@ class Pool:
     def shown_cells(self, row: int) -> list[tuple[Column, str]]:
         """What the person labeling sees: never the answer key or a column that was left out."""
         written = self.table.written_names if self.table else {}
-        return [
+        own = [
             (replace(column, name=written[name]) if name in written else column, cell)
             for name, column, cell in self._cells(row, self.shown_columns)
         ]
+        return [*own, *zip(self.origins.columns, self.origins.row(row), strict=True)] if self.origins else own
 
     @cached_property
     def shown_columns(self) -> dict[str, Role]:
@@ -250,9 +330,9 @@ class Pool:
         return [cell for table in self.tables for cell in table.cells(name)]
 
     def arrow(self, name: str) -> pa.ChunkedArray:
-        return pa.chunked_array(
-            [part for table in self.tables for part in table.arrow(name).chunks], pa.string()
-        )
+        is_origin = name not in self.columns and name in self.origin_columns
+        tables = [self.origins] if self.origins and is_origin else self.tables
+        return pa.chunked_array([part for table in tables for part in table.arrow(name).chunks], pa.string())
 
     def cell_hashes(self, name: str) -> Hashes:
         return np.concatenate([table.column(name).cell_hashes() for table in self.tables])

@@ -22,6 +22,14 @@ class DataSource:
     options: TableOptions = field(default_factory=TableOptions)
     prefix: str = ""  # in front of the ids of an added folder's images
     known: str | None = None  # of an added source: which of its rows the earlier ones held already
+    batch: int = 1  # the items of one batch share a statement
+    with_previous: bool = False  # it came in the same action as the source before it
+    apart: tuple[str, ...] = ()  # subfolders, each with its "/", that were added as sources of their own
+
+    @property
+    def repeats(self) -> int:
+        """Its records that are no items, since an earlier source holds exactly the same."""
+        return int(self.known.rpartition(" ")[2], 16).bit_count() if self.known else 0
 
     def as_read(self, dataset: Dataset) -> Self:
         """With the decisions that reading it took."""
@@ -33,12 +41,18 @@ class DataSource:
     def to_json(self, folder: Path, for_others: bool) -> dict[str, Any]:
         place = (_shared_place if for_others else _place)(self.path, folder)
         stored = {"path": place, "options": self.options.to_json(), "prefix": self.prefix}
+        stored |= {"batch": self.batch, "with_previous": self.with_previous, "apart": list(self.apart)}
         return stored | ({} if self.known is None else {"known": self.known})
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], folder: Path) -> Self:
         options = stored_options(stored["options"])
-        return cls(_located(stored["path"], folder), options, stored["prefix"], stored.get("known"))
+        place = (
+            stored.get("batch", 1),
+            bool(stored.get("with_previous")),
+            tuple(map(str, stored.get("apart", ()))),
+        )
+        return cls(_located(stored["path"], folder), options, stored["prefix"], stored.get("known"), *place)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,12 +83,31 @@ class DataSpec:
         is_packed = all(
             s.known is None or re.fullmatch(r"\w+ \w+ ([0-9a-f]{2})+", s.known) for s in self.sources
         )
-        if not self.sources or not is_packed or not all(isinstance(text, str) for text in texts):
+        batches = [source.batch for source in self.sources]
+        is_ordered = all(type(each) is int and each > 0 for each in batches) and batches == sorted(batches)
+        if (
+            not self.sources
+            or not is_packed
+            or not is_ordered
+            or not all(isinstance(text, str) for text in texts)
+        ):
             raise ValueError("impossible values in the description of the data")
 
     @property
     def paths(self) -> list[Path]:
         return [source.path for source in self.sources]
+
+    @property
+    def source_names(self) -> list[str]:
+        """With as many of their folders as tell them apart."""
+        for depth in range(1, max(len(path.parts) for path in self.paths) + 1):
+            if len(set(names := ["/".join(path.parts[-depth:]) for path in self.paths])) == len(names):
+                break
+        return names
+
+    @property
+    def batch_count(self) -> int:
+        return self.sources[-1].batch
 
     @property
     def left_out(self) -> tuple[str, ...]:

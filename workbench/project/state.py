@@ -57,6 +57,15 @@ class FitRequest:
         return replace(self, training_set=self.training_set.first(count))
 
 
+@dataclass(frozen=True)
+class Aim:
+    """What one question is to achieve in one batch."""
+
+    goal: StoredGoal
+    former_goals: Mapping[str, Mapping[str, Any]]  # by name, the options with which each was last left
+    statement: Mapping[str, Any] | None  # what the goal was last reached for
+
+
 class Shared(Generic[T]):
     """An attribute that all questions of a project have in common."""
 
@@ -93,7 +102,9 @@ class ProjectState:
     linked_pool = Shared[Pool | None]()
     data_problem = Shared[str | None]()  # why there is no pool
     changes = Shared[DataChanges]()
+    batch = Shared[int | None]()  # the one that is asked about and stated for, from 1; None for all together
     grown_at = Shared[str]()  # when items were last added to the data; empty if never
+    grown_before = Shared[Mapping[str, str]]()  # `grown_at` as it was for each earlier `Pool.content_digest`
     ids_shifted_at = Shared[str | None]()  # when ids last passed from one row to another
     item_count = Shared[int]()  # known without the data too
     items = Shared[dict[int, ItemRecord]]()  # those that the logs mention, by number
@@ -102,9 +113,7 @@ class ProjectState:
 
     question: QuestionRecord
     log: LabelLog
-    goal: StoredGoal
-    former_goals: Mapping[str, Mapping[str, Any]]  # by name, the options with which each was last left
-    statement: Mapping[str, Any] | None  # what the goal was last reached for
+    aims: tuple[Aim, ...]  # for each batch
     rounds: tuple[RoundRecord, ...]
     suggestions: tuple[SuggestionRecord, ...]
     opened_rounds: dict[str, Any]  # each one's `sampling.Round`, for this pool and these classes
@@ -124,6 +133,58 @@ class ProjectState:
             state._derived = state._moment, own._derived_now()
             shared["all_questions"].append(state)
         return shared["all_questions"][self.question.number - FIRST_QUESTION]
+
+    def of_batch(self, batch: int | None) -> "ProjectState":
+        """As it would be if that batch were being worked on. None is for all of them together."""
+        if batch == self.batch or self.spec.batch_count == 1:
+            return self
+
+        def work_out() -> ProjectState:
+            for each in self.all_questions:
+                each.tally()  # or each copy would go through the log
+            state = self.frozen()
+            state.batch = batch
+            for each in state.all_questions:
+                each._derived = None, {}
+            return state
+
+        others = [(each.revision, each.question, each.aims, len(each.rounds)) for each in self.all_questions]
+        known = self.derived("batches", dict)
+        if batch not in known or known[batch][0] != others:
+            known[batch] = others, work_out()
+        return known[batch][1]
+
+    @property
+    def batches(self) -> list["ProjectState"]:
+        return [self.of_batch(batch) for batch in range(1, self.spec.batch_count + 1)]
+
+    @property
+    def last_batch(self) -> int:
+        """Of those that it is about."""
+        return self.batch or self.spec.batch_count
+
+    @property
+    def batch_rows(self) -> slice:
+        return slice(0, len(self.pool)) if self.batch is None else self.pool.rows_of(self.batch)
+
+    @property
+    def checks_since(self) -> str:
+        """An earlier check could not have drawn all items of the batch."""
+        if self.last_batch == self.spec.batch_count:
+            return self.grown_at
+        return self.grown_before.get(self.pool.content_digest(self.last_batch), self.grown_at)
+
+    @property
+    def goal(self) -> StoredGoal:
+        return self.aims[self.last_batch - 1].goal
+
+    @property
+    def former_goals(self) -> Mapping[str, Mapping[str, Any]]:
+        return self.aims[self.last_batch - 1].former_goals
+
+    @property
+    def statement(self) -> Mapping[str, Any] | None:
+        return self.aims[self.last_batch - 1].statement
 
     @property
     def all_questions(self) -> list[Self]:
@@ -166,7 +227,22 @@ class ProjectState:
         return f"where “{self.leader.question.name}” {verb} “{self.condition_name}”"
 
     def scope(self) -> Bools | None:
-        """The rows about which a follow-up is asked. None for a question that is asked about all.
+        """The rows that are asked about, and that a statement is about. None if that is all of them.
+
+        They are those of the `batch` to which the question `applies`.
+        """
+        if self.batch is None or self.spec.batch_count == 1:
+            return self.applies()
+
+        def work_out() -> Bools:
+            scope, rows, applies = np.zeros(len(self.pool), bool), self.batch_rows, self.applies()
+            scope[rows] = True if applies is None else applies[rows]
+            return scope
+
+        return self.derived("scope", work_out)
+
+    def applies(self) -> Bools | None:
+        """The rows of any batch about which a follow-up is asked. None for any other question.
 
         Where people disagree on the earlier answer, it is enough that one of them gave it.
         """
@@ -174,7 +250,7 @@ class ProjectState:
             return None
 
         def work_out() -> Bools:
-            labels, scope = leader.labels(), np.zeros(len(self.pool), bool)
+            labels, scope = leader.labels(in_any_batch=True), np.zeros(len(self.pool), bool)
             if (index := self.condition) is not None:
                 scope[labels.rows] = leader.classes.holds(labels.classes, index)
                 for at in np.flatnonzero(labels.are_contested & (labels.classes >= 0)).tolist():
@@ -183,7 +259,7 @@ class ProjectState:
                     scope[labels.rows[at]] |= leader.classes.holds(named, index).any()
             return scope
 
-        return self.derived("scope", work_out)
+        return self.derived("applies", work_out)
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
         """What follows from the log, the rounds and the pool, worked out once for each state of them."""
@@ -199,7 +275,15 @@ class ProjectState:
 
     @property
     def _moment(self) -> object:
-        return self.revision, len(self.rounds), self.linked_pool, self.annotator, self.split, self.grown_at
+        return (
+            self.revision,
+            len(self.rounds),
+            self.linked_pool,
+            self.annotator,
+            self.split,
+            self.grown_at,
+            self.batch,
+        )
 
     @property
     def pool(self) -> Pool:
@@ -371,12 +455,13 @@ class ProjectState:
             tally = self._tallies[about] = Tally.of(self.log, self.items, self._tallies.get(about), about)
         return tally
 
-    def labels(self, about: int | None = None) -> Labels:
+    def labels(self, about: int | None = None, in_any_batch: bool = False) -> Labels:
         """The rows that have an answer, their own or an exact duplicate's, or lie outside the `scope`."""
         pool, labels = self.pool, self.tally(about).labels
 
         def work_out() -> Labels:
-            found, scope = labels.with_duplicates(pool.twins, pool.twinned_rows), self.scope()
+            found = labels.with_duplicates(pool.twins, pool.twinned_rows)
+            scope = self.applies() if in_any_batch else self.scope()
             return found if scope is None else found.leaving_out(np.flatnonzero(~scope))
 
-        return self.derived(labels, work_out)
+        return self.derived((labels, in_any_batch and self.spec.batch_count > 1), work_out)

@@ -21,7 +21,7 @@ from workbench.log.classes import ClassList, name_key
 from workbench.log.label_log import LabelLog
 from workbench.log.logins import IS_LOGIN, aliases, logins_among, origins_in
 from workbench.log.questions import LISTS
-from workbench.project.state import ProjectState, Shared
+from workbench.project.state import Aim, ProjectState, Shared
 from workbench.storage.faults import damaged
 from workbench.storage.records import (
     FIRST_QUESTION,
@@ -39,7 +39,7 @@ from workbench.storage.store import Store
 BEYOND_SHARE = "beyond share "
 
 
-_OWN_FACTS = "goal", "former_goals", "statement"  # each question has these, under its number
+_OWN_FACTS = "goal", "former_goals", "statement"  # each question has these for each batch, under both numbers
 
 
 class Workspace(ProjectState):
@@ -226,12 +226,47 @@ class Workspace(ProjectState):
 
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         with nullcontext() if self._action else self.store.transaction():
-            self.store.put_facts({self._fact_named(key): value for key, value in facts.items()})
+            self.store.put_facts(
+                {self._fact_named(key, self.last_batch): value for key, value in facts.items()}
+            )
         self._take_facts(self.store.facts())
 
-    def _fact_named(self, key: str) -> str:
+    def _fact_named(self, key: str, batch: int) -> str:
+        if key not in _OWN_FACTS:
+            return key
         number = self.question.number
-        return f"{key} {number}" if key in _OWN_FACTS and number != FIRST_QUESTION else key
+        return key + f" {number}" * (number != FIRST_QUESTION) + f" in batch {batch}" * (batch > 1)
+
+    def set_batch(self, batch: int) -> None:
+        """Go on with that batch, in every question."""
+        if batch not in range(1, (count := self.spec.batch_count) + 1):
+            raise WorkbenchError(f"There is no batch {batch!r}. The project has {count}, counted from 1.")
+        self.set_facts({"batch": int(batch)})
+
+    def begin_batch(self, batch: int) -> None:
+        """Each question has the goal there that it has in the batch before."""
+        facts: dict[str, Any] = {"batch": batch}
+        for each in self.all_questions:
+            aim = asdict(replace(each.aims[batch - 2], statement=None))
+            facts |= {each._fact_named(key, batch): aim[key] for key in _OWN_FACTS}
+        with self.store.transaction():
+            self.store.put_facts(facts)
+        self.take_aims(self.store.facts())
+
+    def take_aims(self, facts: Mapping[str, Any]) -> None:
+        """For the batches that the data has now."""
+        count = self.spec.batch_count
+        self.batch = min(max(int(facts.get("batch", count)), 1), count)
+        self.grown_before = {key: str(time) for key, time in (facts.get("grown_before") or {}).items()}
+        for each in self.all_questions:
+            aims = []
+            for batch in range(1, count + 1):
+                stored, former, statement = (facts.get(each._fact_named(k, batch)) or {} for k in _OWN_FACTS)
+                goal, former = StoredGoal(**stored), {name: dict(options) for name, options in former.items()}
+                aims.append(
+                    Aim(StoredGoal(str(goal.name), dict(goal.options)), former, dict(statement) or None)
+                )
+            each.aims = tuple(aims)
 
     def save_for_colleague(self, path: Path) -> None:
         self.save_copy(path, {"awaits_annotator": True})
@@ -285,14 +320,7 @@ class Workspace(ProjectState):
             self.instructions = str(facts.get("instructions", ""))
             self.keywords = tuple(map(str, facts.get("keywords", ())))
             self.descriptions = {name: str(words) for name, words in facts.get("descriptions", {}).items()}
-            for each in self.all_questions:
-                stored, former, statement = (facts.get(each._fact_named(key)) or {} for key in _OWN_FACTS)
-                goal = StoredGoal(**stored)
-                each.goal, each.statement = (
-                    StoredGoal(str(goal.name), dict(goal.options)),
-                    dict(statement) or None,
-                )
-                each.former_goals = {name: dict(options) for name, options in former.items()}
+            self.take_aims(facts)
             self.split = split = Split.from_json(facts["split"]) if facts.get("split") else None
             self.beyond_share = frozenset(
                 key.removeprefix(BEYOND_SHARE)

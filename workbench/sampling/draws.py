@@ -137,7 +137,7 @@ def _checks(state: ProjectState) -> Draws:
     rows, places = _with_duplicates(state.pool, seen.rows, seen.places)
     entries = looked_up(checks.rows, rows, np.arange(len(rows)), 0)
     # An earlier check could not have drawn items that were added, and a later one came from a share.
-    since, until = state.grown_at, state.split.since if state.split else None
+    since, until = state.checks_since, state.split.since if state.split else None
     times = [log.events[place].time for place in checks.places.tolist()]
     is_fair = np.array([since < time and not (until and time >= until) for time in times])
     is_fair &= places[entries] == checks.places

@@ -36,7 +36,8 @@ class Round:
 
     def __init__(self, record: RoundRecord, state: ProjectState) -> None:
         self.record, self.details = record, record.details
-        self._content_order, self._class_count = state.pool.content_order, len(state.classes)
+        self._content_order, self._class_count = state.pool.order_up_to(state.last_batch), len(state.classes)
+        self._size = len(state.pool)
         self.replayed: tuple[object, Any] | None = None  # once it has ended; see `draws.replay`
         self.totals: dict[object, Any] = {}  # over the pool, so that `Census` passes over it only once
 
@@ -59,7 +60,7 @@ class Round:
         planes |= {name + _HIGH: planes[name] >> 8 for name in wide}
         stream = [state.seed, goal, len(state.rounds), state.annotator * is_personal]
         stream += [state.question.number] * (state.question.number != FIRST_QUESTION)
-        order = state.pool.content_order  # so that the round outlasts a re-sorting of the data
+        order = state.pool.order_up_to(state.last_batch)  # so that it outlasts a re-sorting of the data
         record = RoundRecord(
             id=uuid.uuid4().hex,
             goal=goal,
@@ -108,7 +109,7 @@ class Round:
             by_content = np.frombuffer(stored, np.uint8).reshape(len(names), size)
         except (zlib.error, ValueError) as error:
             raise WorkbenchError("A stored audit or sample is damaged. Restore a backup.") from error
-        by_row = np.empty_like(by_content)
+        by_row = np.zeros((len(names), self._size), np.uint8)  # it says nothing of later batches
         by_row[:, self._content_order] = by_content
         planes: dict[str, Plane] = dict(zip(names, by_row, strict=True))
         wide = (name for name in names if name + _HIGH in names)
@@ -197,7 +198,8 @@ def subject_of(state: ProjectState) -> dict[str, Any]:
     leaves = [
         [number, index] for number, index in state.classes.index_of.items() if index < len(state.classes)
     ]
-    return {"data": state.pool.signature, "classes": sorted(leaves)}
+    data, start = state.pool.signature_of(state.last_batch), state.batch_rows.start
+    return {"data": data + f" from {start}" * bool(start), "classes": sorted(leaves)}
 
 
 def rounds_begun(state: ProjectState, goal: str | None = None) -> list[RoundRecord]:

@@ -11,12 +11,14 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.paths import check_name, real_path
 from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import DEFAULT_STRATEGY, Settings
-from workbench.data.dataset import open_dataset
+from workbench.data.dataset import Dataset, open_dataset
 from workbench.data.features.recipe import Recipe
-from workbench.data.tables import Role, TableOptions
+from workbench.data.tables import Role, TableOptions, read_table
 from workbench.data.tables.added_columns import joined_name, parts_of
-from workbench.data.tables.ambiguities import Ambiguity, require_answers
+from workbench.data.tables.ambiguities import Ambiguity, require_answers, with_choices
 from workbench.data.tables.contents import never_cache
+from workbench.data.tables.formats.references import REFERENCE_ROLES
+from workbench.data.tables.mapping import SPARE, maker_of, suggested_references
 from workbench.data.tables.suspects import answer_ambiguities
 from workbench.goals.base import Goal
 from workbench.goals.model import TrainModel
@@ -27,8 +29,10 @@ from workbench.items.sources import SUBFOLDERS, DataSource, DataSpec
 from workbench.log.classes import ClassList
 from workbench.log.logins import IS_LOGIN, login_name
 from workbench.log.questions import LISTS, form_named
+from workbench.session.adding import Addition, with_source
 from workbench.session.codebooks import Question, questions_with
-from workbench.session.linking import link, open_workspace, read_pool
+from workbench.session.linking import link, open_workspace
+from workbench.session.reading import read_pool
 from workbench.session.session import Session, goal_facts
 from workbench.storage.records import Form, QuestionRecord
 from workbench.storage.store import Store
@@ -69,6 +73,7 @@ def plan_project(
     label_columns: Sequence[str] = (),
     kind: str = Form.CHOICE,
     codebook: Path | None = None,
+    others: Sequence[Addition] = (),
     progress: Progress = no_progress,
 ) -> ProjectPlan:
     check_name(path)  # while it is as given: a device has another name in full
@@ -81,7 +86,7 @@ def plan_project(
     class_list = class_list.also_called(value_names or {})
     goal = (goal or TrainModel()).checked(class_list)
     settings = Settings(strategy=(strategy or DEFAULT_STRATEGY).lower())
-    pool = read_new_pool(data, options, recipe, id_column, ignore, progress, answer_key)
+    pool = read_new_pool(data, options, recipe, id_column, ignore, progress, answer_key, others)
     chosen = tuple(pool.table.column(name).name for name in options.roles) if pool.table else ()
     spec, ambiguities = pool.spec, []
     if pool.table:
@@ -90,6 +95,7 @@ def plan_project(
         ambiguities = answer_ambiguities(pool.table, class_list.names, known, settled)
     if answers := [name for ambiguity in ambiguities for name in ambiguity.columns]:
         pool = _without_hashes_of_left_out(read_pool(spec.hiding(answers), progress))
+    pool = with_others(pool, others, progress)
     key = coded_key(pool, QuestionRecord(kind=form_named(kind)))
     if key is not None and key.classes(class_list).max() < 0:
         raise WorkbenchError(
@@ -152,6 +158,44 @@ def _new_store(plan: ProjectPlan, annotator: str | None, seed: int) -> Store:
     return store
 
 
+def open_first(
+    data: Path, options: TableOptions, progress: Progress, others: Sequence[Addition] = ()
+) -> tuple[Dataset, TableOptions]:
+    """A project has the columns of its first source. Beside references, it is read as references."""
+    roles = {
+        name: role for name, role in options.roles.items() if name not in (*REFERENCE_ROLES, *options.columns)
+    }
+    plain = replace(options, columns={}, roles=roles)
+    dataset = open_dataset(data, plain, progress)
+    if table := dataset.table:
+        further = (
+            read_table(p, with_choices(TableOptions(), {**c, "columns": {}}), progress)
+            for p, c in others
+            if p.is_file()
+        )
+        found = suggested_references(table)
+        is_wanted = found and (maker_of(table) or any(map(maker_of, further)))
+        options = replace(options, columns={**(found if is_wanted else {}), **options.columns})
+    return dataset if options == plain else open_dataset(data, options, progress), options
+
+
+def with_others(pool: Pool, others: Sequence[Addition], progress: Progress) -> Pool:
+    """Of several folders, each puts its name in front of its items' ids."""
+    if others and pool.kind.is_folder:
+        first = pool.spec.sources[0]
+        pool = Pool(
+            pool.datasets, replace(pool.spec, sources=(replace(first, prefix=f"{first.path.name}/"),))
+        )
+    for data, choices in others:
+        data = real_path(data)
+        if any(data.is_relative_to(path) or path.is_relative_to(data) for path in pool.spec.paths):
+            raise WorkbenchError(f"{data.name} is given twice, or overlaps another folder. Give each once.")
+        if pool.spec.left_out:
+            never_cache(data)
+        pool = _without_hashes_of_left_out(with_source(pool, data, choices, progress)[0])
+    return pool
+
+
 def read_new_pool(
     data: Path,
     options: TableOptions,
@@ -160,11 +204,12 @@ def read_new_pool(
     ignore: Sequence[str],
     progress: Progress,
     answer_key: str | Path | None = None,
+    others: Sequence[Addition] = (),
 ) -> Pool:
     data = real_path(data)
-    if ignore:
-        never_cache(data)
-    dataset = open_dataset(data, options, progress)
+    for path in (data, *(path for path, _ in others)) if ignore else ():
+        never_cache(path)
+    dataset, options = open_first(data, options, progress, others)
     if dataset.images and dataset.images.lacks_scale:
         raise WorkbenchError(
             f"The positions in {data.name} are in µm, and its images do not say how large a pixel is. "
@@ -198,7 +243,7 @@ def read_new_pool(
     if id_column is not None and id_column == spec.answer_key:
         raise WorkbenchError(f"{id_column} cannot be both the id and the answer key. Choose another column.")
     vector = tuple(table.column(name).name for name in recipe.embedding_columns)
-    found = {column.name: column.role for column in table.columns}
+    found = {column.name: column.role for column in table.columns if column.reason != SPARE}
     roles = found | dict.fromkeys([*vector, *hidden], Role.IGNORED)
     roles |= {id_column: Role.ID} if id_column else {}
     recipe = replace(recipe, embedding_columns=tuple(name for name in vector if name not in hidden))

@@ -14,6 +14,7 @@ from workbench.io.merging.joining import Joining, MergeReport
 from workbench.project.workspace import Workspace
 from workbench.session import linking
 from workbench.session.creating import check_free
+from workbench.session.reading import read_pool
 from workbench.storage.schema import is_project_file
 from workbench.storage.store import Store
 
@@ -67,7 +68,7 @@ def _find_data(workspace: Workspace, copies: Sequence[Workspace], progress: Prog
     known = workspace.store.fingerprints()
     for copy in copies:
         try:
-            pool = linking.read_pool(replace(workspace.spec, sources=copy.spec.sources), progress)
+            pool = read_pool(replace(workspace.spec, sources=copy.spec.sources), progress)
             if copy is workspace or np.isin(known, pool.fingerprints).all():
                 linking.link(workspace, pool)
                 return

@@ -55,7 +55,7 @@ class Pass:
 
     def _query_of(self, question: Session) -> OpenQuery | None:
         leader, row = self.leader, self.query.row
-        if (scope := question.scope()) is not None and not scope[row]:
+        if (scope := question.applies()) is not None and not scope[row]:
             return None
         if question is leader:
             return question.open_queries.get(row)
@@ -144,7 +144,7 @@ def _are_level(question: Session, leader: Session, row: int) -> bool:
     own[question.pool.twins == question.pool.twins[row]] = theirs[
         question.pool.twins == question.pool.twins[row]
     ]
-    return question.scope() is None and bool(np.array_equal(own, theirs))
+    return question.applies() is None and bool(np.array_equal(own, theirs))
 
 
 def _wants_draws(question: Session) -> bool:

@@ -47,6 +47,7 @@ def _purpose(state: ProjectState) -> tuple[object, ...]:
     return (
         state.goal,
         state.pool,
+        state.batch,
         state.classes.index_of,
         state.classes.parent_of,
         state.settings,

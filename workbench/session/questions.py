@@ -79,7 +79,7 @@ def remove_question(workspace: Workspace) -> None:
 
 
 def require_in_scope(state: ProjectState, rows: Sequence[int]) -> None:
-    if (scope := state.scope()) is not None and state.leader and not scope[rows].all():
+    if (scope := state.applies()) is not None and state.leader and not scope[rows].all():
         item = state.pool.ids[next(row for row in rows if not scope[row])]
         raise WorkbenchError(
             f"{state.question.name!r} is asked only {state.condition_words}, which {item!r} is not. "

@@ -29,6 +29,7 @@ from workbench.project.state import ProjectState
 from workbench.project.suggested import as_record
 from workbench.project.workspace import Workspace
 from workbench.session import linking
+from workbench.session.reading import read_pool
 from workbench.session.training import CurrentModel
 from workbench.storage.store import Store
 
@@ -118,7 +119,7 @@ def _model_of_project(path: Path, consent: Consent, progress: Progress) -> Porta
     with closing(Store.read(path)) as store:
         other = Workspace(store, path)
         try:
-            linking.link(other, linking.read_pool(other.spec, progress, other))
+            linking.link(other, read_pool(other.spec, progress, other))
         except Cancelled:
             raise
         except WorkbenchError as error:

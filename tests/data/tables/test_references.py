@@ -73,6 +73,18 @@ TI Owls
 ER
 
 EF"""
+BIBTEX = """% mine
+@string{birds = "Seabirds"}
+@ARTICLE{oak,
+  Title = {{G}ulls, and "terns"},
+  author = {Oak, A. and Elm, B.},
+  abstract = {They fly over the sea.
+    They also swim.},
+  journal = birds, year = 2019, keywords = {gull}, keywords = {tern},
+  doi = {10.1000/xyz.1},
+}
+@book{oak, title = "Owls"}
+"""
 TABBED = (
     "PT\tAU\tTI\tSO\tDE\tAB\tPY\tDI\n"
     'J\tOak, A.; Elm, B.\tGulls, and "terns"\tSeabirds\tgull; tern\tThey fly over the sea. They also swim.'
@@ -94,6 +106,8 @@ FIRST += ["Seabirds", "gull; tern", "10.1000/xyz.1"]
         (TAGGED, ".txt"),
         (TAGGED, ".ciw"),
         (TABBED, ".txt"),
+        (BIBTEX, ".bib"),
+        (BIBTEX, ".txt"),
     ],
 )
 def test_every_database_gives_the_same_columns(read, text, suffix, ending):
@@ -102,6 +116,32 @@ def test_every_database_gives_the_same_columns(read, text, suffix, ending):
     assert table.row(0)[:7] == FIRST
     assert [c.name for c in table.columns if c.role not in (Role.ID, Role.IGNORED)] == ["title", "abstract"]
     assert len(table.warnings) == 1 and "without an abstract: 1" in table.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        (r"M{\"u}ller, \'{E}mile, Pe\~na, \c{C}a\u{g}, Dvo\v{r}\'{a}k", "Müller, Émile, Peña, Çağ, Dvořák"),
+        (r"S{\o}ren Wei{\ss} and Garc\'{\i}a, Mart{\'\i}n", "Søren Weiß and García, Martín"),
+        (r"50% of R&D \& 5\% of \textit{Larus} in {DNA}", "50% of R&D & 5% of Larus in DNA"),
+        (r"TNF-$\alpha$ costs $5 or $6, ~3 a_b", "TNF-α costs $5 or $6, ~3 a_b"),
+    ],
+)
+def test_latex_becomes_text(read, written, plain):
+    assert read(f"@misc{{a,\n title = {{{written}}}\n}}\n", ".bib").cells("title") == [plain]
+
+
+def test_a_broken_entry_is_not_lost_in_silence(read):
+    table = read("@misc{a, title = {One}}\n@misc{b, title = {Two\n@misc{c, title = {Three}}\n", ".bib")
+    assert table.cells("title") == ["One", "Three"] and "Left out: the entry on line 2" in table.warnings[0]
+
+
+def test_every_tag_is_kept(read):
+    fields = read(RIS, ".ris").original(0)
+    assert fields[:4] == [("TY", "JOUR"), ("T1", FIRST[0]), ("A1", "Oak, A."), ("A1", "Elm, B.")]
+    assert ("N2", "They fly\nover the sea.") in fields
+    assert ("AD", "A place\nby the sea.") in read(PUBMED, ".nbib").original(0)
+    assert ("CR", "Ash C, 2001, BIRDS\nFir D, 2002, BIRDS") in read(TAGGED, ".txt").original(0)
 
 
 def test_a_record_without_its_end_keeps_its_own_abstract(read):
@@ -131,7 +171,6 @@ def test_a_released_project_still_has_a_row_for_each_line(read):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("% mine\n@article{oak2019,\n  title = {Gulls},\n}\n", "BibTeX"),
         ("%0 Journal Article\n%T Gulls\n", "EndNote"),
         ("1. Seabirds. 2019.\n\nGulls.\n\nPMID: 31000001\n", "PubMed's text for reading"),
         ('<?xml version="1.0"?>\n<xml><records/></xml>', "XML"),

@@ -52,7 +52,7 @@ def with_joined_ids(contents: Contents, options: TableOptions) -> Contents:
                 pc.equal(joined, ""), cells, pc.binary_join_element_wise(cells, joined, _BETWEEN)
             )
         reason = "It joins the columns that together name a row."
-        contents = _with_column(contents, name, joined, Role.ID, reason, tuple(part.name for part in parts))
+        contents = with_column(contents, name, joined, Role.ID, reason, tuple(part.name for part in parts))
     return contents
 
 
@@ -62,11 +62,11 @@ def with_blank_columns(contents: Contents, options: TableOptions) -> Contents:
     for name in options.blank:
         if not names.has(name):
             cells = pa.chunked_array([pa.repeat("", contents.grid.row_count)])
-            contents = _with_column(contents, name, cells, Role.IGNORED, "The file lacks it.", ())
+            contents = with_column(contents, name, cells, Role.IGNORED, "The file lacks it.", ())
     return contents
 
 
-def _with_column(
+def with_column(
     contents: Contents, name: str, cells: pa.ChunkedArray, role: Role, reason: str, parts: tuple[str, ...]
 ) -> Contents:
     """One that the file does not have, and that follows from its columns `parts`."""
@@ -106,7 +106,7 @@ def with_image_files(path: Path, contents: Contents, options: TableOptions, prog
         role = Role.IMAGE if "FileName_" in name else Role.ID
         if role is Role.ID or are_image_paths([cell for cell in cells[:200].to_pylist() if cell]):
             cells = cells.take(rows).fill_null("")
-            contents = _with_column(contents, name, cells, role, f"It comes from {sheet.name}.", (_NUMBER,))
+            contents = with_column(contents, name, cells, role, f"It comes from {sheet.name}.", (_NUMBER,))
     return contents
 
 

@@ -29,7 +29,7 @@ class Scan:
 
     def chunks(self) -> Iterator[pa.StringArray]:
         cells = self.grid.cells[self.position]
-        step = max(1, min(_ROWS_AT_ONCE, _BYTES_AT_ONCE * len(cells) // cells.nbytes))
+        step = max(1, min(_ROWS_AT_ONCE, _BYTES_AT_ONCE * len(cells) // max(cells.nbytes, 1)))
         for start in range(0, len(cells), step):
             self.tick()
             yield cells.slice(start, step).combine_chunks()

@@ -9,7 +9,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -46,12 +46,16 @@ class Contents:
     grid: Grid
     layout: Layout
     columns: tuple[Column, ...]
-    sheets: tuple[str, ...]
+    sheets: tuple[str, ...] = ()
     decided: TableOptions
-    warnings: tuple[str, ...]
-    ambiguities: tuple[Ambiguity, ...]  # each applies only while its option is left open
-    above: list[Row]  # the rows above the header
-    proven: tuple[str | None, bool | None]  # the decimal mark and `day_first`, where the cells show them
+    warnings: tuple[str, ...] = ()
+    ambiguities: tuple[Ambiguity, ...] = ()  # each applies only while its option is left open
+    above: list[Row] = field(default_factory=list)  # the rows above the header
+    proven: tuple[str | None, bool | None] = (
+        None,
+        None,
+    )  # the decimal mark and `day_first`, if cells show them
+    file_columns: tuple[Column, ...] = ()  # before any were mapped; set after the cache
 
 
 def _read_contents(path: Path, options: TableOptions, progress: Progress, layout: Layout | None) -> Contents:

@@ -104,6 +104,8 @@ class TableOptions:
     missing: tuple[str, ...] = ()  # marks for missing, besides the usual ones
     # Marks for single columns. In a column that is named here, no other number is taken for one.
     missing_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For columns of a project, the file's column that holds each, or "" if none does.
+    columns: Mapping[str, str] = field(default_factory=dict)
     blank: tuple[str, ...] = ()  # columns to add, empty, if the file lacks them
     roles: Mapping[str, Role] = field(default_factory=dict)  # naming an absent column is an error
     # Roles carried over from another file: absent columns are passed over, and `roles` wins.

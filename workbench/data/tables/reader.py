@@ -31,6 +31,7 @@ from workbench.data.tables.conventions import CHECKING
 from workbench.data.tables.formats.records import open_frame
 from workbench.data.tables.grid import Grid
 from workbench.data.tables.layout import find_records
+from workbench.data.tables.mapping import with_mapped_columns
 from workbench.data.tables.names import NameIndex, cell_key, shorten, unique_names
 from workbench.data.tables.options import OVERRIDES, ColumnGroup, Decisions, Layout, Role, TableOptions
 from workbench.data.tables.roles import are_telling_names, word_count
@@ -70,6 +71,7 @@ def read_table(path: Path, options: TableOptions = _DECIDE_ALL, progress: Progre
     if stored:
         options = replace(options, missing_in={**stored.missing_in, **options.missing_in})
         decisions = stored if is_settled else decisions
+    contents = with_mapped_columns(contents, options, path.name)
     contents = with_image_files(path, with_blank_columns(contents, options), options, progress)
     return _with_roles(path, contents, options, progress, decisions, is_settled)
 
@@ -114,7 +116,7 @@ def read_frame(frame: pa.Table, name: str, options: TableOptions, progress: Prog
     """A table in memory, read as a Parquet file in the working folder would be. Messages call it `name`."""
     source = open_frame(frame, name, options, progress)
     contents = contents_of(source, find_records(source, options, name), options, progress)
-    return _with_roles(Path(name), contents, options, progress, None)
+    return _with_roles(Path(name), with_mapped_columns(contents, options, name), options, progress, None)
 
 
 def _decided_anew(file: TableFile, options: TableOptions) -> Contents:

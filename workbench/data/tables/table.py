@@ -1,5 +1,6 @@
 """A table that has been read."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -12,8 +13,10 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.data.tables.columns import Column, Scan, read_as
 from workbench.data.tables.contents import Contents
 from workbench.data.tables.fingerprints import Hashes, row_hashes, value_hashes, written_hashes
+from workbench.data.tables.formats.references import ALL_FIELDS, REFERENCE_FORMATS
+from workbench.data.tables.grid import Grid
 from workbench.data.tables.names import NameIndex
-from workbench.data.tables.options import Decisions, Role, TableOptions
+from workbench.data.tables.options import Decisions, Layout, Role, TableOptions
 from workbench.data.tables.spelling import Spelling, ends_in_year
 
 
@@ -31,7 +34,8 @@ class Table:
         self.path = path
         self.row_count = contents.grid.row_count
         self.warnings = tuple(warnings)
-        self.sheets = contents.sheets
+        self.format, self.sheets = contents.layout.format, contents.sheets
+        self.file_columns = contents.file_columns  # before any were mapped
         self.decided: TableOptions = contents.decided
         self.decisions = decisions  # for a project to store; None for a table that has no file
         self.ambiguities = contents.ambiguities  # each is among the warnings too
@@ -103,6 +107,16 @@ class Table:
         """One cell for each column, as written."""
         cells = self._grid.row(index)
         return [cells[column.position] for column in self.columns]
+
+    def original(self, index: int) -> list[tuple[str, str]]:
+        """Every field that the file gives a row, by the file's own names, be it shown, left out or neither.
+
+        A reference's tags repeat as they do in the file, and a wrapped value keeps its line breaks.
+        """
+        cells = {column.name: self._grid.cell(index, column.position) for column in self.file_columns}
+        if self.format in REFERENCE_FORMATS:
+            return [(tag, value) for tag, value in json.loads(cells[ALL_FIELDS])]
+        return [(name, cell.strip()) for name, cell in cells.items() if cell.strip()]
 
     def cell(self, index: int, name: str) -> str:
         """As written. Far quicker than `row` in a wide table."""
@@ -180,3 +194,13 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def table_of(cells: Mapping[str, pa.Array], reason: str) -> Table:
+    """Columns with few different cells, which no file holds. They are only shown."""
+    count = len(next(iter(cells.values())))
+    grid = Grid(pa.table(cells), np.arange(1, count + 1), np.array([0, count]))
+    scans = {name: Scan(grid, position, Spelling()) for position, name in enumerate(cells)}
+    columns = [replace(read_as(s, name, Role.CATEGORY, reason), role=Role.ID) for name, s in scans.items()]
+    contents = Contents(grid=grid, layout=Layout(format=""), columns=(), decided=TableOptions())
+    return Table(Path(), contents, columns, (), None)

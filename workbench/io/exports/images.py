@@ -73,7 +73,7 @@ def list_sheet(job: Export) -> Sheet:
 def remarks(job: Export) -> str | None:
     """What the folders alone would not show."""
     rows = ExportedItems(job).rows
-    settled = job.state.labels()
+    settled = job.state.labels(in_any_batch=True)
     unusable = np.isin(rows, settled.rows[settled.classes == UNUSABLE])
     counts = {
         "Items that are unusable, unreadable or no longer in the data are not copied": int(

@@ -111,6 +111,9 @@ class ExportedItems:
             columns |= self._features(job.model, self.rows[which])
         if job.plan.final_first:
             columns = {name: columns[name] for name in ("id", *FINAL_COLUMNS)} | columns
+        if pool := job.state.linked_pool:
+            rows = pa.array(self.rows[which], mask=self.rows[which] == GONE)
+            columns |= {name: pool.arrow(name).take(rows).combine_chunks() for name in pool.origin_columns}
         if job.has_rulings:
             columns["ruled_by"] = said["ruled_by"].take(places)
         if job.has_standing_probabilities:

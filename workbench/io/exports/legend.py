@@ -53,6 +53,8 @@ _OF_ITEMS = {
     "soft_label": "The probability of each class, in that order: the final one, or else the answer's.",
     "ruled_by": "Who settled a disagreement about the item. Their ruling is then its class, and "
     "annotator and time are the ruling's.",
+    **dict.fromkeys(("source", "data source"), "The file or folder that the item came from."),
+    **dict.fromkeys(("batch", "data batch"), "The batch that the item came in. Each has its own statement."),
     "tied_with": "The classes that are level with the one given, which is then an arbitrary pick.",
 }
 OF_COUNTS = {

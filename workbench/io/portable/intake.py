@@ -26,6 +26,7 @@ from workbench.data.kinds.item_images import ItemImages, capped
 from workbench.data.kinds.table_rows import TableRows
 from workbench.data.tables import Role, Table, TableOptions, read_table
 from workbench.data.tables.fingerprints import Hashes
+from workbench.data.tables.mapping import maker_of, suggested_references
 from workbench.data.tables.migration import stored_options
 from workbench.data.tables.names import cell_key
 from workbench.data.tables.reader import read_frame
@@ -217,6 +218,9 @@ class Intake:
         roles = {written: roles[name] for written, name in self.renamed.items() if name in roles} | roles
         options = replace(options or self.options, inherited_roles=roles)
         table = read(options)
+        mapped = suggested_references(table) if maker_of(table) and not options.columns else {}
+        if not all(map(table.has_column, roles)) and mapped.keys() >= roles.keys() - {self.id_column}:
+            table = read(options := replace(options, columns=mapped))  # as the project read such exports
         if (settled := self._settled(options, table)) != options:
             table = read(settled)
         table = self._arranged(table.renamed(self.renamed))

@@ -54,7 +54,6 @@ _UNPACK = "Unpack it first."
 # What it is, the remedy, its endings, and how its bytes begin.
 _FORMATS: tuple[tuple[str, str, str, bytes | None], ...] = (
     ("a Weka ARFF file", _AS_CSV, ".arff .xrff", None),
-    ("a BibTeX file", _AS_RIS, ".bib .bibtex", None),
     ("an EndNote file", _AS_RIS, ".enw .enl .enlx", None),
     ("a PDF document", _AS_TEXT, ".pdf", rb"%PDF-"),
     ("a word processor's document", _AS_TEXT, ".doc .docx .odt .rtf .pages", None),
@@ -81,7 +80,6 @@ _FORMATS: tuple[tuple[str, str, str, bytes | None], ...] = (
 # The same under any name, known by a line near the top.
 _TEXTS = (
     ("a Weka ARFF file", _AS_CSV, r"(?i)^@relation\s.*\n(?:[ \t]*(?:%.*)?\n)*[ \t]*@attribute\s"),
-    ("a BibTeX file", _AS_RIS, r"(?i)^@(?:article|book|in[a-z]+|misc|conference) ?\{.*,\s*\n.*="),
     ("an EndNote file", _AS_RIS, r"^%0 .+\n%[A-Z] "),
     ("a RefWorks file", _AS_RIS, r"^RT [A-Z][a-z]+.*\n(?:SR|ID|A1|T1) "),
     ("Scopus's plain text", _AS_RIS, r"\AScopus\nEXPORT DATE"),
@@ -111,7 +109,7 @@ def recognise(path: Path, options: TableOptions, progress: Progress) -> Layout:
         return Layout(format=json_format(path, encoding), encoding=encoding)
     head = first_lines(path, encoding)
     if separator is None:
-        if kind := reference_format(head) or (late_references(path, head) if corrected else None):
+        if kind := reference_format(path, head) or (late_references(path, head) if corrected else None):
             return Layout(format=kind, encoding=encoding)
         _refuse_other_texts(path, head)
         if _JSON_START.match("".join(head[:5])):

@@ -1,9 +1,12 @@
-"""Exports of references: RIS, PubMed's format, and Web of Science's tagged and tab-delimited text.
+"""Exports of references: RIS, BibTeX, PubMed's format, Embase's fields by row, and Web of Science's text.
 
 All give the same columns, so that the results of several databases can go into one project.
 """
 
+import csv
+import json
 import re
+from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +14,7 @@ from pathlib import Path
 
 from rispy import RisParser, WokParser
 
+from workbench.core.limits import MAX_CELL_LENGTH
 from workbench.core.progress import Progress
 from workbench.data.tables.formats.source import HEAD_LINES, RowSource, read_lines
 from workbench.data.tables.grid import Row
@@ -18,13 +22,17 @@ from workbench.data.tables.names import name_lines
 from workbench.data.tables.options import Layout, Role
 
 Tags = Mapping[str, list[str]]  # a record's lines under each tag
+Fields = list[tuple[str, str]]  # all that a record holds, in its order
+Record = tuple[int, Tags, Fields]  # with its first line
+ALL_FIELDS = "all fields"  # a column of `Fields` as JSON, which `Table.original` alone gives out
 
 _SHOWN = (Role.IGNORED, "It is shown with the reference, and not learned from.")
-_ROLES = {
+REFERENCE_ROLES = {
     "title": (Role.TEXT, "It is the reference's title."),
     "abstract": (Role.TEXT, "It is the reference's abstract."),
     # Neither number is offered as the id: the next database's export may lack it, or repeat it.
     **dict.fromkeys(("authors", "year", "journal", "keywords", "doi", "accession", "notes"), _SHOWN),
+    **dict.fromkeys(("volume", "issue", "pages"), _SHOWN),
 }
 # Screening decisions, which ASReview and Rayyan write into the notes.
 _DECISION = re.compile(r"ASReview_(relevant|irrelevant|not_seen)|RAYYAN-INCLUSION: \{([^}]*)\}")
@@ -48,45 +56,67 @@ class _PubMed(RisParser):
 
 
 @dataclass(frozen=True)
-class _Style:
+class _Columns:
+    tags: str  # for each column and then the last page, between commas, those that may hold it, best first
+    listed: str  # tags whose lines are separate entries, and not one wrapped text
+
+
+@dataclass(frozen=True)
+class _Style(_Columns):
     parser: type[RisParser]
     start: re.Pattern[str]  # a record's first line
     proof: re.Pattern[str]  # another line, which no table would have
-    tags: tuple[str, ...]  # for each column, those that may hold it, best first
-    listed: str  # tags whose lines are separate entries, and not one wrapped text
     has_end: bool = True
 
 
 _RIS = _Style(
+    "TI T1 CT BT, AB N2, AU A1, PY Y1 DA, JF T2 JO JA J2, KW, DO, AN ID, N1, VL, IS, SP, EP",
+    "AU A1 KW N1",
     _Ris,
     re.compile(r"TY {1,2}-(?: |$)"),
     re.compile(r"[A-Z][A-Z0-9] {1,2}- "),
-    ("TI T1 CT BT", "AB N2", "AU A1", "PY Y1 DA", "JF T2 JO JA J2", "KW", "DO", "AN ID", "N1"),
-    "AU A1 KW N1",
 )
 _PUBMED = _Style(
+    "TI BTI TT, AB OAB, FAU AU CN, DP, JT TA, OT MH, AID LID, PMID, GN, VI, IP, PG,",
+    "FAU AU CN OT MH GN",
     _PubMed,
     re.compile(r"PMID- ?\d"),
     re.compile(r"[A-Z][A-Z ]{3}- "),
-    ("TI BTI TT", "AB OAB", "FAU AU CN", "DP", "JT TA", "OT MH", "AID LID", "PMID", "GN"),
-    "FAU AU CN OT MH GN",
     has_end=False,
 )
 _WEB_OF_SCIENCE = _Style(
+    "TI, AB, AF AU, PY, SO, DE ID, DI, UT, , VL, IS, BP, EP",
+    "AF AU",
     WokParser,
     re.compile(r"PT [A-Z]\w*\s*$"),
     re.compile(r"(?:AU|TI|AF) "),
-    ("TI", "AB", "AF AU", "PY", "SO", "DE ID", "DI", "UT", ""),
-    "AF AU",
 )
-
+_BIBTEX = _Columns(
+    "title, abstract, author editor, year date, journal journaltitle booktitle, keywords author_keywords, "
+    "doi, pmid unique-id, note annote, volume, number issue, pages,",
+    "author editor keywords note",
+)
+_EMBASE = _Columns(
+    "TITLE, ABSTRACT, AUTHOR_NAMES, PUBLICATION_YEAR DATE_OF_PUBLICATION, SOURCE_TITLE SOURCE, "
+    "AUTHOR_KEYWORDS, DOI, MEDLINE_PMID EMBASE_ACCESSION_NUMBER PUI, , VOLUME, ISSUE, FIRST_PAGE, LAST_PAGE",
+    "AUTHOR_NAMES AUTHOR_KEYWORDS",
+)
+_ENTRY = re.compile(r"(?im)^[ \t]*@(?!comment)[a-z]+\s*[{(][^,\n]*,\s*[\w-]+\s*=")
+_FIELD_BY_ROW = re.compile(r'(?m)^"?TITLE"?,.*\n(?:.*\n){0,2}"?(?:AUTHOR NAMES|SOURCE|SOURCE TITLE)"?,')
 
 _STYLES = {"pubmed": _PUBMED, "ris": _RIS, "web of science": _WEB_OF_SCIENCE}
 _TABBED = "web of science, tabbed"
-REFERENCE_FORMATS = (*_STYLES, _TABBED)
+REFERENCE_FORMATS = {  # with their titles
+    "pubmed": "PubMed",
+    "ris": "RIS",
+    "web of science": "Web of Science",
+    _TABBED: "Web of Science",
+    "bibtex": "BibTeX",
+    "embase": "Embase",
+}
 
 
-def reference_format(head: list[str]) -> str | None:
+def reference_format(path: Path, head: list[str]) -> str | None:
     if head and head[0].startswith("PT\t") and {"AU", "TI", "SO"} <= set(head[0].split()):
         return _TABBED
     filled = [line for line in head if line.strip()]
@@ -94,7 +124,10 @@ def reference_format(head: list[str]) -> str | None:
         first = next((at for at, line in enumerate(filled[:20]) if style.start.match(line)), None)
         if first is not None and any(map(style.proof.match, filled[first + 1 : first + 4])):
             return name
-    return None
+    suffix, start = path.suffix.lower(), "".join(head[:150])[:20_000]
+    if suffix in (".bib", ".bibtex") or (suffix not in (".csv", ".tsv") and _ENTRY.search(start)):
+        return "bibtex"
+    return "embase" if _FIELD_BY_ROW.search(start) else None
 
 
 def late_references(path: Path, head: list[str]) -> str | None:
@@ -107,25 +140,68 @@ def late_references(path: Path, head: list[str]) -> str | None:
 
 def open_references(path: Path, layout: Layout, corrected: bool, progress: Progress) -> RowSource:
     lines = partial(read_lines, path, layout.codec, progress)
-    style = _STYLES.get(layout.format, _WEB_OF_SCIENCE)
-    is_screened = style is _RIS and any(map(_DECISION.search, lines()))
     warnings: list[str] = []
-    read = _with_wrapped_lines(lines()) if style is _RIS and corrected else lines()
-    records = _tabbed_records(read) if layout.format == _TABBED else _tagged_records(read, style, warnings)
-    roles = _ROLES | ({"included": (Role.IGNORED, "It holds screening decisions.")} if is_screened else {})
+    style: _Columns
+    if layout.format == "bibtex":
+        from workbench.data.tables.formats.bibtex import entries
+
+        style, records = _BIBTEX, _by_tag(entries("".join(lines()), warnings))
+    elif layout.format == "embase":
+        style, records = _EMBASE, _by_tag(_fields_by_row(lines()))
+    elif layout.format == _TABBED:
+        style, records = _WEB_OF_SCIENCE, _by_tag(_tabbed_records(lines()))
+    else:
+        style = _STYLES[layout.format]
+        read = _with_wrapped_lines(lines()) if style is _RIS and corrected else lines()
+        records = _tagged_records(read, style, warnings)
+    is_screened = style in (_RIS, _BIBTEX) and any(map(_DECISION.search, lines()))
+    roles = REFERENCE_ROLES | (
+        {"included": (Role.IGNORED, "It holds screening decisions.")} if is_screened else {}
+    )
 
     def rows() -> Generator[Row, None, None]:
         bare = []
-        for line, tags in records:
+        for line, tags, fields in records:
             cells = _cells(tags, style)
             if not cells["abstract"]:
                 bare.append(line)
-            yield line, [cells[name] for name in roles]
+            yield line, [*(cells[name] for name in roles), _as_cell(fields)]
         if bare:
             warnings.append(f"References without an abstract: {len(bare):,}, on {name_lines(bare)}.")
 
-    by_position = dict(enumerate(roles.values()))
-    return RowSource(rows=rows(), layout=layout, names=list(roles), roles=by_position, warnings=warnings)
+    by_position = dict(enumerate([*roles.values(), _SHOWN]))
+    names = [*roles, ALL_FIELDS]
+    return RowSource(rows=rows(), layout=layout, names=names, roles=by_position, warnings=warnings)
+
+
+def _as_cell(fields: Fields) -> str:
+    """The addresses of thousands of authors may be too much for one, so the bulkiest tag gives way."""
+    while len(cell := json.dumps(fields, ensure_ascii=False)) > MAX_CELL_LENGTH:
+        sizes: Counter[str] = Counter()
+        for tag, value in fields:
+            sizes[tag] += len(value) + 1
+        fields = [each for each in fields if each[0] != sizes.most_common(1)[0][0]]
+    return cell
+
+
+def _by_tag(records: Iterable[tuple[int, Fields]]) -> Iterator[Record]:
+    for line, fields in records:
+        tags: dict[str, list[str]] = {}
+        for tag, value in fields:
+            tags.setdefault(tag.replace(" ", "_"), []).append(value)
+        yield line, tags, fields
+
+
+def _fields_by_row(lines: Iterable[str]) -> Iterator[tuple[int, Fields]]:
+    """Embase's CSV may have a line for each field, with a cell for each author or keyword."""
+    reader, first, fields = csv.reader(lines), 0, list[tuple[str, str]]()
+    for tag, *values in filter(None, reader):
+        if tag == "TITLE":
+            if first:
+                yield first, fields
+            first, fields = reader.line_num, []
+        fields += [(tag, value.strip()) for value in values if value.strip()]
+    yield first, fields
 
 
 def _with_wrapped_lines(lines: Iterable[str]) -> Iterator[str]:
@@ -140,9 +216,9 @@ def _with_wrapped_lines(lines: Iterable[str]) -> Iterator[str]:
         yield line
 
 
-def _tagged_records(lines: Iterable[str], style: _Style, warnings: list[str]) -> Iterator[tuple[int, Tags]]:
+def _tagged_records(lines: Iterable[str], style: _Style, warnings: list[str]) -> Iterator[Record]:
     """Records are cut apart here: given a whole file, rispy drops or merges those that lack their end."""
-    tags = [style.parser.START_TAG, *" ".join(style.tags).split()]
+    tags = [style.parser.START_TAG, *style.tags.replace(",", " ").split()]
     parser = style.parser(
         mapping=dict(zip(tags, tags, strict=True)),
         list_tags=tags[1:],
@@ -152,13 +228,17 @@ def _tagged_records(lines: Iterable[str], style: _Style, warnings: list[str]) ->
     unended, headless = [], []
     for number, record in _cut(lines, style):
         if not style.start.match(record[0]):
-            if any(parser.parse_line(line)[0] in style.tags[0].split() for line in record):
+            if any(parser.parse_line(line)[0] in style.tags.partition(",")[0].split() for line in record):
                 headless.append(number)
             continue
         if style.has_end and not _is_end(record[-1]):
             unended.append(number)
         body = record[:-1] if _is_end(record[-1]) else record
-        yield number, parser.parse_lines(iter([*body, "ER  - "]))[0]
+        fields: Fields = []
+        for tag, value in map(parser.parse_line, body):
+            is_wrapped = not (tag and tag.strip())
+            fields.append((fields[-1][0], f"{fields.pop()[1]}\n{value}") if is_wrapped else (tag, value))
+        yield number, parser.parse_lines(iter([*body, "ER  - "]))[0], fields
     if unended:
         warnings.append(f"The reference on {name_lines(unended)} has no end. The file may be cut short.")
     if headless:
@@ -185,18 +265,18 @@ def _is_end(line: str) -> bool:
     return line.rstrip(" -\t") == "ER"
 
 
-def _tabbed_records(lines: Iterator[str]) -> Iterator[tuple[int, Tags]]:
+def _tabbed_records(lines: Iterator[str]) -> Iterator[tuple[int, Fields]]:
     """Quotation marks are plain text here."""
     names = next(lines).split()
     for number, line in enumerate(lines, 2):
         cells = line.rstrip("\n").split("\t")
         if line.strip() and cells[: len(names)] != names:
-            yield number, {name: [cell] for name, cell in zip(names, cells, strict=False) if cell}
+            yield number, [(name, cell) for name, cell in zip(names, cells, strict=False) if cell]
 
 
-def _cells(tags: Tags, style: _Style) -> dict[str, str]:
+def _cells(tags: Tags, style: _Columns) -> dict[str, str]:
     cells = {}
-    for name, wanted in zip(_ROLES, style.tags, strict=True):
+    for name, wanted in zip([*REFERENCE_ROLES, "last page"], style.tags.split(","), strict=True):
         tag = next((tag for tag in wanted.split() if any(tags.get(tag, ()))), "")
         parts = [tags[tag]] if isinstance(tags.get(tag), str) else tags.get(tag, [])
         cells[name] = ("; " if tag in style.listed.split() else " ").join(filter(None, map(str, parts)))
@@ -205,6 +285,7 @@ def _cells(tags: Tags, style: _Style) -> dict[str, str]:
     return cells | {
         "year": year[0] if year else "",
         "doi": doi[0] if doi else "",
+        "pages": "-".join(filter(None, (cells["pages"], cells["last page"]))),
         "notes": _DECISION.sub("", cells["notes"]).strip("; |"),
         "included": _INCLUDED.get(said.pop(), "") if len(said) == 1 else "",
     }
