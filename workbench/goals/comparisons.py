@@ -87,7 +87,7 @@ def regress(
     notes = [note for part in parts if (note := part.note)]
     if blank := [each.name for each in predictors if each.missing.any()]:
         notes.append(f"Left out for a blank in {listing(blank)}: {items(len(is_complete) - len(rows))}.")
-    unit = f"log odds of {analysis.class_name}" if kind == "logistic" else analysis.outcome
+    unit = f"{'log odds of the ' * (kind == 'logistic')}{analysis.outcome}"
     text = f"Each term is the change in the {unit} for one unit more, with the other terms held equal."
     subject = f"{'the stated probability of' if of == 'probability' else 'being'} {analysis.class_name}"
     columns = listed([each.name for each in predictors])
