@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +39,7 @@ from workbench.sampling.rounds import rounds_in_force
 
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
 _TRICKLE = 0.01  # of the draws go to the groups that have reached the margin, so that all can be drawn
+_LEEWAY = 1.15  # of the margin, for an earlier version's statement, which quotes the intervals as they are
 _NAMED_CLASSES = 4  # in the statement
 NAMED_ONLY = (
     "Such answers count for the parent alone. The share of a class under it is that of the items named "
@@ -202,11 +203,10 @@ class Count(Goal):
         return GoalStatus(self.name, False, text, left, progress, obstacles=obstacles)
 
     def methods(self, state: ProjectState) -> Methods | None:
-        return (
-            _methods(state, Census.of(state), self.margin, self.groups(state))
-            if self._is_reached(state)
-            else None
-        )
+        if not self._is_reached(state):
+            return None
+        margin = max(self.margin, *(each.widest for each in self._targets(state)))
+        return _methods(state, Census.of(state), margin, self.groups(state))
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         classes, truth = state.classes, truth[truth >= 0]
@@ -236,15 +236,13 @@ class Count(Goal):
         def make() -> list[_Target]:
             census, stuck = Census.of(state), _unresolved(state)
             if groups is None:
-                return [_Target(census.sample, self.margin, len(stuck), census)]
+                return [_Target(census.sample, margin, len(stuck), census)]
             counts = np.bincount(groups.codes[stuck], minlength=len(groups.cells)).tolist()
             samples = census.sample_by(groups.codes, len(counts)).split()
-            return [
-                _Target(each, self.margin, count, census) for each, count in zip(samples, counts, strict=True)
-            ]
+            return [_Target(each, margin, count, census) for each, count in zip(samples, counts, strict=True)]
 
-        groups = self._usable_groups(state)
-        return state.derived((_Target, self.margin, groups), make)
+        groups, margin = self._usable_groups(state), self.margin * (_LEEWAY if _predates_sums(state) else 1)
+        return state.derived((_Target, margin, groups), make)
 
     def _is_reached(self, state: ProjectState) -> bool:
         census = Census.of(state)
@@ -285,6 +283,14 @@ def _unresolved(state: ProjectState) -> Ints:
         return np.union1d(drawn, pending.disputed)
 
     return state.derived(_unresolved, find)
+
+
+def _predates_sums(state: ProjectState) -> bool:
+    """An earlier version made the statement. It stopped right at the margin, by slightly other intervals."""
+    if not state.statement or state.statement.get("goal") != asdict(state.goal):
+        return False
+    rounds = [each.round for each in Census.of(state).draws if each.round and each.round.record.goal == COUNT]
+    return bool(rounds) and not any("groups" in each.details for each in rounds)
 
 
 def _drawable(state: ProjectState) -> Bools:
