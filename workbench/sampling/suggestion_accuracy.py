@@ -38,24 +38,20 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
         if (answers[index] < FEWEST_OF_A_CLASS and census.unknown_count) or not answers[index]:
             recalls.append(Recall(name, answers[index]))
             continue
-        # Among the items of this class, what the source called them. The others count as unusable.
         guessed = np.arange(len(state.classes))
-        if count > _MOST_APART:  # the classes that it was never seen to be taken for share a last column
+        if count > _MOST_APART:  # only the classes that it was seen to be taken for
             guessed = np.union1d(suggestions.classes[known.rows[known.classes == index]], [-1, index])[1:]
-        width = min(len(guessed) + 1, count)
-        places = np.full((count, 2), [width - 1, width])
-        places[guessed, 0] = np.arange(len(guessed))
-        shares = shares_from(_regrouped(sample.of_classes(np.array([index])), places, width))
-        for called, share in zip((names[each] for each in guessed), shares, strict=False):
-            figures = share.estimate, share.low, share.high
-            if called == name:
-                recalls.append(Recall(name, answers[index], *figures))
-            else:
-                confusions.append(Confusion(name, called, *figures))
+        recall, mistakes = _of_class(sample, index, guessed)
+        recalls.append(Recall(name, answers[index], recall.estimate, recall.low, recall.high))
+        confusions += [Confusion(name, names[at], s.estimate, s.low, s.high) for at, s in mistakes.items()]
+    estimate, told = overall.estimate, [each.estimate for each in recalls if each.estimate is not None]
+    if len(told) == count:  # so that it cannot be 100% beside a lower recall
+        mean = np.dot(told, [share.estimate for share in shares_from(sample)])
+        estimate = float(np.clip(mean, overall.low, overall.high))
     record = next(record for record in state.suggestions if record.source == suggestions.source)
     return SuggestionAccuracy(
         source=suggestions.source,
-        estimate=overall.estimate,
+        estimate=estimate,
         low=overall.low,
         high=overall.high,
         items=int(np.count_nonzero(suggestions.classes >= 0)),
@@ -65,6 +61,26 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
         confusions=tuple(sorted(confusions, key=lambda each: -each.estimate)),
         in_sight=record.details.get("seen", 0),
     )
+
+
+def _of_class(sample: Sample, index: int, guessed: Ints) -> tuple[Share, dict[int, Share]]:
+    """Its recall, and its confusions with the `guessed` classes, which make up the rest."""
+    count, own = len(sample.open), sample.of_classes(np.array([index]))
+
+    def shares_among(apart: Ints) -> list[Share]:
+        """All other suggestions share a last column, and other classes' items count as unusable."""
+        width = min(len(apart) + 1, count)
+        places = np.full((count, 2), [width - 1, width])
+        places[apart, 0] = np.arange(len(apart))
+        return shares_from(_regrouped(own, places, width))
+
+    recall = shares_among(np.array([index]))[0]
+    mistakes = dict(zip(guessed.tolist(), shares_among(guessed), strict=False))
+    del mistakes[index]
+    scale = (1 - recall.estimate) / (sum(share.estimate for share in mistakes.values()) or 1)
+    return recall, {
+        at: replace(s, estimate=min(max(scale * s.estimate, s.low), s.high)) for at, s in mistakes.items()
+    }
 
 
 def _regrouped(sample: Sample, columns: Ints, count: int) -> Sample:
