@@ -35,6 +35,7 @@ def status(
 ) -> None:
     """Say how far the goal is, or state its result. With --goal, change the goal first."""
     from workbench.core.errors import WorkbenchError
+    from workbench.goals.count import NAMED_ONLY
     from workbench.goals.registry import GOALS
 
     if each_group and not (goal and by):
@@ -45,6 +46,7 @@ def status(
         now, chosen = target.goal_status(), target.goal
         by = by or chosen.get("by")
         shares: Any = target.shares(by, of)
+        whole = target.shares() or {}
         labeled, items = len(target.labels()), len(target.items)
     if by and shares:
         shares = {", ".join(cells): found for cells, found in shares.items()}
@@ -57,6 +59,8 @@ def status(
         echo(f"Answers still needed, roughly: {now.labels_left:,}.")
     if shares:
         _print_shares(shares if by else {"": shares}, [", ".join(by)] if by else [], of == "class")
+        if NAMED_ONLY not in now.text and any(each.stops_above for each in whole.values()):
+            echo(f"Some answers stop at a parent. {NAMED_ONLY}")
     elif by:
         echo("Too few items have been drawn at random to give the classes' shares.")
 

@@ -43,7 +43,17 @@ from workbench.io.exports import ExportPlan
 from workbench.log.logins import login_name
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import methods_paragraph, suggestion_accuracy
-from workbench.session import adding, held_labels, importing, judging, linking, merging, suggesting, team
+from workbench.session import (
+    adding,
+    codebooks,
+    held_labels,
+    importing,
+    judging,
+    linking,
+    merging,
+    suggesting,
+    team,
+)
 from workbench.session.creating import check_free
 from workbench.session.predicting import export_prediction, read_other, warnings_about
 from workbench.session.session import Session
@@ -117,6 +127,13 @@ def import_suggestions(view: ProjectView) -> None:
         view.notices.post("result", f"{report} Model > Compare with the suggestions tells how good they are.")
 
     run_dialog(SuggestionsDialog(view, view.controller.state.frozen(), run))
+
+
+def import_codebook(view: ProjectView) -> None:
+    if path := pick_file(view, "Import a codebook", TABLES):
+        view.notices.post(
+            "result", str(view.controller.run_change("Importing", codebooks.import_codebook, path))
+        )
 
 
 def compare_suggestions(view: ProjectView) -> None:
@@ -246,6 +263,9 @@ def edit_classes(view: ProjectView, adding: bool = False) -> None:
         dialog.add.click()
     # A new class needs no second look, unless it puts a statement at risk.
     if (adding and dialog.caution.isHidden()) or run_dialog(dialog):
+        session = view.controller.session
+        if dialog.instructions != session.instructions:
+            view.controller.edit(partial(session.set_facts, {"instructions": dialog.instructions}))
         view.controller.set_classes(dialog.classes)
 
 
@@ -304,6 +324,10 @@ def export_card(view: ProjectView) -> None:
     export(view, "card")
 
 
+def export_codebook(view: ProjectView) -> None:
+    _export_sheet(view, ExportPlan("codebook"), "Excel (*.xlsx);;CSV (*.csv)")
+
+
 def export_model(view: ProjectView) -> None:
     export(view, "model")
 
@@ -320,9 +344,9 @@ def export_counts(view: ProjectView) -> None:
     _export_sheet(view, ExportPlan("counts", by=(tab and tab.columns) or None))
 
 
-def _export_sheet(view: ProjectView, plan: ExportPlan) -> None:
+def _export_sheet(view: ProjectView, plan: ExportPlan, kinds: str = _SHEETS) -> None:
     controller = view.controller
-    if out := pick_target(view, "Export", suggested_path(controller.state.path, plan.format), _SHEETS):
+    if out := pick_target(view, "Export", suggested_path(controller.state.path, plan.format), kinds):
         if plan.format == "csv" and out.suffix.lower() == ".xlsx":
             plan = replace(plan, format="xlsx")
         state, model = controller.state.frozen(), controller.modeling.final_model()

@@ -147,6 +147,9 @@ class ClassList:
         first = [*range(len(self)), *(int(members[0]) for members in self.branches)]
         return sorted(range(len(paths)), key=lambda index: [first[each] for each in paths[index]])
 
+    def path(self, index: int) -> str:
+        return " > ".join(map(self.title, [*self.above(index)[::-1], index]))
+
     def parent_name(self, index: int) -> str | None:
         return None if (parent := self.parent_of[index]) is None else self.titles[parent]
 

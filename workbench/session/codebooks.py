@@ -137,11 +137,11 @@ def _question_with(entry: Entry, record: QuestionRecord, questions: list[Questio
 
 def _classes_with(rows: list[Entry], classes: ClassList, book: Codebook) -> list[ClassRecord]:
     """The records of the classes that the rows name, also as parents."""
-    parents = {
-        name_key(row.parent): row.parent for row in rows if name_key(row.parent) not in ("", NO_PARENT)
-    }
+    parents = dict[str, str]()
     listed: dict[str, Entry] = {}
     for row in rows:
+        if name_key(row.parent) not in ("", NO_PARENT):
+            parents.setdefault(name_key(row.parent), row.parent)
         if (first := listed.setdefault(name_key(row.name), row)) is not row:
             raise book.fault(
                 row.line, f"{row.name!r} is in row {first.line} too. Give each class its own name."

@@ -25,7 +25,7 @@ from workbench.data.tables.ambiguities import (
 from workbench.data.tables.suspects import Suspects, answer_ambiguities, suspect_columns
 from workbench.gui.common.dialog import Dialog, run_dialog
 from workbench.gui.common.layout import STRETCH, column, form, holding, row
-from workbench.gui.common.messages import PROJECTS, pick_target, show_message
+from workbench.gui.common.messages import PROJECTS, TABLES, pick_file, pick_target, show_message
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.common.widgets import Line, button, choices, delayed, text, text_box, text_line
@@ -45,11 +45,15 @@ from workbench.gui.dialogs.settings import STRATEGY_HELP
 from workbench.gui.dialogs.special_columns import SpecialColumns
 from workbench.gui.dialogs.table_preview import EMBEDDING, TablePreview
 from workbench.gui.goal_views import DEFAULT_GOAL
+from workbench.gui.item.class_picker import INDENT
+from workbench.io.codebook import read_codebook
 from workbench.log.logins import login_name
 from workbench.session import creating, importing, suggesting
+from workbench.session.codebooks import questions_with
 from workbench.session.samples import free_project_path, stem_for
 from workbench.session.session import Session
 
+_USE_CODEBOOK = "Use a codebook…"
 _ROOM_FOR_BOTH = 800  # pixels
 _COMMAS = ",;，；、،؛"  # also as Chinese, Japanese and Arabic keyboards type them
 
@@ -95,7 +99,10 @@ class NewProjectDialog(Dialog):
         )
         self.name_values.hide()
         self.decided = text(role="small", wrap=True)
-        notes = self.from_names, self.name_values, self.decided
+        self._codebook: Path | None = None
+        hint = "A spreadsheet of questions, classes, parents and guidelines"
+        self.use_codebook = button(_USE_CODEBOOK, self._choose_codebook, "compact", hint)
+        notes = self.use_codebook, self.from_names, self.name_values, self.decided
         asking = holding(column(text("What are the classes?", "title"), (self.classes, 1), *notes, spacing=5))
         asking.setFixedWidth(250)
         self.vouched, self._vouching = vouching_box()
@@ -155,9 +162,26 @@ class NewProjectDialog(Dialog):
             self._value_names = dialog.names()
             self._suggest_classes(list(dict.fromkeys(self._value_names.values())))
 
+    def _choose_codebook(self) -> None:
+        """Or put it away, which leaves the first question's classes to be edited."""
+        path = None if self._codebook else pick_file(self, "Use a codebook", TABLES)
+        try:
+            questions = questions_with(read_codebook(path)) if path else []
+        except WorkbenchError as error:
+            self.problem.setText(str(error))
+            return
+        self._codebook = path
+        self.classes.setReadOnly(bool(path))
+        self.use_codebook.setText("Do without the codebook" if path else _USE_CODEBOOK)
+        if questions:
+            classes = questions[0][1]
+            lines = (INDENT * len(classes.above(index)) + classes.title(index) for index in classes.outline)
+            self.classes.setPlainText("\n".join(lines))
+
     def _suggest_classes(self, names: list[str]) -> None:
-        self._suggested = "\n".join(names)
-        self.classes.setPlainText(self._suggested)
+        if not self._codebook:
+            self._suggested = "\n".join(names)
+            self.classes.setPlainText(self._suggested)
 
     def _show(self, reading: Dataset | WorkbenchError) -> None:
         self.go.setEnabled(isinstance(reading, Dataset))
@@ -275,7 +299,8 @@ class NewProjectDialog(Dialog):
             creating.plan_project,
             path,
             self._data,
-            self.class_names(),
+            () if self._codebook else self.class_names(),
+            codebook=self._codebook,
             strategy=self.strategy.currentData(),
             options=self._options(),
             recipe=replace(self.features.recipe(), embedding_columns=vector),

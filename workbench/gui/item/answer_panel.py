@@ -181,15 +181,17 @@ class AnswerPanel(QWidget):
     def set_classes(self, classes: ClassList) -> None:
         self._classes = classes
         self.picker.set_classes(classes)
-        refill(self.runner_up, [("No runner-up", None), *((name, i) for i, name in enumerate(classes.names))])
+        refill(
+            self.runner_up, [("No runner-up", None), *((name, i) for i, name in enumerate(classes.titles))]
+        )
         self._beside_heading.setVisible(self._upright and len(classes) > 2)
         if not self._upright:
             self.runner_up.setVisible(len(classes) > 2)
             # Room for the longest guideline, so that the tab does not jump when a class is picked.
-            longest = max(len(_guideline(record)) for record in classes.active)
+            longest = max(len(_guideline(record)) for record in classes.entries)
             lines = min(1 + longest // _LINE_LENGTH, 2)
             self.guidance.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 4)
-        self.slider.set_classes(classes.active)
+        self.slider.set_classes(classes.entries, len(classes) if classes.has_parents else None)
 
     def follow(self, controller: Controller) -> None:
         self._controller = controller
@@ -236,7 +238,7 @@ class AnswerPanel(QWidget):
         if index is None or probability is None:
             self.prompt("First pick a class." if index is None else "Say how sure you are, then save.")
             return
-        names, runner_up = self._classes.names, self._runner_up()
+        names, runner_up = self._classes.titles, self._runner_up()
         share = min(self.runner_share.value() / 100, 1 - probability)
         others = None if runner_up is None else {names[runner_up]: share}
         event = label_event(self._classes, names[index], probability, others)
@@ -299,7 +301,13 @@ class AnswerPanel(QWidget):
 
     def _runner_up(self) -> int | None:
         index = self.runner_up.currentData()
-        return None if index == self.picker.index else index
+        if index is None or (picked := self.picker.index) is None:
+            return index
+        return (
+            None
+            if self._classes.is_within(index, picked) or self._classes.is_within(picked, index)
+            else index
+        )
 
     def _refresh(self) -> None:
         index, percent = self.picker.index, self.slider.percent or self._standing
@@ -328,7 +336,7 @@ class AnswerPanel(QWidget):
         elif index is None:
             words = "Click a class, or press its number."
         else:
-            record = self._classes.active[index]
+            record = self._classes.entries[index]
             usual = "Now say how sure you are, with the slider or one of the keys Q to T."
             if self.slider.percent is not None:
                 usual = f"{abridged(record.name, 40)}, {percent}% sure. Press Enter to save."

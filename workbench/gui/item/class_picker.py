@@ -1,5 +1,6 @@
-"""The class buttons. After "/", typing narrows them down."""
+"""The class buttons. Each parent stands before its classes. After "/", typing narrows them down."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
@@ -12,9 +13,19 @@ from workbench.gui.common.wording import caption, tip
 from workbench.log.classes import ClassList, name_key
 
 KEYS = "1234567890"
+INDENT = "\u2003"  # for each level of a tree
 _TRIM = 44  # pixels of a button that its key cap and padding take
 _MOST_LINES = 3  # unless it is upright
 _MOST_LISTED = 120  # the others are found by typing
+
+
+def matching(classes: ClassList, keys: Sequence[str], typed: str) -> list[int]:
+    """Those whose names, as `keys`, hold all the words, the closest first. Then the classes under them."""
+    typed = name_key(typed)
+    found = [index for index in classes.outline if all(word in keys[index] for word in typed.split())]
+    found.sort(key=lambda index: (keys[index] != typed, not keys[index].startswith(typed)))
+    under = (each for index in found if index >= len(classes) for each in classes.members(index).tolist())
+    return list(dict.fromkeys([*found, *under]))
 
 
 class ClassPicker(QWidget):
@@ -37,9 +48,10 @@ class ClassPicker(QWidget):
         self.setLayout(column(self.finder, self._area or self._sheet, spacing=4))
         self._classes, self._across = ClassList([]), 0
         self._offered: list[int] = []
+        self._keys, self._longest = list[str](), list[str]()
 
     def set_classes(self, classes: ClassList) -> None:
-        for place in range(len(self.buttons), min(len(classes), self._most)):
+        for place in range(len(self.buttons), min(len(classes.entries), self._most)):
             made = tool_button(
                 "", partial(self.choose_at, place), "class", checkable=True, sizePolicy=ANY_WIDTH
             )
@@ -47,7 +59,9 @@ class ClassPicker(QWidget):
             self.buttons.append(made)
         self._across, self._offered = 0, []
         self._classes, self.index = classes, None
-        self.finder.setPlaceholderText(f"Find among {len(classes)} classes (/)")
+        self._keys = [name_key(name) for name in classes.titles]
+        self._longest = sorted(map(self._caption, classes.outline), key=len)[-_MOST_LISTED:]
+        self.finder.setPlaceholderText(f"Find among {len(classes):,} classes (/)")
         self.finder.clear()
         self._narrow()
 
@@ -67,7 +81,7 @@ class ClassPicker(QWidget):
 
     def show_pick(self) -> None:
         if self.index is not None and self.index not in self._offered:
-            self.finder.setText(self._classes.names[self.index])
+            self.finder.setText(self._classes.title(self.index))
         if self._area and self.index in self._offered:
             self._area.ensureWidgetVisible(self.buttons[self._offered.index(self.index)], 0, 0)
         self._mark()
@@ -100,32 +114,30 @@ class ClassPicker(QWidget):
     def _show_finder(self, is_wanted: bool = False) -> None:
         """Where each class has a digit, it is in sight only while it is in use."""
         is_in_use = is_wanted or self.finder.hasFocus() or bool(self.finder.text())
-        self.finder.setVisible(is_in_use or len(self._classes) > len(KEYS))
+        self.finder.setVisible(is_in_use or len(self._keys) > len(KEYS))
         self._arrange()
 
     def _narrow(self) -> None:
-        typed, names = name_key(self.finder.text()), [name_key(name) for name in self._classes.names]
-        matches = [index for index, name in enumerate(names) if all(word in name for word in typed.split())]
-        matches.sort(key=lambda index: (names[index] != typed, not names[index].startswith(typed)))
+        matches = matching(self._classes, self._keys, self.finder.text())
         self._offered = matches[: self._most]
         restyle(self.finder, "role", "" if matches else "problem")
         for place, (each, index) in enumerate(zip(self.buttons, self._offered, strict=False)):
-            record = self._classes.active[index]
+            record = self._classes.entries[index]
             each.setIcon(swatch(record.colour, KEYS[place : place + 1]))
             each.setAccessibleName(record.name)
-            each.setToolTip(tip(f"{record.name}\n{record.guideline}".strip()))
+            each.setToolTip(tip(f"{self._classes.path(index)}\n{record.guideline}".strip()))
         self._show_finder()
         self._mark()
 
     def _arrange(self) -> None:
-        if not (slots := min(len(self._classes), self._most)):
+        if not (slots := min(len(self._keys), self._most)):
             return
         self.buttons[0].ensurePolished()
         metrics = self.buttons[0].fontMetrics()
-        widest = min(max(map(metrics.horizontalAdvance, self._classes.names)) + _TRIM + 6, 260)
+        widest = min(max(map(metrics.horizontalAdvance, self._longest)) + _TRIM + 6, 260)
         width = self.width() - 10 * (self._upright and slots > len(KEYS))
         if self._upright:
-            across = max(width // widest, 1) if slots > len(KEYS) else 1
+            across = max(width // widest, 1) if slots > len(KEYS) and not self._classes.has_parents else 1
         else:
             lines = min(-(-slots // max(width // widest, 2)), _MOST_LINES)
             across = -(-slots // lines)
@@ -144,10 +156,15 @@ class ClassPicker(QWidget):
             each.setSizePolicy(policy)
             each.setVisible(place < len(self._offered))
             if place < len(self._offered):
-                name = self._classes.names[self._offered[place]]
+                name = self._caption(self._offered[place])
                 name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width // across - _TRIM)
                 each.setText(f" {caption(name)}")
         self._across = across
+
+    def _caption(self, index: int) -> str:
+        is_outline = self._upright and not self.finder.text()
+        indent = INDENT * len(self._classes.above(index)) * is_outline
+        return indent + self._classes.title(index) + " (any)" * (index >= len(self._classes))
 
     def _mark(self) -> None:
         for place, each in enumerate(self.buttons):

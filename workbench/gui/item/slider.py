@@ -68,7 +68,7 @@ class ProbabilitySlider(QWidget):
 
     def minimum(self) -> int:
         """The least sure that one can be of the likeliest class."""
-        return round(100 / self._among)
+        return max(round(100 / self._among), 1)
 
     def set_classes(self, classes: Sequence[ClassRecord], among: int | None = None) -> None:
         """A pure guess is one `among` so many, if not among all. For a tag that is two: yes or no."""

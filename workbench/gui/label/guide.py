@@ -112,8 +112,8 @@ class JudgingHelp(QFrame):
 
     def _show_strip(self) -> None:
         index, classes, groups = self._pointed_at, self._controller.state.classes, []
-        if index is not None and index < len(classes) and self.topic != GUIDE:
-            record = classes.active[index]
+        if index is not None and index < len(classes.entries) and self.topic != GUIDE:
+            record = classes.entries[index]
             groups = [
                 ExampleGroup(self.examples.of(index), f"Clear examples of {record.name}", record.colour)
             ]
@@ -121,11 +121,13 @@ class JudgingHelp(QFrame):
 
     def _show_examples(self) -> None:
         self._show_strip()
-        groups = []
-        for index, record in enumerate(self._controller.state.classes.active if self.topic == GUIDE else ()):
-            previews = self.examples.of(index)
+        state, groups = self._controller.state, []
+        if self.topic == GUIDE and state.instructions:
+            groups.append(ExampleGroup((), "General instructions", "#888888", state.instructions))
+        for index in state.classes.outline if self.topic == GUIDE else ():
+            record, previews = state.classes.entries[index], self.examples.of(index)
             words = record.guideline.strip() or ("" if previews else "No guideline or clear example yet.")
-            groups.append(ExampleGroup(previews, record.name, record.colour, words))
+            groups.append(ExampleGroup(previews, state.classes.path(index), record.colour, words))
         self.guide.show_groups(groups)
 
     def _note_seen(self, as_examples: bool, rows: list[int]) -> None:

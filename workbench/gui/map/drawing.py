@@ -67,10 +67,13 @@ def coloured(
     return Colouring(drawn, ramp[(255 * shades).astype(int)], labeled, is_sample, (low, high), is_share)
 
 
+_MOST_IN_KEY = 200  # classes
+
+
 def key_entries(colouring: Colouring, state: ProjectState, ramp: np.ndarray) -> list[tuple[str, str, str]]:
     palette = colours()
     if colouring.span is None:
-        entries = [("●", r.colour, abridged(r.name, 40)) for r in state.classes.entries]
+        entries = [("●", r.colour, abridged(r.name, 40)) for r in state.classes.entries[:_MOST_IN_KEY]]
     else:
         suffix = " of the total score" if colouring.is_share else ""
         low, high = (f"{value:.2g}" for value in colouring.span)

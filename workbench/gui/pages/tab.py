@@ -155,7 +155,8 @@ class PagesTab(QWidget):
     def _take_classes(self) -> None:
         self.page_view.show_page([], Marks())
         self.picker.set_classes(self._controller.state.classes)
-        self.slider.set_classes(self._controller.state.classes.active)
+        classes = self._controller.state.classes
+        self.slider.set_classes(classes.entries, len(classes))
 
     def _measure(self) -> None:
         room = self.page_view.viewport().size()

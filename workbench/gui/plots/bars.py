@@ -42,6 +42,7 @@ class _Bar:
     name: str
     colour: str
     share: Share
+    title: str  # with its parent
 
 
 class SharesPlot(PlotPanel):
@@ -70,9 +71,8 @@ class SharesPlot(PlotPanel):
     def show_shares(
         self, groups: Groups, classes: ClassList, by: str | None = None, of: str = "class"
     ) -> None:
-        colour_of = {record.name: record.colour for record in classes.entries}
         self.bars = [
-            _Bar(group, name, colour_of[name], share)
+            _Bar(group, name, classes.record(name).colour, share, _title(classes, name, share))
             for group, shares in groups.items()
             for name, share in (shares or {}).items()
         ]
@@ -91,6 +91,11 @@ class SharesPlot(PlotPanel):
         self._draw(drawn)
         left_out = len(self.bars) - len(drawn)
         self.headline.setText(f"{left_out:,} more not shown" if left_out else "with 95% intervals")
+        if any(bar.share.stops_above for bar in self.bars):
+            self.headline.setText(f"{self.headline.text()}; + may be more")
+            meaning += (
+                " A class with + leaves out the answers that stop at its parent, so it may be commoner."
+            )
         self.explain(
             meaning,
             "" if self.lines else "Appears after more answers to items drawn at random",
@@ -130,7 +135,7 @@ class SharesPlot(PlotPanel):
         )
         self.plot.getAxis("bottom").setTicks([self.ticks(0, min(widest, 1), 8 if self._in_full else 2, True)])
         names = {
-            place: abridged(bar.group or bar.name, 28 if self._in_full else 14)
+            place: abridged(bar.group or bar.title, 28 if self._in_full else 14)
             for place, bar in drawn.items()
         }
         self._draw_headings()
@@ -152,6 +157,10 @@ class SharesPlot(PlotPanel):
                 heading.setFont(font)
                 heading.setPos(0, place + 0.1)
                 self.plot.addItem(heading)
+
+
+def _title(classes: ClassList, name: str, share: Share) -> str:
+    return name + " (all)" * (classes.index(name) >= len(classes)) + " +" * bool(share.stops_above)
 
 
 def share_words(share: Share, in_full: bool) -> str:

@@ -174,12 +174,7 @@ class Dashboard(QWidget):
     def _draw_labels_given(self) -> None:
         state = self._controller.state
         tally = Counter(state.fit_request().training_set.classes.tolist())
-        listed = (
-            (state.classes.entries[index], state.classes.members(index)) for index in state.classes.outline
-        )
-        self.counts.show_counts(
-            [(record, sum(tally[each] for each in members.tolist())) for record, members in listed]
-        )
+        self.counts.show_counts([(state.classes.entries[at], tally[at]) for at in state.classes.outline])
         lacking = [record.name for record, count in self.counts.counts if not count]
         self._lacking.setText(f"None yet: {listing(lacking, 3)}" if lacking and tally else "")
         self.how_chosen.setText(self._how_chosen())

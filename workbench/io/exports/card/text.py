@@ -27,7 +27,6 @@ from workbench.goals.gap import gap_words, probability_gap
 from workbench.goals.registry import goal_of
 from workbench.goals.results import goal_status, shares
 from workbench.io.exports.sheet import Export
-from workbench.log.classes import ClassList
 from workbench.log.label_log import LabelLog, Status
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import methods_paragraph
@@ -111,7 +110,7 @@ def sections(job: Export) -> list[Section]:
     return [
         Section("About", about.description, (["What", "Value"], *terms, *counts(job))),
         *_result(state),
-        Section("Classes", table=_classes(state)),
+        Section("Classes", state.instructions, table=_classes(state)),
         *_described_columns(state),
         *_shares(state),
         *_probabilities(job),
@@ -190,7 +189,7 @@ def _shares(state: ProjectState) -> list[Section]:
     classes, text = state.classes, " ".join([text, *on_parents(state, NAMED_ONLY)])
     rows = (
         [
-            _path(classes, classes.index(name)),
+            classes.path(classes.index(name)),
             "{:.1%} ({:.1f}% to {:.1f}%)".format(s.estimate, *s.percent_ends),
             "{:,} ({:,} to {:,})".format(*s.counts),
         ]
@@ -284,7 +283,7 @@ def _classes(state: ProjectState) -> tuple[list[str], ...]:
             stated[soft_label.class_index].append(soft_label.probability)
     rows = [["Class", "Labels", "Mean probability", "Guideline"]] + [
         [
-            _path(classes, at, " (no more exact)"),
+            classes.path(at) + " (no more exact)" * (at >= len(classes)),
             f"{len(given):,}",
             f"{np.mean(given):.0%}" if given else "",
             record.guideline,
@@ -296,11 +295,6 @@ def _classes(state: ProjectState) -> tuple[list[str], ...]:
         rows.append(["(a tie between classes)", f"{ties:,}", "", ""])
     guided = any(record.guideline for record in classes.entries)
     return tuple(row if guided else row[:-1] for row in rows)
-
-
-def _path(classes: ClassList, index: int, after_parent: str = "") -> str:
-    path = " > ".join(map(classes.title, [*classes.above(index)[::-1], index]))
-    return path + after_parent * (index >= len(classes))
 
 
 def _methods(job: Export) -> str:
