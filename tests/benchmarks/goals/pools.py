@@ -1,7 +1,6 @@
 """Real pools, as projects with the product's default features. Embeddings come from the product's cache."""
 
 import csv
-import shutil
 import zipfile
 from functools import cache
 from itertools import compress
@@ -28,7 +27,7 @@ _MEASURED = "LB AC FM UC ASTV MSTV ALTV MLTV DL DS DP Width Min Max Nmax Nzeros 
 
 @cache
 def load(name, data, thinned=None):
-    """`data` is the folder of public data sets. `thinned` names a class, and the share that it is cut to."""
+    """`data` is the folder of public data sets. `thinned` is a class to set against the rest, and its share."""
     source, answers = (_screening(name) if name in SCREENING else _BUILDERS[name])(Path(data).resolve())
     if thinned:
         source, answers = _thinned(source, answers, *thinned)
@@ -41,17 +40,11 @@ def load(name, data, thinned=None):
 
 
 def _thinned(source, answers, rare, share):
-    names = np.array(list(answers.values()) if isinstance(source, Path) else answers)
+    names = np.where(np.array(answers) == rare, rare, "the rest")
     members = np.random.default_rng(0).permutation(np.flatnonzero(names == rare))
     kept = np.ones(len(names), bool)
     kept[members[round(share / (1 - share) * (len(names) - len(members))) :]] = False
-    if not isinstance(source, Path):
-        return list(compress(source, kept)), list(compress(answers, kept))
-    folder = Path(_SCRATCH.name) / f"few {rare}"
-    folder.mkdir()
-    for file in compress(answers, kept):
-        shutil.copy(source / file, folder)
-    return folder, answers
+    return list(compress(source, kept)), names[kept].tolist()
 
 
 def _records(path, encoding="utf-8"):
