@@ -27,7 +27,7 @@ _MEASURED = "LB AC FM UC ASTV MSTV ALTV MLTV DL DS DP Width Min Max Nmax Nzeros 
 
 @cache
 def load(name, data, thinned=None):
-    """`data` is the folder of public data sets. `thinned` is a class to set against the rest, and its share."""
+    """`data` is the folder of public data. `thinned` is a class to set against the rest, and its share."""
     source, answers = (_screening(name) if name in SCREENING else _BUILDERS[name])(Path(data).resolve())
     if thinned:
         source, answers = _thinned(source, answers, *thinned)
