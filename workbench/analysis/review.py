@@ -51,7 +51,7 @@ class ReviewTable:
     ) -> None:
         self._pool, self._classes, self._names = state.pool, state.classes, state.classes.titles
         self._hides_folders = hides_key and state.spec.kind.is_folder and bool(state.spec.answer_key)
-        size = len(self._pool)
+        size, self._works = len(self._pool), state.works
         self.hidden = np.zeros(size, bool) if hidden is None else hidden
         self.status = np.full(size, STATUS_CODES[Status.OPEN], np.int8)
         self.class_index, self.own_class_index, self.predicted = np.full((3, size), -1, np.int16)
@@ -116,7 +116,10 @@ class ReviewTable:
         if low > 0 or high < 1:
             kept &= (probabilities >= low - 1e-9) & (probabilities <= high + 1e-9)
         if text.strip():
-            kept &= self.search(text, progress).rows
+            found = self.search(text, progress).rows.copy()
+            found[self._works.originals[found[self._works.copies]]] = True
+            kept &= found
+        kept[self._works.copies] &= only is not None  # a work is listed once
         if only is None and self._hides_folders:
             only = self._pool.content_order  # in the pool's own, each class would stand together
         if only is None:
@@ -222,6 +225,8 @@ class ReviewTable:
                 self.own_class_index[row], self.own_probability[row] = own.class_index, own.probability
             if item_state.notes:
                 self._notes[row] = item_state.note
+        for said in (self.status, self.class_index, self.probability):
+            said[self._works.copies] = said[self._works.originals]
 
     def _take_model(self, model: PoolModel) -> None:
         self._fit, taught = model, model.taught_rows

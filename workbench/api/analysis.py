@@ -112,7 +112,7 @@ class AnalysisCalls(ProjectBase):
         Items with a blank are left out, with a warning. `about` and `of` are as in `compare`.
         """
         found = comparisons.regress(self._now, class_name, on, kind, categorical, about, of)
-        if blank := len(self._session.pool) - found.item_count:
+        if blank := self._session.size - found.item_count:
             logging.getLogger("workbench").warning("Items left out of the regression for a blank: %d.", blank)
         return found
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from workbench.analysis.duplicates import duplicates_notice
 from workbench.analysis.groups import By
 from workbench.api.base import Data, ProjectBase, Readings, as_paths, with_readings
 from workbench.core.errors import WorkbenchError
@@ -40,7 +41,8 @@ class ExchangeCalls(ProjectBase):
 
         session = self._now
         unread = language_warnings(session.pool.datasets, session.spec.recipe)
-        return [*session.pool.warnings, *unread, *self._cautions, *session.news]
+        joined = filter(None, [duplicates_notice(session)])
+        return [*session.pool.warnings, *joined, *unread, *self._cautions, *session.news]
 
     @property
     def data_problem(self) -> str | None:

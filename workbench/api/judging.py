@@ -61,7 +61,7 @@ class JudgingCalls(ProjectBase):
         return explanation
 
     def _row_to_hint_at(self, item: str) -> int:
-        row, twins = self._now.row_of(item), self._session.pool.twins
+        row, twins = self._now.works.standing(self._now.row_of(item)), self._session.pool.twins
         for query in self._session.open_queries.values():
             if twins[query.row] == twins[row] and query.why_no_hints:
                 raise WorkbenchError(query.why_no_hints)

@@ -9,6 +9,7 @@ from typing import Self
 
 from workbench.api.analysis import AnalysisCalls
 from workbench.api.base import Data, Readings, as_paths, with_readings
+from workbench.api.duplicates import DuplicateCalls
 from workbench.api.exchange import ExchangeCalls
 from workbench.api.goals import GoalCalls
 from workbench.api.judging import JudgingCalls
@@ -41,6 +42,7 @@ class Project(
     JudgingCalls,
     ExchangeCalls,
     SuggestionCalls,
+    DuplicateCalls,
 ):
     """A labeling project. Get one from `create` or `open`; every change is on disk when its call returns."""
 

@@ -24,6 +24,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "codebook": projects.codebook,
     "add": projects.add,
     "sources": projects.sources,
+    "duplicates": projects.duplicates,
     "relink": projects.relink,
     "export": labels.export,
     "predict": labels.predict,

@@ -115,6 +115,30 @@ def sources(
         echo(f"The work is on batch {batch}.")
 
 
+def duplicates(
+    project: options.ProjectFile,
+    items: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="Records to join or separate.")
+    ] = None,
+    join: Annotated[bool, Option("--join", help="These records are one work.")] = False,
+    separate: Annotated[bool, Option("--separate", help="They are different works.")] = False,
+    find: Annotated[bool, Option("--find", help="Look for duplicates, if the project has not.")] = False,
+) -> None:
+    """List the records that are one work and the doubtful pairs, or correct them."""
+    if join + separate != bool(items):
+        raise WorkbenchError("Give the records' ids with either --join or --separate.")
+    with opened(project) as (target, terminal):
+        if find:
+            target.find_duplicates()
+        if items:
+            (target.join if join else target.separate)(items)
+        else:
+            for kind, lists in ("Joined", target.duplicates()), ("Doubtful", target.doubtful_duplicates()):
+                for ids in lists:
+                    terminal.say(f"{kind}: {', '.join(ids)}")
+        terminal.say(target.record_counts().methods)
+
+
 def relink(project: options.ProjectFile, data: options.Data, *, table: options.ReadingGroup) -> None:
     """Tell a project where its data is now, or how to read it."""
     with opened(project) as (target, terminal):

@@ -373,6 +373,38 @@ class Source:
 
 
 @dataclass(frozen=True)
+class RecordCounts:
+    """From the records that were found to the works that are screened, as a PRISMA diagram begins."""
+
+    identified: dict[str, int]  # by source
+    removed: int  # as duplicates
+    removed_by_hand: int  # of those
+    doubtful: int  # pairs that nobody has settled, which count as two works
+
+    @property
+    def works(self) -> int:
+        return sum(self.identified.values()) - self.removed
+
+    @property
+    def methods(self) -> str:
+        """For a paper."""
+        sources = "; ".join(f"{name}: {count:,}" for name, count in self.identified.items())
+        ways = {
+            "by comparing titles, authors, years, journals, volumes, pages and DOIs": self.removed
+            - self.removed_by_hand,
+            "by hand": self.removed_by_hand,
+        }
+        how = ", and ".join(f"{count:,} {way}" for way, count in ways.items() if count)
+        return (
+            f"Of {sum(self.identified.values()):,} records{f' ({sources})' * (len(self.identified) > 1)}, "
+            f"{self.removed:,} {'was' if self.removed == 1 else 'were'} removed as duplicates"
+            f"{f' ({how})' * bool(how)}, which left {self.works:,}."
+            + f" Possible duplicates that were not settled count separately (pairs: {self.doubtful:,})."
+            * bool(self.doubtful)
+        )
+
+
+@dataclass(frozen=True)
 class DataChanges:
     """How the data differs from when the project last read it. False when it does not."""
 
@@ -392,7 +424,7 @@ class DataChanges:
     batch: int | None = None  # the one that it began
     withdrew: bool = False  # a statement stood, and does not cover its items
     blank_columns: tuple[str, ...] = ()  # the project's, which it lacks
-    repeated_dois: int = 0  # its references that have the DOI of an earlier one
+    duplicates: int = 0  # its records that were joined to others of the same work
     notes: tuple[str, ...] = field(default=(), compare=False)  # on how it was read
 
     def __bool__(self) -> bool:
@@ -421,7 +453,7 @@ class DataChanges:
             "A row that was edited may count as one removed and one added.": self.added and self.removed,
             f"Items whose image or name was replaced: {self.replaced:,}.": self.replaced,
             f"Already in the project, and not added again: {self.known:,}.": self.known,
-            f"Added references that repeat an earlier one's DOI: {self.repeated_dois:,}.": self.repeated_dois,
+            f"Joined to another record of the same work: {self.duplicates:,}.": self.duplicates,
             "The order changed.": self.reordered,
         }
         listed = [f"{title}: {listing(list(entries))}." for title, entries in lists.items() if entries]

@@ -37,7 +37,7 @@ def compare(
     """It is the slope of a linear regression on being in the first group."""
     found = grouping(state, by)
     first, second = found.pair(groups)
-    rows = np.flatnonzero((found.codes == first) | (found.codes == second))
+    rows = state.in_scope((found.codes == first) | (found.codes == second))
     is_first = found.codes[rows] == first
     wheres = [
         "where " + " and ".join(map("{} is {}".format, found.columns, found.cells[at]))
@@ -68,9 +68,8 @@ def regress(
     coded = _named(state, categorical) if categorical else []
     predictors = [predictor(state, name, coded) for name in _named(state, on)]
     is_complete = ~np.any([each.missing for each in predictors], axis=0)
-    if not is_complete.any():
+    if not len(rows := state.in_scope(is_complete)):
         raise WorkbenchError("No item has a value in all of these columns. Leave out those with many blanks.")
-    rows = np.flatnonzero(is_complete)
     analysis, parts = _Analysis(state, class_name, rows, about, of), [each.at(rows) for each in predictors]
     names, design = _design(parts)
     for part in parts:
@@ -85,8 +84,8 @@ def regress(
     terms = dict(zip(names, analysis.terms(design, kind == "logistic"), strict=True))
 
     notes = [note for part in parts if (note := part.note)]
-    if blank := [each.name for each in predictors if each.missing.any()]:
-        notes.append(f"Left out for a blank in {listing(blank)}: {items(len(is_complete) - len(rows))}.")
+    if blank := [each.name for each in predictors if len(state.in_scope(each.missing))]:
+        notes.append(f"Left out for a blank in {listing(blank)}: {items(state.size - len(rows))}.")
     unit = f"{'log odds of the ' * (kind == 'logistic')}{analysis.outcome}"
     text = f"Each term is the change in the {unit} for one unit more, with the other terms held equal."
     subject = f"{'the stated probability of' if of == 'probability' else 'being'} {analysis.class_name}"

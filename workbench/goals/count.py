@@ -61,11 +61,8 @@ class _Target:
     sample: Sample
     margin: float
     stuck: int  # its items without evidence that no round will draw
+    size: int
     census: Census
-
-    @cached_property
-    def size(self) -> int:
-        return round(self.sample.known.sum())
 
     @cached_property
     def unknown(self) -> int:
@@ -168,10 +165,10 @@ class Count(Goal):
         if self._is_reached(state):
             return GoalStatus(self.name, True, _statement(state, census, groups, widest), 0, 1.0)
         left: int | None = None
-        if self.margin * census.size < 1:
+        if self.margin * state.size < 1:
             left = census.unknown_count
             text = (
-                f"A margin of {100 * self.margin:.6g}% is less than one of these {census.size:,} items, "
+                f"A margin of {100 * self.margin:.6g}% is less than one of these {state.size:,} items, "
                 f"so every item needs your answer. Still to answer: {left:,}."
             )
         elif census.is_too_early:
@@ -236,10 +233,15 @@ class Count(Goal):
         def make() -> list[_Target]:
             census, stuck = Census.of(state), _unresolved(state)
             if groups is None:
-                return [_Target(census.sample, margin, len(stuck), census)]
+                return [_Target(census.sample, margin, len(stuck), state.size, census)]
             counts = np.bincount(groups.codes[stuck], minlength=len(groups.cells)).tolist()
             samples = census.sample_by(groups.codes, len(counts)).split()
-            return [_Target(each, margin, count, census) for each, count in zip(samples, counts, strict=True)]
+            rows = state.in_scope(np.ones(census.size, bool))
+            sizes = np.bincount(groups.codes[rows], minlength=len(counts)).tolist()
+            return [
+                _Target(each, margin, count, size, census)
+                for each, count, size in zip(samples, counts, sizes, strict=True)
+            ]
 
         groups, margin = self._usable_groups(state), self.margin * (_LEEWAY if _predates_sums(state) else 1)
         return state.derived((_Target, margin, groups), make)
@@ -305,7 +307,7 @@ def _statement(state: ProjectState, census: Census, groups: Grouping | None, wid
     usable = next(iter(shares.values())).items
     if not usable:
         return "Every item is marked as unusable, so there is nothing to count."
-    about, unusable = "" if is_exact else "about ", census.size - usable
+    about, unusable = "" if is_exact else "about ", state.size - usable
     whole = f"the {about}{usable:,} usable items" if unusable else f"these {usable:,} items"
     if len(shares) > _NAMED_CLASSES or state.classes.has_parents:
         margin = f"a margin of error of at most {_points(_widest(shares.values()))}"
@@ -356,16 +358,15 @@ def _confidence(census: Census) -> str:
 
 
 def _methods(state: ProjectState, census: Census, margin: float, groups: Grouping | None) -> Methods:
-    unusable, closing = int(census.sample.known[0, UNUSABLE_COLUMN]), _closing(state)
+    unusable, closing = int(census.sample.known[0, UNUSABLE_COLUMN]) - state.outside_count, _closing(state)
     if unusable:
         closing.insert(0, f"Shares are of the usable items; {unusable:,} were marked as unusable.")
     if not census.unknown_count:
         return Methods(
-            " ".join([f"All {census.size:,} items were classified, so the counts are exact.", *closing])
+            " ".join([f"All {state.size:,} items were classified, so the counts are exact.", *closing])
         )
-    text = (
-        f"Of {census.size:,} items, {len(census.known):,} were classified one by one, or as exact duplicates."
-    )
+    known = len(census.known) - state.outside_count
+    text = f"Of {state.size:,} items, {known:,} were classified one by one, or as exact duplicates."
     if census.draw_count < FEWEST_DRAWS:
         return Methods(" ".join([text, "The intervals allow for any class of each other item.", *closing]))
     own = sum(len(each.drawn) for each in census.draws if each.round and each.round.record.goal == Count.name)

@@ -55,9 +55,10 @@ class Screening:
         self, state: ProjectState, sought: int, recall: float, confidence: float, round_: Round | None
     ) -> None:
         self.sought, self.recall, self.confidence, self.round = sought, recall, confidence, round_
-        self.size, self.pending = len(state.pool), Pending.of(state, sought)
+        self.size, self.pending = state.size, Pending.of(state, sought)
         labels, replies = state.labels(sought), state.tally(sought).replies
         answers, read = replies[replies.are_evidence], labels[labels.are_evidence]
+        read = read if (scope := state.scope()) is None else read[scope[read.rows]]
         first = looked_up(read.answered_rows, answers.rows, np.arange(len(answers)), 0)
         self.read = read = read[order := np.argsort(first, kind="stable")]  # in the order of reading
         holds = partial(state.classes.holds, index=sought)

@@ -64,8 +64,8 @@ class Audits:
 
     def __init__(self, state: ProjectState, error: float, confidence: float) -> None:
         self.pending = Pending.of(state)
-        self.unusable = int(np.count_nonzero(state.labels().classes == UNUSABLE))
-        self.usable = len(state.pool) - self.unusable
+        self.unusable = int(np.count_nonzero(state.labels().classes == UNUSABLE)) - state.outside_count
+        self.usable = state.size - self.unusable
         self.allowed = math.floor(error * self.usable + 1e-9)  # how many final classes may be wrong
         # In the order stored, so that neither a merge nor its undoing changes a share that is being spent.
         begun, risk = rounds_begun(state, Finish.name), 1 - confidence
@@ -205,7 +205,7 @@ class Finish(Goal):
         left = plan.labels_left_at(pending.count) if isinstance(plan, FinishPlan) else None
         if allowed and left is None:
             return GoalStatus(self.name, False, text, obstacles=obstacles)
-        left, done = min(left or most, most), len(state.pool) - pending.count
+        left, done = min(left or most, most), state.size - pending.count
         at_worst = plan.at_worst if isinstance(plan, FinishPlan) else None
         high = None if at_worst is None else min(max(at_worst, left), most)
         return GoalStatus(

@@ -124,7 +124,7 @@ class Probabilities(Goal):
         left = plan.labels_left_at(pending.count) if isinstance(plan, LastingPlan) else None
         if left is None:
             return GoalStatus(self.name, False, text, obstacles=obstacles)
-        done = len(state.pool) - pending.count
+        done = state.size - pending.count
         return GoalStatus(self.name, False, text, left, done / (done + left), obstacles=obstacles)
 
     def certified_gap(self, state: ProjectState) -> ProbabilityGap | None:
@@ -200,7 +200,7 @@ class Probabilities(Goal):
                 f"For the remaining ones alone, that is {points(min(self._allowed(state) / others, 1))}.",
                 DISTANCE,
             ]
-        if unusable := len(state.pool) - usable:
+        if unusable := state.size - usable:
             sentences.append(f"Left out as unusable: {items(unusable)}.")
         return " ".join(
             [*sentences, *whose_evidence(state), *on_parents(state, _DIVIDED), *only_says_certain(state)]

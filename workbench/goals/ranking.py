@@ -109,7 +109,7 @@ def rank(
     classes = state.classes
     labels = labels[(labels.classes >= 0) & ~np.isin(labels.classes, classes.above(sought))]
     found = labels.rows[classes.holds(labels.classes, sought)]
-    read, finds = len(state.pool) - pending.count, frozenset(found.tolist())
+    read, finds = state.size - pending.count, frozenset(found.tolist())
     if plan.suggestions != (suggestions := state.suggested()):
         priors = tuple(each.odds_of(classes.leaves(sought)) for each in suggestions)
         plan = replace(plan, suggestions=suggestions, priors=priors, ranker=None)

@@ -44,7 +44,8 @@ def statement_made(state: ProjectState) -> dict[str, Any]:
 def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
     subject = subject_of(state)
     if made.get("data") != subject["data"]:
-        return "the data has changed"
+        is_same = str(made.get("data")).partition(" with ")[0] == subject["data"].partition(" with ")[0]
+        return "records were joined as duplicates, or separated" if is_same else "the data has changed"
     if made.get("classes") != subject["classes"]:
         return "the classes have changed"
     if not made.get("upgraded"):
@@ -104,4 +105,5 @@ def verdict(state: ProjectState, truth: Ints, sureness: Floats, model: PoolModel
 
     `sureness` has the probability that they give it.
     """
+    truth = truth if (scope := state.scope()) is None else np.where(scope, truth, -1)
     return goal_of(state).verdict(state, truth, sureness, final_classes(state, model))

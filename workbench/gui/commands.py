@@ -26,6 +26,7 @@ from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.common.wording import counted, without_options
 from workbench.gui.dialogs.classes import ClassesDialog
+from workbench.gui.dialogs.duplicates import DuplicatesDialog
 from workbench.gui.dialogs.export import ExportDialog, run_export, suggested_path
 from workbench.gui.dialogs.features import ColumnsDialog, FeaturesDialog
 from workbench.gui.dialogs.goal import GoalDialog
@@ -46,6 +47,7 @@ from workbench.sampling.suggestion_accuracy import methods_paragraph, suggestion
 from workbench.session import (
     adding,
     codebooks,
+    duplicates,
     held_labels,
     importing,
     judging,
@@ -101,6 +103,20 @@ def find_data(view: ProjectView) -> None:
             _change_data(view, f"Reading {data.name}", partial(linking.relink, choices=choices), data)
 
         asking(view, read)
+
+
+def settle_duplicates(view: ProjectView) -> None:
+    controller = view.controller
+    if controller.session.joins.searched is None and not controller.session.works.records:
+        words = (
+            "References that are one work will be joined, so that each work is asked about and counted once. "
+            "If any are found, a statement that has been made is withdrawn. Every join can be undone."
+        )
+        if choose(view, "Look for duplicates?", words, ["Look for duplicates"]) != 0:
+            return
+        controller.run_change("Looking for duplicates", duplicates.find)
+    with controller.project.paused():
+        run_dialog(DuplicatesDialog(view, controller.session))
 
 
 def settle_held_labels(view: ProjectView) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from workbench.analysis.duplicates import duplicates_notice
 from workbench.core.arrays import Ints
 from workbench.core.errors import listing
 from workbench.core.results import Obstacle
@@ -290,9 +291,14 @@ class ProjectView(QWidget):
 
     def _describe_data(self) -> None:
         session = self.controller.session
-        self.notices.withdraw("changes", "held", "warnings", "features", "unreadable", "language", "key")
+        self.notices.withdraw(
+            "changes", "held", "duplicates", "warnings", "features", "unreadable", "language", "key"
+        )
         if self.controller.is_demo:
             return
+        if words := duplicates_notice(session):
+            offer = "Settle them…" if session.works.doubtful else "Look through them…"
+            self.notices.post("duplicates", words, {offer: self.command("Duplicates…")})
         if session.changes:
             own = session.spec.recipe.embeddings and session.changes.reordered
             caution = " Your embeddings file must follow the new order too." if own else ""

@@ -107,8 +107,7 @@ class StatusLine(QWidget):
         own = controller.tracker.report.progress if controller.tracker.report else None
         share = f"Your share: {own.answered:,} of {own.assigned:,} · " if own else ""
         name = f"{state.question.name}: " * (len(self._project.controllers) > 1)
-        size = len(state.pool) if (scope := state.scope()) is None else int(scope.sum())
-        self.words.setText(f"{name}{share}{count:,} of {size:,} labeled{aside} · {saved} · {words}")
+        self.words.setText(f"{name}{share}{count:,} of {state.size:,} labeled{aside} · {saved} · {words}")
         self.annotator.setText(caption(f"Labeling as {shortened(state.annotator, 24)}"))
         if not modeling.is_extracting:
             self._report_extraction(False)

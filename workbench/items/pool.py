@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
 from workbench.core.arrays import Bools, Ints, looked_up
-from workbench.core.errors import WorkbenchError, listing
+from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_ITEMS
 from workbench.core.paths import real_path
 from workbench.data.dataset import Dataset
@@ -47,7 +47,6 @@ _FEW_COLUMNS = 4  # of measurements are enough to show that no two rows are the 
 IMAGE_CELL = ""  # among the kept cells, the hash of the image that a row names; no column is so called
 NO_IMAGE = "0"
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{3,}(?![^\s,.'’])")
-_DOI = re.compile(r"10\.\d{4,}/\S+")
 _CELLS_PER_ROW_LOOKUP = 2000  # fetching one row takes about as long as reading this many down a column
 T = TypeVar("T")
 
@@ -123,24 +122,7 @@ class Pool:
 
     @property
     def warnings(self) -> list[str]:
-        found = [warning for dataset in self.datasets for warning in dataset.warnings]
-        if repeats := self.repeated_dois:
-            places = listing(
-                [f"{self.ids[row]} repeats {self.ids[first]}" for row, first in repeats.items()], 4
-            )
-            found.append(f"References with the DOI of an earlier one: {len(repeats):,} ({places}).")
-        return found
-
-    @cached_property
-    def repeated_dois(self) -> dict[int, int]:
-        """For each reference with the DOI of an earlier one, that one's row. Exact duplicates apart."""
-        names = {name.casefold(): name for name in self.columns}
-        if not {"doi", "title"} <= names.keys():
-            return {}
-        firsts: dict[str, int] = {}
-        dois = (_DOI.search(cell.lower()) for cell in self.column_cells(names["doi"]))
-        pairs = ((row, firsts.setdefault(doi[0], row)) for row, doi in enumerate(dois) if doi)
-        return {row: first for row, first in pairs if self.twins[row] == row != first}
+        return [warning for dataset in self.datasets for warning in dataset.warnings]
 
     @cached_property
     def worded(self) -> tuple[str, ...]:

@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from workbench.core.arrays import Bools, Ints
+from workbench.core.arrays import Bools, Ints, looked_up
 from workbench.core.errors import WorkbenchError
 from workbench.data.tables.fingerprints import Hashes, mix
+from workbench.items.duplicates.works import Works
 from workbench.items.hashes import made_distinct
 from workbench.items.pool import Pool
 from workbench.log.classes import name_key
@@ -113,6 +114,15 @@ class Portion:
     rows: Bools
     alone: Bools  # those that are nobody else's
     overlap: Ints  # the others, in the order of asking, with one row for all exact duplicates
+
+    def of_works(self, works: Works) -> "Portion":
+        """Without the records that others stand for. An exact duplicate of such a one takes its turn."""
+        assert works.pool
+        rows, twins = self.rows.copy(), works.pool.twins
+        rows[works.copies] = False
+        shared = _one_of_each(works.pool, np.flatnonzero(rows & ~self.alone))
+        overlap = looked_up(twins[self.overlap], twins[shared], shared, -1)
+        return Portion(rows, rows & self.alone, overlap[overlap >= 0])
 
 
 def _latest_assignment(pool: Pool) -> list[Assignment | None]:

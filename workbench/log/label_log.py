@@ -1,16 +1,16 @@
 """The log of one question: each item's state, and what can be undone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import takewhile
 
 from workbench.log.classes import ClassList, SoftLabel
 from workbench.log.events import ruling_in_force
 from workbench.log.evidence import leading
-from workbench.storage.records import FIRST_QUESTION, Event, Given, Kind
+from workbench.storage.records import FIRST_QUESTION, FROM_FILES, Event, Given, Kind
 
 _PASSES = (Kind.SKIP, Kind.UNUSABLE)
 
@@ -48,8 +48,15 @@ class ItemState:
 
 
 class LabelLog:
-    def __init__(self, events: Iterable[Event], classes: ClassList, question: int = FIRST_QUESTION) -> None:
-        self.classes, self.question = classes, question
+    def __init__(
+        self,
+        events: Iterable[Event],
+        classes: ClassList,
+        question: int = FIRST_QUESTION,
+        joined: Mapping[int, tuple[int, str]] | None = None,
+    ) -> None:
+        """`joined` has, for each record of a work, the item that stands for the work, and since when."""
+        self.classes, self.question, self.joined = classes, question, dict(joined or {})
         self.stored_events = [event for event in events if event.question == question]
         self._rebuild()
 
@@ -67,6 +74,9 @@ class LabelLog:
         for stacks in (log._undoable, log._redoable):
             stacks.update({annotator: list(stack) for annotator, stack in stacks.items()})
         return log
+
+    def with_joins(self, joined: Mapping[int, tuple[int, str]]) -> "LabelLog":
+        return LabelLog(self.stored_events, self.classes, self.question, joined)
 
     def is_merge(self, batch: str) -> bool:
         return batch in self.batches and self.batches[batch][0].kind is Kind.MERGE
@@ -91,12 +101,12 @@ class LabelLog:
         self.queries: list[Event] = []  # answers to items that a strategy chose
         self._places: dict[int, tuple[int, ...]] = defaultdict(tuple)  # of each item's events in the log
         self._asked: list[Event] = []  # queries and repeats, the undone ones too
+        self._as_given: dict[int, Event] = {}  # by place, those that were about one record of a work
         self._take(_in_force(self.stored_events))
 
     def _take(self, events: Sequence[Event]) -> None:
         """Only the items concerned are worked out again, so that an undo is as quick as a label."""
-        for event in events:
-            self._file(event)
+        events = list(map(self._file, events))
         actions = (self.batches[event.target] if event.target else [event] for event in events)
         touched = dict.fromkeys(
             event.item for action in actions for event in action if event.item is not None
@@ -152,7 +162,25 @@ class LabelLog:
             given for given in map(self.classes.given, answers) if given is not None
         )
 
-    def _file(self, event: Event) -> None:
+    def as_given(self) -> list[Event]:
+        """The `events`, each about the record that it was said of."""
+        return [self._as_given.get(place, event) for place, event in enumerate(self.events)]
+
+    def _file(self, event: Event) -> Event:
+        if event.item in self.joined:
+            work, since = self.joined[event.item]
+            if event.item != work or event.time < since or event.given in FROM_FILES:
+                self._as_given[len(self.events)] = event
+            if (
+                event.item != work
+            ):  # to mark a duplicate as unusable was a way to be rid of it, not of the work
+                event = replace(
+                    event, item=work, kind=Kind.CLEAR if event.kind is Kind.UNUSABLE else event.kind
+                )
+        self._stack(event)
+        return event
+
+    def _stack(self, event: Event) -> None:
         if event.kind is not Kind.MERGE and not (event.target and self.is_merge(event.target)):
             self.batch_ends[event.batch] = len(self.events)
             self.events.append(event)
@@ -184,12 +212,14 @@ class LabelLog:
         sink.append(event.target)
 
     def _replay(self, item: int) -> None:
-        state, rulings = ItemState(), []
+        state, rulings, given_on = ItemState(), [], dict[str, int | None]()
         for place in self._places[item]:
             if (event := self.events[place]).batch in self.undone:
                 continue
             if event.kind is Kind.RULING:
                 rulings.append(place)
+                continue
+            if item in self.joined and self._is_beside_answer(state, place, given_on):
                 continue
             self._change(state, event)
             if not state.answers:
@@ -209,6 +239,27 @@ class LabelLog:
         state.deciding = [state.ruling] if state.ruling else leading(state.answers.values(), self.classes)
         state.soft_label = self.consensus(state.deciding)
         self.item_states[item] = state
+
+    def _is_beside_answer(self, state: ItemState, place: int, given_on: dict[str, int | None]) -> bool:
+        """Whether it is about another record of the work than the person's answer, and so leaves that be.
+
+        If it names another class, both stand, as a disagreement, until they answer the work itself.
+        """
+        event, as_given = self.events[place], self._as_given.get(place)
+        if event.kind not in (Kind.LABEL, Kind.CLEAR, *_PASSES) or (event.kind is Kind.SKIP and not as_given):
+            return False
+        who, second = event.annotator, f"{event.annotator}, on a duplicate"
+        if not as_given or who not in state.answers or given_on[who] == as_given.item:
+            given_on[who] = (as_given or event).item
+            if not as_given:
+                state.answers.pop(second, None)
+            return False
+        given = self.classes.given(event) if event.kind is Kind.LABEL else None
+        if given not in (None, self.classes.given(state.answers[who])):
+            state.answers[second], given_on[second] = event, as_given.item
+        elif event.kind is not Kind.SKIP and given_on.get(second) == as_given.item:
+            state.answers.pop(second, None)
+        return True
 
     def _order_labeled(self, touched: Iterable[int]) -> None:
         latest = next(reversed(self.labeled.values()), ItemState()).labeled_at

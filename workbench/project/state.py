@@ -13,6 +13,7 @@ from workbench.core.arrays import Bools, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import About, DataChanges, StoredGoal
 from workbench.core.settings import Settings
+from workbench.items.duplicates.works import Joins, Works
 from workbench.items.pool import Pool
 from workbench.items.sources import DataSpec
 from workbench.items.split import Assignment, Portion, Split
@@ -108,6 +109,8 @@ class ProjectState:
     ids_shifted_at = Shared[str | None]()  # when ids last passed from one row to another
     item_count = Shared[int]()  # known without the data too
     items = Shared[dict[int, ItemRecord]]()  # those that the logs mention, by number
+    joins = Shared[Joins]()
+    _works = Shared[Works]()
     _number_at = Shared[dict[int, int]]()
     _shared: dict[str, Any]
 
@@ -226,6 +229,26 @@ class ProjectState:
         verb = "has" if self.leader.classes.takes_several else "is"
         return f"where “{self.leader.question.name}” {verb} “{self.condition_name}”"
 
+    @property
+    def works(self) -> Works:
+        """The records that are joined as duplicates. None are while the data is missing."""
+        if self._works.joins is not self.joins or self._works.pool is not self.linked_pool:
+            self._works = Works(self.joins, self.linked_pool)
+        return self._works
+
+    @property
+    def size(self) -> int:
+        """How many rows are in the `scope`."""
+        return len(self.pool) if (scope := self.scope()) is None else int(np.count_nonzero(scope))
+
+    @property
+    def outside_count(self) -> int:
+        """The other rows. In `labels` they pass for unusable, but no statement may call them so."""
+        return len(self.pool) - self.size
+
+    def in_scope(self, rows: Bools) -> Ints:
+        return np.flatnonzero(rows if (scope := self.scope()) is None else rows & scope)
+
     def scope(self) -> Bools | None:
         """The rows that are asked about, and that a statement is about. None if that is all of them.
 
@@ -242,14 +265,19 @@ class ProjectState:
         return self.derived("scope", work_out)
 
     def applies(self) -> Bools | None:
-        """The rows of any batch about which a follow-up is asked. None for any other question.
+        """The rows of any batch about which it is asked; None if that is all. A work has one such record.
 
-        Where people disagree on the earlier answer, it is enough that one of them gave it.
+        Where people disagree on the answer that a follow-up depends on, it is enough that one gave it.
         """
-        if (leader := self.leader) is None:
+        if (leader := self.leader) is None and not self.works.records:
             return None
 
         def work_out() -> Bools:
+            scope = np.ones(len(self.pool), bool) if leader is None else following(leader)
+            scope[self.works.copies] = False
+            return scope
+
+        def following(leader: ProjectState) -> Bools:
             labels, scope = leader.labels(in_any_batch=True), np.zeros(len(self.pool), bool)
             if (index := self.condition) is not None:
                 scope[labels.rows] = leader.classes.holds(labels.classes, index)
@@ -299,7 +327,13 @@ class ProjectState:
     def revision(self) -> object:
         """Differs after any change to the log, the classes or the suggestions, or to a follow-up's scope."""
         scope = self.leader and (self.leader.revision, self.question.after_class)
-        return self.log, len(self.log.stored_events), scope, *(record.time for record in self.suggestions)
+        return (
+            self.log,
+            len(self.log.stored_events),
+            scope,
+            self.works,
+            *(record.time for record in self.suggestions),
+        )
 
     @property
     def logs(self) -> list[LabelLog]:
@@ -363,11 +397,12 @@ class ProjectState:
         reused = item.position is None and (self.linked_pool is None or self.pool.find(item.id) is not None)
         return f"{item.id} (gone, {number})" if reused else item.id
 
-    def number_at(self, row: int) -> int | None:
-        return self._number_at.get(row)
+    def number_at(self, row: int, own: bool = False) -> int | None:
+        """Under which the log has the row's work, unless the record's `own` is wanted."""
+        return self._number_at.get(row if own else self._works.standing(row))
 
     def state_at(self, row: int) -> ItemState:
-        return self.log.item_states.get(self._number_at.get(row, -1)) or ItemState()
+        return self.log.item_states.get(self.number_at(row) or -1) or ItemState()
 
     def rows_with(self, *statuses: Status) -> Ints:
         rows = (self.items[n].position for n, s in self.log.item_states.items() if s.status in statuses)
@@ -437,7 +472,8 @@ class ProjectState:
         """None for someone who has no share."""
         if self.split is None or (place := self.split.place_of(name)) is None:
             return None
-        return Assignment.of(self.split, self.pool).portion(place)
+        portion = Assignment.of(self.split, self.pool).portion(place)
+        return self.derived(portion, lambda: portion.of_works(self.works)) if self.works.records else portion
 
     @property
     def keeps_to_share(self) -> bool:

@@ -8,11 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import About, DataChanges, StoredGoal
 from workbench.core.settings import Settings
+from workbench.items.duplicates.works import Joins, Works
 from workbench.items.matching.records import match
 from workbench.items.pool import Pool
 from workbench.items.sources import DataSpec
@@ -25,6 +27,7 @@ from workbench.project.state import Aim, ProjectState, Shared
 from workbench.storage.faults import damaged
 from workbench.storage.records import (
     FIRST_QUESTION,
+    FROM_FILES,
     Event,
     Given,
     ItemRecord,
@@ -55,7 +58,8 @@ class Workspace(ProjectState):
         self._shared = {"all_questions": [self]}
         self.store, self.path, self.unclear_path, self.link_is_saved = store, path, None, True
         self.linked_pool, self.data_problem = None, "The data has not been read."
-        self.changes, self._action = DataChanges(), None
+        self.changes, self._action, self.joins = DataChanges(), None, Joins()
+        self._works = Works(self.joins, None)
         self.annotator = self._typed_name = (annotator or "").strip()
         self.reload()
 
@@ -105,8 +109,44 @@ class Workspace(ProjectState):
     def set_items(self, items: Sequence[ItemRecord]) -> None:
         self.items = {item.number: item for item in items}
         self._number_at = {item.position: item.number for item in items if item.position is not None}
+        self.join_logs()
+
+    def set_joins(self, joins: Joins) -> None:
+        with self.writing():
+            works = Works(joins, self.linked_pool)
+            new = self._new_items(works.standing(row) for row in self._number_at)
+            self.store.put_items(new.values())
+            self.store.put_facts({"duplicates": msgspec.to_builtins(joins)})
+        self.joins = joins
+        self.set_items([*self.items.values(), *new.values()])
+
+    def number_works(self) -> None:
+        """After answers have come to records in another way than by `record`."""
+        if self.works.records:
+            self.set_joins(self.joins)
+
+    def join_logs(self) -> None:
+        """So that what was said of any record is said of its work."""
+        joined = self._joined(self._number_at)
         for each in self.all_questions:
+            if each.log.joined != joined:
+                each.log = each.log.with_joins(joined)
             each._forget()
+
+    def _joined(self, rows: Iterable[int]) -> dict[int, tuple[int, str]]:
+        works, numbers = self.works, self._number_at
+        pairs = ((row, works.standing(row)) for row in (rows if works.records else ()))
+        return {
+            numbers[row]: (numbers[work], works.since[work])
+            for row, work in pairs
+            if work in works.since and work in numbers
+        }
+
+    def _new_items(self, rows: Iterable[int]) -> dict[int, ItemRecord]:
+        """By row, for those that the file does not know yet."""
+        unknown = dict.fromkeys(row for row in rows if row not in self._number_at)
+        numbered = dict(enumerate(unknown, max(self.items, default=0) + 1))
+        return dict(zip(unknown, self.pool.records(numbered).values(), strict=True)) if unknown else {}
 
     def _forget(self) -> None:
         """All that was worked out for other items or classes."""
@@ -124,10 +164,10 @@ class Workspace(ProjectState):
         stamp, is_bulk = self._action or self.stamp(), len(entries) > 1
         offered = self.classes.offered  # before any that another program has just added
         with self.writing():
-            pool, first_number = self.pool, max(self.items, default=0) + 1
-            unknown = dict.fromkeys(row for row, _ in entries if row not in self._number_at)
-            records = pool.records(dict(enumerate(unknown, first_number)))
-            new = dict(zip(unknown, records.values(), strict=True))
+            # An answer is about the work. An import may tell its records apart, and is kept as it came.
+            standing = self.works.standing
+            entries = [(row if e.given in FROM_FILES else standing(row), e) for row, e in entries]
+            new = self._new_items(each for row, _ in entries for each in (row, standing(row)))
             events = [
                 replace(
                     event,
@@ -146,6 +186,8 @@ class Workspace(ProjectState):
             self.store.append(events)
         for row, item in new.items():
             self.items[item.number], self._number_at[row] = item, item.number
+        for log in self.logs:
+            log.joined |= self._joined(new)
         self.log.extend(events)
 
     @contextmanager
@@ -180,7 +222,7 @@ class Workspace(ProjectState):
                     "Another program has just changed the classes. Look them over and try again."
                 )
             self.store.put_classes(classes.records.values(), self.question.number)
-        self.log = LabelLog(self.log.stored_events, classes, self.question.number)
+        self.log = LabelLog(self.log.stored_events, classes, self.question.number, self.log.joined)
         self._forget()
 
     def put_question(self, record: QuestionRecord, classes: ClassList | None = None) -> Self:
@@ -310,6 +352,8 @@ class Workspace(ProjectState):
             self.spec = DataSpec.from_json(facts["data"], self.path.parent)
             self.settings = Settings(**{"use_names": False} | facts["settings"])  # format 1 used none
             self.lineage = facts.get("lineage")
+            if (joins := msgspec.convert(facts.get("duplicates", {}), Joins)) != self.joins:
+                self.joins = joins
             self.grown_at = str(facts.get("grown_at", ""))
             self.ids_shifted_at = facts.get("ids_shifted")
             self.seed, self.repeat_every = facts["seed"], facts["repeat_every"]

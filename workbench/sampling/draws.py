@@ -135,9 +135,14 @@ def _checks(state: ProjectState) -> Draws:
         stands[slice(*replies.places.searchsorted([last - len(log.batches[batch]), last], "right"))] = False
     seen = replies[np.where(np.isin(replies.rows, checks.rows), replies.were_checks, stands)]
     rows, places = _with_duplicates(state.pool, seen.rows, seen.places)
+    if state.leader is None and (scope := state.scope()) is not None:  # the other rows were never open
+        outside, is_inside = np.flatnonzero(~scope), scope[rows]
+        rows, places = np.r_[outside, rows[is_inside]], np.r_[np.full(len(outside), -1), places[is_inside]]
     entries = looked_up(checks.rows, rows, np.arange(len(rows)), 0)
     # An earlier check could not have drawn items that were added, and a later one came from a share.
-    since, until = state.checks_since, state.split.since if state.split else None
+    # Nor were its chances equal among the works that have been joined or separated since.
+    since = max(state.checks_since, state.works.changed_at(state.batch_rows))
+    until = state.split.since if state.split else None
     times = [log.events[place].time for place in checks.places.tolist()]
     is_fair = np.array([since < time and not (until and time >= until) for time in times])
     is_fair &= places[entries] == checks.places

@@ -199,7 +199,8 @@ def subject_of(state: ProjectState) -> dict[str, Any]:
         [number, index] for number, index in state.classes.index_of.items() if index < len(state.classes)
     ]
     data, start = state.pool.signature_of(state.last_batch), state.batch_rows.start
-    return {"data": data + f" from {start}" * bool(start), "classes": sorted(leaves)}
+    data += f" from {start}" * bool(start) + state.works.signature(state.batch_rows)
+    return {"data": data, "classes": sorted(leaves)}
 
 
 def rounds_begun(state: ProjectState, goal: str | None = None) -> list[RoundRecord]:

@@ -66,7 +66,8 @@ def add_data(
     withdrew = has_statement and grown.signature_of(pool.spec.batch_count) != pool.signature
     for each in workspace.questions if has_statement else ():  # so that a later withdrawal can be told
         each.note_statement(goal_status(each))
-    changes = link(workspace, grown, known)
+    joined = len(workspace.works.copies)
+    changes = link(workspace, grown, known, progress)
     if is_new := batch > pool.spec.batch_count:
         workspace.begin_batch(batch)
     blank = (name for at in places for name in _blank_columns(sources[at], grown.spec))
@@ -75,7 +76,7 @@ def add_data(
         withdrew=withdrew,
         batch=batch if is_new else None,
         blank_columns=tuple(dict.fromkeys(blank)),
-        repeated_dois=max(len(grown.repeated_dois) - len(pool.repeated_dois), 0),
+        duplicates=max(len(workspace.works.copies) - joined, 0),
         notes=tuple(each.text for at in places for each in grown.datasets[at].ambiguities if each.readings),
     )
     return workspace.changes

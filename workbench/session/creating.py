@@ -31,6 +31,7 @@ from workbench.log.logins import IS_LOGIN, login_name
 from workbench.log.questions import LISTS, form_named
 from workbench.session.adding import Addition, with_source
 from workbench.session.codebooks import Question, questions_with
+from workbench.session.duplicates import holds_references
 from workbench.session.linking import link, open_workspace
 from workbench.session.reading import read_pool
 from workbench.session.session import Session, goal_facts
@@ -120,6 +121,9 @@ def create(
     """The file appears whole or not at all."""
     check_free(plan.path)
     with closing(_new_store(plan, annotator, seed)) as store:
+        if holds_references(plan.pool):
+            with store.transaction():
+                store.put_facts({"duplicates": {"searched": ""}})
         store.save_as(plan.path)
     return open_workspace(plan.path, None, progress, plan.pool)
 

@@ -44,6 +44,7 @@ def settle(workspace: Workspace, decisions: Mapping[str, bool]) -> None:
         workspace.store.put_items(records.values())
         workspace.store.put_facts(held_fact(waiting, workspace.pool))
     workspace.set_items(list((workspace.items | records).values()))
+    workspace.number_works()
 
 
 def held_count(workspace: Workspace) -> int:
@@ -56,7 +57,9 @@ def matters(state: ProjectState, numbers: Iterable[int]) -> list[int]:
 
 
 def _speaking_of(state: ProjectState, number: int) -> list[tuple[LabelLog, ItemState]]:
-    found = ((log, log.item_states.get(number) or ItemState()) for log in state.logs)
+    found = (
+        (log, log.item_states.get(log.joined.get(number, [number])[0]) or ItemState()) for log in state.logs
+    )
     return [(log, each) for log, each in found if each.status is not Status.OPEN or each.notes]
 
 
@@ -78,7 +81,7 @@ def _candidates(workspace: Workspace) -> dict[int, int]:
         row = pool.find(item)
         if row is None or workspace.items[number].position is not None:
             continue
-        if int(pool.fingerprints[row]) == fingerprint and workspace.number_at(row) is None:
+        if int(pool.fingerprints[row]) == fingerprint and workspace.number_at(row, own=True) is None:
             rows[number] = row
     return rows
 

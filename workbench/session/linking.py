@@ -11,7 +11,7 @@ import numpy as np
 
 from workbench.core.errors import Cancelled, WorkbenchError, listing
 from workbench.core.paths import existing, real_path
-from workbench.core.progress import Progress
+from workbench.core.progress import Progress, no_progress
 from workbench.core.results import DataChanges
 from workbench.data.features.recipe import Recipe
 from workbench.data.features.registry import IMAGE
@@ -26,6 +26,7 @@ from workbench.items.pool import Pool
 from workbench.items.reading import new_columns
 from workbench.items.sources import DataSpec
 from workbench.project.workspace import Workspace
+from workbench.session import duplicates
 from workbench.session.held_labels import held_fact, matters, offered_fingerprints
 from workbench.session.leaving_out import forget_left_out, forget_texts
 from workbench.session.reading import read_pool
@@ -48,7 +49,7 @@ def open_workspace(
         waiting = watch(workspace)
         store.keep_backups()
         try:
-            link(workspace, pool or read_pool(workspace.spec, progress, workspace))
+            link(workspace, pool or read_pool(workspace.spec, progress, workspace), progress=progress)
         except Cancelled:
             raise
         except WorkbenchError as error:
@@ -153,12 +154,14 @@ def respecify(workspace: Workspace, spec: DataSpec, progress: Progress) -> None:
     forget_texts(before, workspace.pool)
 
 
-def link(workspace: Workspace, pool: Pool, known_count: int = 0) -> DataChanges:
+def link(
+    workspace: Workspace, pool: Pool, known_count: int = 0, progress: Progress = no_progress
+) -> DataChanges:
     """An item that is not found keeps its record, so putting the data back puts its label back."""
     workspace.catch_up()
     store, is_first = workspace.store, workspace.linked_pool is None
     pool, matching, facts = _matched(workspace, pool)
-    known = store.facts()
+    known, former, before = store.facts(), workspace.linked_pool, store.fingerprints()
     if (
         matching.items != list(workspace.items.values())
         or not np.array_equal(store.fingerprints(), pool.fingerprints)
@@ -180,13 +183,14 @@ def link(workspace: Workspace, pool: Pool, known_count: int = 0) -> DataChanges:
         except tolerated:
             workspace.link_is_saved = False
     changes = _with_column_changes(replace(matching.changes, known=known_count), workspace.spec, pool)
-    workspace.set_items(matching.items)
     workspace.spec, workspace.linked_pool, workspace.data_problem = pool.spec, pool, None
+    workspace.set_items(matching.items)
     workspace.changes, workspace.grown_at = changes, str(facts.get("grown_at", workspace.grown_at))
     workspace.ids_shifted_at = store.facts().get("ids_shifted")
     workspace.take_aims(store.facts())
     with suppress(*(WorkbenchError,) * is_first):  # a read-only project still opens
         forget_left_out(workspace)
+    duplicates.follow(workspace, former, before, progress)
     if changes:
         follow_own_columns(workspace)
     workspace.suggested(), pool.origins
@@ -200,7 +204,8 @@ def _matched(workspace: Workspace, pool: Pool) -> tuple[Pool, Matching, dict[str
     if pool.spec.unhashed != workspace.spec.unhashed:
         pool = pool.hashed_as(workspace.spec)
     pool = pool.remembering(before, extras, store.facts().get(_FIRST_EXTRAS))
-    matching = match(answered, before, pool, workspace.logs, offered_fingerprints(workspace))
+    logs = [log.with_joins({}) if log.joined else log for log in workspace.logs]
+    matching = match(answered, before, pool, logs, offered_fingerprints(workspace))
     # In another folder, the same file names are too common to be worth asking about.
     moved_folder = pool.kind.is_folder and pool.spec.paths != workspace.spec.paths
     if (

@@ -12,7 +12,7 @@ from workbench.core.paths import real_path
 from workbench.core.progress import Progress, no_progress
 from workbench.io.merging.joining import Joining, MergeReport
 from workbench.project.workspace import Workspace
-from workbench.session import linking
+from workbench.session import duplicates, linking
 from workbench.session.creating import check_free
 from workbench.session.reading import read_pool
 from workbench.storage.schema import is_project_file
@@ -55,7 +55,9 @@ def _join(workspace: Workspace, others: Sequence[Workspace], progress: Progress)
             joining.take(other)
         joining.write()
     workspace.reload()
-    return joining.report()
+    decided = sum(duplicates.take_in(workspace, other.joins) for other in others)
+    report, remark = joining.report(), f"Decisions about duplicates merged in: {decided:,}."
+    return replace(report, remarks=(*report.remarks, remark)) if decided else report
 
 
 def _in_memory(path: Path, stack: ExitStack, progress: Progress) -> Workspace:

@@ -144,7 +144,7 @@ def _are_level(question: Session, leader: Session, row: int) -> bool:
     own[question.pool.twins == question.pool.twins[row]] = theirs[
         question.pool.twins == question.pool.twins[row]
     ]
-    return question.applies() is None and bool(np.array_equal(own, theirs))
+    return question.leader is None and bool(np.array_equal(own, theirs))
 
 
 def _wants_draws(question: Session) -> bool:

@@ -48,6 +48,7 @@ def _purpose(state: ProjectState) -> tuple[object, ...]:
         state.goal,
         state.pool,
         state.batch,
+        state.works,
         state.classes.index_of,
         state.classes.parent_of,
         state.settings,

@@ -84,6 +84,7 @@ class Session(Workspace):
             if not only_upcoming:
                 concealed |= draws.round.weights > 0
             concealed &= pending.mask & self.pool.unlike(np.setdiff1d(pending.stuck, pending.skipped))
+        concealed[self.works.copies] = concealed[self.works.originals]
         return concealed
 
     # Answering
@@ -99,7 +100,7 @@ class Session(Workspace):
 
         Unless it `answers_repeats`, whoever picks a labeled item means to correct it.
         """
-        rows = list(dict.fromkeys(map(int, rows)))
+        rows = list(dict.fromkeys(self.works.standing(int(row)) for row in rows))
         if event.kind is Kind.LABEL:
             require_in_scope(self, rows)
         asked = {

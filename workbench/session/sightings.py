@@ -111,4 +111,4 @@ class Sightings:
 
     def _marks(self, rows: Iterable[int]) -> list[int]:
         pool = self._state.linked_pool
-        return [] if pool is None else pool.fingerprints[list(rows)].tolist()
+        return [] if pool is None else pool.fingerprints[list(map(self._state.works.standing, rows))].tolist()

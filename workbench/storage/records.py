@@ -80,6 +80,9 @@ class Given(StrEnum):
     VOUCHED = "vouched"  # imported, and declared to be a person's own unaided decision
 
 
+FROM_FILES = (Given.IMPORTED, Given.VOUCHED)
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Event:
     """One line of the log. The events of one action share a batch, and are undone together."""

@@ -102,7 +102,7 @@ def test_a_folder_adds_only_its_new_images(tmp_path):
         assert project.predict().items[8:] == [f"june/{c}/{n}.png" for c in ("blue", "red") for n in (4, 5)]
 
 
-def test_references_that_repeat_a_doi_are_pointed_out_and_shown_columns_may_be_absent(tmp_path):
+def test_references_that_repeat_a_doi_are_joined_and_shown_columns_may_be_absent(tmp_path):
     (first := tmp_path / "a.ris").write_text("TY  - JOUR\nTI  - Gulls\nAB  - Grey\nDO  - 10.5555/G\nER  - \n")
     rows = [
         {"Title": title, "Abstract": "Grey.", "DOI": f"doi:10.5555/{title[0]}"}
@@ -111,8 +111,8 @@ def test_references_that_repeat_a_doi_are_pointed_out_and_shown_columns_may_be_a
     with Project.create(tmp_path / "p.wbp", first, ["in", "out"], features="tfidf") as project:
         project.label("1", "in")
         changes = project.add_data(write_rows(tmp_path / "b.csv", rows))
-        assert (changes.added, changes.removed, changes.repeated_dois) == (2, 0, 1)
-        assert "journal" in changes.blank_columns and "2 repeats 1" in " ".join(project.warnings)
+        assert (changes.added, changes.removed, changes.duplicates) == (2, 0, 1)
+        assert "journal" in changes.blank_columns and project.duplicates() == [["1", "2"]]
         with pytest.raises(WorkbenchError, match="lacks the columns abstract"):
             project.add_data(write_rows(tmp_path / "c.csv", [{"title": "Tits", "summary": "Small"}] * 2))
     with Project.open(project.path) as project:

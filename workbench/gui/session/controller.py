@@ -109,7 +109,7 @@ class Controller(QObject):
                 and not query.is_repeat
                 and (self.tracker.goal.has_statement or self.concealed is not None)
             ):
-                hidden |= ~state.pool.unlike(np.array([query.row]))
+                hidden |= ~state.pool.unlike(np.array(state.works.of(query.row)))
             self._hidden = moment, hidden, is_for_goal
         return self._hidden[1:]
 

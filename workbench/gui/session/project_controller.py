@@ -1,7 +1,8 @@
 """An open project as the window drives it: the item on screen, and what an answer sets off."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar, cast
 
@@ -218,19 +219,25 @@ class ProjectController(QObject):
 
     def run_change(self, title: str, operation: Callable[[Progress], T]) -> T:
         """Hand the session over to `operation`, behind a progress bar."""
+
+        def work(progress: Progress) -> T:
+            outcome = operation(progress)
+            for each in self.session.questions:
+                planning.warm_up(each)
+            return outcome
+
+        with self.paused():
+            return run_task(cast(QWidget, self.parent()), title, work)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Nothing is asked or fitted while another part changes the session."""
         session = self.session
         pool, features = session.linked_pool, self.first.modeling.features
         session.changes = DataChanges()
         self.suspend()
-
-        def work(progress: Progress) -> T:
-            outcome = operation(progress)
-            for each in session.questions:
-                planning.warm_up(each)
-            return outcome
-
         try:
-            return run_task(cast(QWidget, self.parent()), title, work)
+            yield
         finally:
             self.start(features if features and features.complete and session.linked_pool is pool else None)
 

@@ -61,6 +61,7 @@ class Menus:
         self._command(menu, "Read the data again", "read_again", "F5")
         self._command(menu, "Bring back rows that were left out…", "keep_all_rows")
         self._command(menu, "Find moved data…", "find_data")
+        self._command(menu, "Duplicates…", "settle_duplicates")
         self._command(menu, "Labels held aside…", "settle_held_labels")
         menu.addSeparator()
         self._command(menu, "Split the work…", "split_work")

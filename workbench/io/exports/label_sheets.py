@@ -97,13 +97,18 @@ class ExportedItems:
         records = [self._record(*divmod(pair, 1 << 32)) for pair in pairs.tolist()]
         said = columns_of(records, types | {"ruled_by": TEXT, STANDING: BOOLEAN, "tied_with": TEXT})
         columns = {"id": self._ids(which)} | {name: said[name].take(places) for name in types}
+        rows, standing = self.rows[which], job.state.works.all_standing(self.rows[which])
+        if job.state.works.records and job.plan.wants_every_item:
+            work = job.state.pool.arrow_ids.take(pa.array(standing, mask=rows == GONE))
+            columns["status"] = pc.if_else(rows != standing, "duplicate", columns["status"])
+            columns["duplicate_of"] = pc.if_else(rows != standing, work, columns["duplicate_of"])
+            columns["work"] = work
         if (weights := self._survey_weights) is not None:
-            rows = self.rows[which]
             columns["survey_weight"] = pa.array(
                 weights[rows].round(6), mask=np.isnan(weights[rows]) | (rows == GONE)
             )
         if job.plan.wants_predictions:
-            columns |= self._predicted(self.rows[which])
+            columns |= self._predicted(standing, rows != standing)
         if job.split:
             has_class = columns.get("final_class", columns["class"]).is_valid()
             columns["split"] = job.split.names(self.rows[which], np.asarray(has_class))
@@ -135,6 +140,9 @@ class ExportedItems:
         by_twin[twins] = self.numbers[present][first]
         originals = by_twin[pool.twins]
         originals[state.rows_with(Status.LABELED, Status.SKIPPED, Status.UNUSABLE)] = 0
+        copies, standing = state.works.copies, state.works.originals
+        is_labeled = np.isin(standing, self.rows)
+        numbers[copies], originals[copies] = 0, np.where(is_labeled, numbers[standing], originals[standing])
         self.rows = np.r_[np.arange(len(pool)), np.full_like(gone, GONE)]
         self.numbers, self._originals = np.r_[numbers, gone], np.r_[originals, np.zeros_like(gone)]
 
@@ -178,7 +186,7 @@ class ExportedItems:
             }
         return record
 
-    def _predicted(self, rows: Ints) -> Columns:
+    def _predicted(self, rows: Ints, are_copies: Bools) -> Columns:
         names, model = self._job.state.classes.names, self._job.filling_model
         known, predicted = np.zeros(len(rows), bool), None
         shares, confidence = np.zeros((len(rows), len(names))), np.zeros(len(rows))
@@ -187,7 +195,9 @@ class ExportedItems:
             shares[known], confidence[known] = distributions, chances.max(axis=1)
         columns = _prefixed("predicted_", _model_columns(names, shares, confidence, ~known))
         if self._job.plan.wants_every_item:
-            columns |= self._final(self._before_the_model.of_rows(rows, predicted), rows == GONE)
+            final = self._before_the_model.of_rows(rows, predicted)
+            final.sources[are_copies & (final.sources != Basis.SUGGESTED)] = SOURCES.index("duplicate")
+            columns |= self._final(final, rows == GONE)
         return columns
 
     def _features(self, model: PoolModel, rows: Ints) -> Columns:
@@ -223,7 +233,9 @@ class ExportedItems:
         if state.linked_pool is None or (len(state.log.queries) < FEWEST_DRAWS and not state.rounds):
             return None
         census = Census.of(state)
-        return census.survey_weights() if census.unknown_count else None
+        if (weights := census.survey_weights() if census.unknown_count else None) is not None:
+            weights[state.works.copies] = np.nan
+        return weights
 
     @cached_property
     def _before_the_model(self) -> FinalClasses:

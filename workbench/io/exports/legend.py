@@ -28,8 +28,9 @@ _OF_ITEMS = {
     "for all items, as with one key, and not judged for this one.",
     "note": "The note on the item. Empty unless the notes were asked for.",
     "status": "labeled; open (no answer yet); skipped (put off until later); unusable (cannot be labeled); "
-    "or duplicate (an exact copy of a labeled item, whose label it repeats).",
-    "duplicate_of": "For a duplicate, the id of the labeled item.",
+    "or duplicate (an exact copy of a labeled item, or another record of one work; it repeats the label).",
+    "duplicate_of": "For a duplicate, the id of the item that stands for it.",
+    "work": "The id of the record that stands for this row's work. Count each work once.",
     "predicted_class": "The class that the model finds most probable. It has seen the labels, so agreeing "
     "with them is no test of it.",
     "predicted_probability": "The probability that the person is predicted to give that class, from 0 to 1.",

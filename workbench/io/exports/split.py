@@ -24,7 +24,7 @@ _MOST_SHARE = 1 / 3  # of the labels
 @dataclass(frozen=True, eq=False)
 class TrainTestSplit:
     test_rows: Ints
-    kept_out: Bools  # for each row of the pool: it is a test row, or an exact duplicate of one
+    kept_out: Bools  # for each row of the pool: it is a test row, or a duplicate of one
 
     @classmethod
     def of(cls, state: ProjectState) -> Self:
@@ -41,7 +41,9 @@ class TrainTestSplit:
                 f"A test split needs {_FEWEST} blind answers about items that were drawn at random, and "
                 "twice as many other labels. Answer some more; the strategy Random is the quickest way."
             )
-        return cls(rows, ~state.pool.unlike(rows))
+        kept_out = ~state.pool.unlike(rows)
+        kept_out[state.works.copies] = kept_out[state.works.originals]
+        return cls(rows, kept_out)
 
     def names(self, rows: Ints, has_class: Bools) -> pa.Array:
         is_test = np.isin(rows, self.test_rows)

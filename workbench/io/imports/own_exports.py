@@ -23,7 +23,7 @@ TEXT_JOINT = "\n\n"
 _ARRAYS = ("class", "probability", "annotator", "status", "duplicate_of", "sampling_probability", "time")
 _EXPORTED = re.compile(
     r"id|(predicted_|final_)?(class|probability|p_.+)|fractional_score|sampling_probability|reason|strategy"
-    r"|annotator|answers|time|seconds|prediction_visible|note|status|duplicate_of|ruled_by|survey_weight"
+    r"|annotator|answers|time|seconds|prediction_visible|note|status|duplicate_of|work|ruled_by|survey_weight"
     r"|probability_is_standing|(predicted|final)_confidence|final_source|split|feature(s|_\d+)"
 )
 

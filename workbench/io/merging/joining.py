@@ -45,7 +45,7 @@ class _Question:
 
     def __init__(self, record: QuestionRecord, classes: ClassList, own: Workspace | None = None) -> None:
         self.record, self.classes, self.own = record, classes, own
-        self.events = list(own.log.events) if own else []
+        self.events = own.log.as_given() if own else []
         self.own_count = len(self.events)
         self.rounds = {each.id: each for each in (own.rounds if own else ())}
         self.suggestions = {each.source: each for each in (own.suggestions if own else ())}

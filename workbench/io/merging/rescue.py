@@ -125,6 +125,7 @@ def _join(workspace: Workspace, store: Store, called: str) -> MergeReport | None
     except WorkbenchError:
         return None
     workspace.reload()
+    workspace.number_works()
     return joining.report()
 
 

@@ -15,6 +15,7 @@ from workbench.analysis.accuracy_words import (
     weighting,
 )
 from workbench.analysis.agreement import agreement, blind_agreement
+from workbench.analysis.duplicates import record_counts
 from workbench.analysis.labels import prediction_visible, tied_classes
 from workbench.core.installation import version
 from workbench.core.reasons import Reason
@@ -127,13 +128,15 @@ def counts(job: Export) -> list[list[str]]:
     """With the data at hand, each of its items is in one row from "Labeled" to "Not answered"."""
     state, pool = job.state, job.state.linked_pool
     labeled, skipped, unusable = map(state.rows_with, (Status.LABELED, Status.SKIPPED, Status.UNUSABLE))
-    size, gone = state.item_count, len(state.log.labeled) - len(labeled)
+    size, gone = state.item_count - len(state.works.copies), len(state.log.labeled) - len(labeled)
     answers = state.log.answers()
     duplicates = 0
     if pool is not None:
-        settled = np.r_[labeled, skipped, unusable]
+        settled = np.r_[labeled, skipped, unusable, state.works.copies]
         duplicates = len(np.setdiff1d(np.flatnonzero(~pool.unlike(labeled)), settled))
     numbers = {
+        "Records": state.item_count if state.works.records else None,
+        "Removed as duplicates of the same work": len(state.works.copies) or None,
         "Items": size,
         "Labeled": len(labeled),
         "Exact duplicates of a labeled item": duplicates or None,
@@ -333,8 +336,10 @@ def _on_items(state: ProjectState) -> dict[str, object]:
     ways = Counter(_way(item_state.origin) for item_state in log.labeled.values() if item_state.origin)
     listed = "; ".join(f"{way} ({count:,})" for way, count in ways.most_common())
     pool = state.linked_pool
-    is_partial = pool is None or pool.unlike(state.rows_with(Status.LABELED)).any()
+    is_partial = pool is None or len(state.in_scope(pool.unlike(state.rows_with(Status.LABELED))))
+    has_duplicates = state.works.records or state.works.doubtful
     return {
+        record_counts(state).methods if has_duplicates else "": has_duplicates,
         f"The labeled items ({len(log.labeled):,}) were {listed}.": ways,
         "They should not be taken for a simple random sample of the data.": is_partial
         and set(ways) - {_WAYS[Reason.CHECK]},
