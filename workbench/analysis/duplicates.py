@@ -7,7 +7,7 @@ from workbench.project.state import ProjectState
 
 
 def record_counts(state: ProjectState, batch: int | None = None) -> RecordCounts:
-    """Of one batch, or of all. A record that repeats one of an earlier batch counts as removed from its own."""
+    """Of one batch, or of all. A record that repeats an earlier batch's is removed from its own."""
     pool, works = state.pool, state.works
     if batch not in (None, *range(1, pool.spec.batch_count + 1)):
         raise WorkbenchError(f"There is no batch {batch!r}. The project has {pool.spec.batch_count}.")

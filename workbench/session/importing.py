@@ -137,8 +137,10 @@ class _Changes:
     def record(self, keeps_earlier: bool) -> ImportReport:
         """A follow-up comes after the question that it depends on, and goes by its new labels."""
         question, kept = self._question, set(self.earlier if keeps_earlier else ())
-        scope, rows = question.scope(), [row for row, _ in (*self.fresh, *self.rulings)]
-        outside = dict.fromkeys(row for row in rows if scope is not None and not scope[row])
+        scope, rows = question.applies(), [row for row, _ in (*self.fresh, *self.rulings)]
+        outside = dict.fromkeys(
+            row for row in rows if scope is not None and not scope[question.works.standing(row)]
+        )
         places = [place for place in self.fresh if place not in kept and place[0] not in outside]
         under_rulings = len({row for row, _ in places if question.state_at(row).ruling})
         rulings = [(row, event) for row, event in self.rulings if row not in outside]

@@ -218,3 +218,25 @@ def test_bad_requests_name_the_remedy(project):
         project.find_duplicates()
     with pytest.raises(WorkbenchError, match="at least two"):
         project.join(project.items[:1])
+
+
+def test_a_batch_keeps_its_statement_and_the_next_counts_only_new_works(tmp_path):
+    with create(tmp_path, [*COPIES, *PAPERS[:5], *PAPERS[20:]]) as project:
+        project.set_goal("count", margin=0.2)
+        screen(project)
+        made, new = project.goal_status().text, papers(70)[60:]
+        update = [*PAPERS[5:20], COPIES[0] | {"id": "x0", "Volume": ""}, *new, relisted(new[0])]
+        project.add_data(write_references(tmp_path / "update.csv", update), new_batch=True)
+        counts = project.record_counts(batch=2)
+        assert (counts.identified, counts.removed, counts.works) == ({"update.csv": 27}, 17, 10)
+        project.set_goal("count", margin=0.01)
+        assert sorted(screen(project)) == [paper["id"] for paper in new]
+        assert "Of these 10 items" in project.goal_status().text
+        project.separate("d60")
+        project.batch = 1
+        assert project.goal_status().text == made
+
+
+def test_colleagues_shares_hold_each_work_once(review):
+    review.split_work(["Ann", "Bob"], overlap=1)
+    assert [each.assigned for each in review.team_progress()] == [61, 61]

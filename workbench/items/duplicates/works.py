@@ -51,7 +51,7 @@ class Joins:
     ) -> "Joins":
         """With `works` and `waiting` up to date.
 
-        A work keeps its time and its first record if it is as it was, here or in `others`, but for `added` ones.
+        A work that is as it was, here or in `others`, keeps its time and first record. Some may be `added`.
         """
         work_of, doubts = {key: {key} for key in present}, list(self.doubts)
 
