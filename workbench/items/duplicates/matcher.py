@@ -87,7 +87,9 @@ def _candidates(records: Sequence[Reference]) -> Iterator[Pair]:
 
 def _match(a: Reference, b: Reference) -> _Match:
     doi, pages, volume = _agree(a.doi, b.doi), _pages(a, b), _volumes(a, b)
-    titles = _titles(a, b) if doi or pages or ratio(a.title, b.title) > 55 else _Titles.DIFFERENT
+    # Most pairs end here. Records from different places matter only if they have the same title.
+    least = 0 if doi else 85 if False in (pages, volume) else 0 if pages else 55
+    titles = _titles(a, b) if ratio(a.title, b.title) >= least else _Titles.DIFFERENT
     if not (titles or doi or (pages and volume)):
         return _Match.NO
     pair = _Pair(a, b, titles, doi, pages, volume)
@@ -172,7 +174,9 @@ class _Pair:
         if self.authors and self.same_place:
             if titles is _Titles.EXTENDED and (is_cut or self.is_unique or doi or abstract):
                 return _Match.PLACED
-            is_translated = self.a.title and self.b.title and (self.journal or doi)
+            ours, theirs = set(self.a.names), set(self.b.names)
+            has_same_names = 2 * len(ours & theirs) > min(len(ours), len(theirs))
+            is_translated = self.a.title and self.b.title and has_same_names and (self.journal or doi)
             if (self.is_article and (titles or is_translated)) or (doi and abstract):
                 return _Match.PLACED
             return _doubt(titles or self.is_article or (doi and self.pages is None))
