@@ -137,7 +137,7 @@ def _searched(joins: Joins, pool: Pool, progress: Progress) -> Joins:
         for field, name in fields_of(pool).items()
     }
     found = find_duplicates(columns, progress) if columns else ([], [])
-    works, doubts = (keys_at(pool, (order[list(rows)] for rows in lists)) for lists in found)
+    works, doubts = (keys_at(pool, (order[list(rows)].tolist() for rows in lists)) for lists in found)
     return replace(joins, searched=_digest(pool), found=works, doubts=doubts)
 
 

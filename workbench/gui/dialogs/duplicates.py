@@ -146,7 +146,7 @@ def marked(left: str, right: str) -> list[str]:
     """Both as HTML, with the words marked in which they differ. Case and punctuation are no difference."""
     pieces = [re.split(r"(\w+)", each) for each in (left, right)]  # the words are at the odd places
     words = [[word.casefold() for word in each[1::2]] for each in pieces]
-    blocks = SequenceMatcher(None, *words, autojunk=False).get_matching_blocks()
+    blocks = SequenceMatcher(None, words[0], words[1], autojunk=False).get_matching_blocks()
     style = f"background-color: {colours().danger_soft}; color: {colours().danger}; font-weight: bold"
     made = []
     for side, each in enumerate(pieces):

@@ -101,7 +101,7 @@ class Joins:
             return tuple(tuple(new.get(key, key) for key in keys) for keys in lists)
 
         decisions = tuple(replace(each, parts=of(each.parts)) for each in self.decisions)
-        works = tuple((time, *of([keys])) for time, keys in self.works)
+        works = tuple((time, of([keys])[0]) for time, keys in self.works)
         return Joins(self.searched, of(self.found), of(self.doubts), decisions, works, of(self.waiting))
 
 
