@@ -84,11 +84,11 @@ def test_a_verdict_tells_a_true_statement_from_a_false_one(pool, name):
     asked = pool.work(project)
     state = project.session
     model = project.model()
-    assert all(verdict(state, pool.truth, model).holds)
+    assert all(verdict(state, pool.truth, np.ones(len(pool.truth)), model).holds)
 
     otherwise = np.ones_like(pool.truth)
     otherwise[asked] = pool.truth[asked]
-    judged = verdict(state, otherwise, model)
+    judged = verdict(state, otherwise, np.ones(len(otherwise)), model)
     assert not any(judged.holds)
     if name == "find":
         assert judged.figure == pytest.approx(pool.truth[asked].sum() / otherwise.sum())

@@ -12,6 +12,7 @@ from workbench.project.state import ProjectState
 
 _FEWEST_DRAWS = 10
 _CONFIDENCE = 0.95
+_OPTIMISM = 12  # labels; the model's tuning has seen those that are left out, which flatters it so much
 
 
 def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap | None:
@@ -32,6 +33,7 @@ def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap |
         return None
     drawn = np.ones(len(at))
     drawn[is_known] = distances(fitted.held_out_distributions(), taught.distributions)[at[is_known]]
+    drawn = np.minimum(drawn * (1 + _OPTIMISM / len(taught)), 1)
     # A count favours the doubtful items. Weights undo that for the estimate; the bound is left cautious.
     open_then = len(places) - first.labels_before
     weights = np.where(first.checks, 1, 1 / np.maximum(first.chances * open_then, 1e-9))
