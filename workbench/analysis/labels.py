@@ -43,6 +43,12 @@ def tag_names(classes: ClassList, answer: int) -> tuple[str, ...] | None:
     return tuple(classes.names[index] for index in sorted(classes.tags_in(answer)))
 
 
+def answer_names(classes: ClassList, answer: int) -> list[str]:
+    """Its tags, or its one class."""
+    tags = tag_names(classes, answer)
+    return [classes.title(answer)] if tags is None else list(tags)
+
+
 def annotators_of(answers: Iterable[Event]) -> str:
     return "; ".join(answer.annotator for answer in answers)
 

@@ -225,6 +225,7 @@ class ExchangeCalls(ProjectBase):
         The format "folders" copies the images into a folder for each class, and returns how many.
         The format "model" is for `load_model`. What is private takes asking for: `with_notes`,
         `with_login_names`, `with_image_metadata`, and `exact_model`, which holds items' values.
+        The project exports all its questions, and a `question` only itself.
         What was left out is logged as a warning, by default to standard error.
         """
         options = {"whole_pool": whole_pool, "with_table": with_table, "predictions": predictions}
@@ -232,6 +233,7 @@ class ExchangeCalls(ProjectBase):
         options |= {"with_notes": with_notes, "with_login_names": with_login_names}
         options |= {"with_image_metadata": with_image_metadata, "exact_model": exact_model}
         plan = exports.checked_plan(self._now, Path(path), format, by, **options)
+        plan = replace(plan, every_question=self._is_whole)
         rows = exports.export(self._session, plan, Path(path), self._model, self._progress)
         if warning := exports.export_warning(self._session, plan, Path(path)):
             logging.getLogger("workbench").warning("%s", warning)
@@ -243,7 +245,7 @@ class ExchangeCalls(ProjectBase):
         """Predict for `data` and its `embeddings`, and write to `path` as `format`. Returns the rows."""
         dataset, vectors = self._read_other(data), None if embeddings is None else Path(embeddings)
         return predicting.export_prediction(
-            self._now, self._model, dataset, vectors, Path(path), format, self._progress
+            self._now, self._model, dataset, vectors, Path(path), format, self._progress, self._is_whole
         )
 
     def _read_other(self, data: AnyPath) -> Dataset:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.arrays import Floats
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.paths import AnyPath, real_path
 from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Prediction
@@ -46,6 +48,27 @@ class SavedModel:
 
     def __init__(self, path: Path, model: PortableModel, download: Consent, progress: Progress) -> None:
         self._path, self._model, self._consent, self._progress = path, model, download, progress
+        self._whole = model  # of all questions
+
+    @property
+    def questions(self) -> list[str]:
+        """The names of the questions that it answers. The model itself stands for the first."""
+        return [each.question.name for each in self._whole.questions]
+
+    def question(self, name: str) -> "SavedModel":
+        """Returns the model of the question `name` alone."""
+        if (found := self._whole.question_named(str(name))) is None:
+            raise WorkbenchError(
+                f"There is no question {name!r}. The questions are: {listing(self.questions, 20)}."
+            )
+        view = copy(self)
+        view._model = found
+        return view
+
+    @property
+    def when(self) -> tuple[str, str] | None:
+        """For a follow-up, the earlier question and the class after which it is asked."""
+        return self._model.question.when
 
     @property
     def classes(self) -> list[str]:
@@ -65,7 +88,7 @@ class SavedModel:
     @property
     def contents(self) -> str:
         """What the file holds of the data that it was made from, in words."""
-        return contents_in_words(self._model)
+        return contents_in_words(self._whole)
 
     @property
     def agreement(self) -> float | None:
@@ -79,10 +102,23 @@ class SavedModel:
     def predict(
         self, data: Any, *, columns: Sequence[str] | None = None, embeddings: Any = None
     ) -> np.ndarray:
-        """Returns the most probable class of each item; None for one that cannot be read."""
-        probabilities = self.predict_proba(data, columns=columns, embeddings=embeddings)
-        best = np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(axis=1))
-        return np.array([*self._model.classes, None], object)[best]
+        """Returns each item's most probable class, or the list of its likely tags.
+
+        It is None for an item that cannot be read, or whose predicted answers do not lead to this follow-up.
+        """
+        model, outcomes = self._model, self._model.outcomes
+        with self._received(data, columns, embeddings) as (dataset, vectors):
+            rows, matrix = model.features_of(dataset, self._ready(dataset, vectors), self._progress)
+            best = outcomes.likeliest(model.predicted(matrix, dataset, self._progress)[0])
+            applies = self._whole.applies(model, matrix, dataset, self._progress)
+        found, names = np.full(len(dataset), None, object), np.array(model.classes, object)
+        if outcomes.are_tags:
+            for row, has in zip(rows, outcomes.members(best, len(names)), strict=True):
+                found[row] = names[has].tolist()
+        else:
+            found[rows] = names[best]
+        found[rows[:0] if applies is None else rows[~applies]] = None
+        return found
 
     def predict_proba(
         self, data: Any, *, columns: Sequence[str] | None = None, embeddings: Any = None
@@ -117,7 +153,12 @@ class SavedModel:
         ]
         with self._received(data, columns, embeddings) as (dataset, vectors):
             return export_prediction(
-                None, lambda: self._prediction(dataset, vectors), Path(path), inputs, format, self._progress
+                None,
+                lambda: self._model.all_predictions(dataset, self._ready(dataset, vectors), self._progress),
+                Path(path),
+                inputs,
+                format,
+                self._progress,
             )
 
     def _prediction(self, dataset: Dataset, vectors: Path | None) -> Prediction:

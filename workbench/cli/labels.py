@@ -130,8 +130,8 @@ def export(
     format: Annotated[
         str | None,
         Option(
-            help="csv, xlsx, jsonl, parquet, numpy, folders, huggingface, label-studio, crowd-kit, counts, "
-            "draws, card or model. By default, the one that OUT's ending stands for."
+            help="csv, xlsx, jsonl, parquet, numpy, folders, huggingface, label-studio, doccano, crowd-kit, "
+            "counts, draws, card or model. By default, the one that OUT's ending stands for."
         ),
     ] = None,
     whole_pool: Annotated[bool, Option("--whole-pool", help="Every item, with predictions.")] = False,
@@ -158,12 +158,13 @@ def export(
     description: Annotated[str | None, Option(help="For the card: what the items are.")] = None,
     source: Annotated[str | None, Option(help="For the card: where the data came from.")] = None,
     licence: Annotated[str | None, Option(help="For the card.")] = None,
+    question: options.Question = None,
     download: options.DownloadFlag = None,
 ) -> None:
     """Write the labels, or the model, to a file."""
     from workbench.io.exports.formats import FORMATS, format_for
 
-    with opened(project, download) as (labeled, terminal):
+    with opened(project, download, question) as (labeled, terminal):
         about = {"title": title, "description": description, "source": source, "licence": licence}
         labeled.describe(**{name: words for name, words in about.items() if words is not None})
         rows = labeled.export(

@@ -27,8 +27,8 @@ class HtmlPage:
         self._title = title
         self._parts = [_element("h1", title)]
 
-    def heading(self, text: str) -> None:
-        self._parts.append(_element("h2", text))
+    def heading(self, text: str, level: int = 2) -> None:
+        self._parts.append(_element(f"h{level}", text))
 
     def text(self, text: str) -> None:
         self._parts.append(_element("p", text))

@@ -11,8 +11,9 @@ from workbench.core.progress import Progress
 from workbench.core.results import Prediction
 from workbench.data.dataset import Dataset
 from workbench.io import exports
+from workbench.io.exports.sheet import Export, ExportPlan
 from workbench.io.portable.intake import Intake
-from workbench.io.portable.model import PortableModel
+from workbench.io.portable.model import PortableModel, QuestionPrediction
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
@@ -44,13 +45,18 @@ def export_prediction(
     out: Path,
     format: str | None,
     progress: Progress,
+    every_question: bool = False,
 ) -> int:
     """Returns the number of rows written."""
 
-    def predict() -> Prediction:
-        return predict_other(state, model(), dataset, embeddings, progress)
+    def predict() -> list[QuestionPrediction]:
+        job = Export(state, ExportPlan(every_question=every_question), model(), progress)
+        for part in job.parts:
+            if part.has_guesses and (unchecked := exports.unchecked_in_words(part.state, is_for_pool=False)):
+                logging.getLogger("workbench").warning("%s", part.about(unchecked))
+        return exports.portable_model(job).all_predictions(dataset, embeddings, progress)
 
-    exports.require_guesses(state, model)
+    exports.require_guesses(state, model, every_question)
     inputs = [dataset.path, *filter(None, [embeddings])]
     return exports.export_prediction(state, predict, out, inputs, format, progress)
 

@@ -85,7 +85,8 @@ def _predicted(
     if path.suffix.lower() == ".wbm":
         model = PortableModel.load(path, state.spec.recipe.model_folder)
     else:
-        model = _model_of_project(path, consent, progress)
+        model = _model_of_project(path, state.question.name, consent, progress)
+    model = model.question_named(state.question.name) or model
     parts, found, start = [], [], 0
     for place, ours in zip(pool.spec.sources, pool.datasets, strict=True):
         dataset = model.intake.read(place.path, progress, place.options if ours.table else None)
@@ -110,12 +111,13 @@ def _predicted(
         parts.append(shares[kept[readable]])
         found.append(rows)
         start += len(ours)
-    raw = RawSuggestions.of_scores(model.classes, np.concatenate(parts), f"the model of {path.name}")
+    reading, are_tags = f"the model of {path.name}", state.classes.takes_several
+    raw = RawSuggestions.of_scores(model.classes, np.concatenate(parts), reading, are_tags=are_tags)
     return raw, np.concatenate(found)
 
 
-def _model_of_project(path: Path, consent: Consent, progress: Progress) -> PortableModel:
-    """The file is only read."""
+def _model_of_project(path: Path, question: str, consent: Consent, progress: Progress) -> PortableModel:
+    """That of its `question` of this name, or else of its first. The file is only read."""
     with closing(Store.read(path)) as store:
         other = Workspace(store, path)
         try:
@@ -124,6 +126,7 @@ def _model_of_project(path: Path, consent: Consent, progress: Progress) -> Porta
             raise
         except WorkbenchError as error:
             raise WorkbenchError(f"{path.name} cannot be used without its data. {error}") from error
+        other = next((q for q in other.questions if name_key(q.question.name) == name_key(question)), other)
         if not other.labeled_count():
             raise WorkbenchError(f"{path.name} has no labels, and so no model. Choose another project.")
         return PortableModel.of(other, CurrentModel(consent, progress).fit(other))

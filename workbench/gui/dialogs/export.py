@@ -1,11 +1,14 @@
 """Exporting, with a preview of what will be written."""
 
 from collections.abc import Callable
-from itertools import count, islice
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtWidgets import QCheckBox, QLabel, QListWidget, QWidget
 
+from workbench.core.arrays import Bools
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.results import About
@@ -13,13 +16,24 @@ from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, form, framed, holding, row
 from workbench.gui.common.messages import pick_target
 from workbench.gui.common.task import run_task
-from workbench.gui.common.widgets import TextGrid, having, hide_if, selectable, text, text_line
-from workbench.gui.common.wording import counted
+from workbench.gui.common.widgets import (
+    TextGrid,
+    choices,
+    having,
+    hide_if,
+    narrowable,
+    selectable,
+    text,
+    text_line,
+)
+from workbench.gui.common.wording import counted, without_options
 from workbench.gui.goal_views import title_of, view_of
 from workbench.gui.session.controller import Controller
 from workbench.io.exports import FORMATS, ExportPlan, export, export_warning, preview
+from workbench.io.exports.follow_ups import GONE, rows_of
+from workbench.io.exports.sheet import Export
 from workbench.project.state import ProjectState
-from workbench.project.trainer import PoolModel
+from workbench.project.trainer import PoolModel, Trainer
 from workbench.session.session import Session
 
 _PREVIEWED = 12
@@ -71,8 +85,13 @@ class ExportDialog(Dialog):
         self.formats = having(QListWidget(), accessibleName="Format", spacing=3)
         self.preview = TextGrid("Preview")
         self.formats.addItems([entry.title for entry in FORMATS.values()])
+        has_tags = any(each.classes.takes_several for each in session.questions)
         for place, entry in enumerate(FORMATS.values()):
-            self.formats.setRowHidden(place, not entry.suits(session))
+            self.formats.setRowHidden(place, not entry.suits(session) or (entry.is_for_tags and not has_tags))
+        names = [each.question.name for each in session.questions]
+        asked = [("All questions", None), *((f"Only “{name}”", name) for name in names)]
+        self.question = narrowable(choices("The questions to export", asked))
+        hide_if(len(names) == 1, self.question)
         self.formats.setFixedWidth(210)
         self.goal_words, made = _goal_result(controller)
         self._first = ExportPlan(first) if first else made
@@ -86,18 +105,19 @@ class ExportDialog(Dialog):
             for name, hint in _ABOUT.items()
         }
         self._about_form = holding(form({name.capitalize(): line for name, line in self.about.items()}))
-        choices = row(
+        boxes = row(
             column(*map(self.options.__getitem__, _OPTIONS), STRETCH),
             column(self._private, *map(self.options.__getitem__, _PRIVATE), STRETCH),
             STRETCH,
             spacing=32,
         )
-        details = column(self.meaning, choices, self._about_form, self._size, (self.preview, 1))
+        details = column(self.meaning, boxes, self._about_form, self._size, (self.preview, 1))
         notice = framed(column(self.goal_words, margin=(10, 6, 10, 6)), "notice")
         hide_if(not self.goal_words.text(), notice)
-        self.arrange(notice, (row(self.formats, (details, 1), spacing=16), 1))
+        self.arrange(notice, (row(column(self.question, (self.formats, 1)), (details, 1), spacing=16), 1))
         self.resize(1040, 560)
         self.formats.currentRowChanged.connect(self._refresh)
+        self.question.currentIndexChanged.connect(self._refresh)
         for box in self.options.values():
             box.clicked.connect(self._refresh)
         self._refresh()
@@ -106,7 +126,22 @@ class ExportDialog(Dialog):
         chosen = {name: box.isChecked() and not box.isHidden() for name, box in self.options.items()}
         name = list(FORMATS)[self.formats.currentRow()]
         final_first = self._first.final_first and chosen["whole_pool"]
-        return ExportPlan(name, by=None, final_first=final_first, **chosen)
+        is_whole = self.question.currentData() is None
+        return ExportPlan(name, by=None, final_first=final_first, every_question=is_whole, **chosen)
+
+    @property
+    def _asked(self) -> list[Session]:
+        name = self.question.currentData()
+        return self._session.questions if name is None else [self._session.question_named(name)]
+
+    def _state(self) -> ProjectState:
+        return (self._session if self.question.currentData() is None else self._asked[0]).frozen()
+
+    def _model_of(self, state: ProjectState, model: PoolModel, progress: Progress) -> PoolModel:
+        """From that of the question on screen."""
+        if state.question.number == self._session.question.number:
+            return model
+        return Trainer(model.features).fit(state.fit_request(), progress)
 
     def carry_out(self) -> None:
         plan, project = self.plan(), self._session.path
@@ -123,13 +158,16 @@ class ExportDialog(Dialog):
             raise WorkbenchError(
                 "The description could not be saved in the project, so nothing was exported."
             )
-        self.outcome = run_export(self, self._session.frozen(), plan, out, final_model)
+        state = self._state()
+        self.outcome = run_export(
+            self, state, plan, out, lambda told: self._model_of(state, final_model(told), told)
+        )
 
     def _no_model(self, progress: Progress) -> PoolModel:
         raise WorkbenchError("This needs the model, and the model needs the data. Find the data first.")
 
     def _refresh(self) -> None:
-        state, entry = self._session.frozen(), FORMATS[self.plan().format]
+        state, entry = self._state(), FORMATS[self.plan().format]
         offered = {name for name in entry.offers(state) if self._modeling or name in _PRIVATE}
         offered -= set() if state.aliases else {"with_login_names"}
         for name, box in self.options.items():
@@ -142,32 +180,46 @@ class ExportDialog(Dialog):
         is_refitted = self.plan().test_split and self.plan().wants_predictions
         self.meaning.setText(entry.description + _REFITTED * is_refitted)
         self.problem.clear()
-        plan, modeling, labeled = self.plan(), self._modeling, len(state.log.labeled)
+        plan, modeling = self.plan(), self._modeling
+        numbers = Export(state, plan, None).labeled_numbers
+        rows = rows_of(state, numbers)
+        rows, labeled = rows[rows != GONE], len(numbers)
         size = (
-            f"all {len(state.pool):,} items, {state.labeled_count():,} of them labeled"
+            f"all {len(state.pool):,} items, {len(rows):,} of them labeled"
             if plan.wants_every_item
             else counted(labeled, "labeled item")
         )
         self._size.setText(f"The model of {size}" if plan.format == "model" else f"Preview: {size}")
         model = modeling.model if modeling and modeling.is_current else None
         if self._controller is not None and plan.format not in ("card", "counts", "model"):
-            rows = _first_rows(state, plan)
-            if self._controller.hidden_rows()[rows].any():
+            rows = (np.arange(len(state.pool)) if plan.wants_every_item else rows)[:_PREVIEWED]
+            if any(self._hidden_rows(each)[rows].any() for each in self._asked):
                 self._size.setText(
                     f"To export: {size}. No preview, as it would give away items to answer blind."
                 )
                 self.preview.fill([], [])
                 return
-            self._controller.sightings.add_labels(rows)
-            if (model and labeled and plan.wants_predictions) or plan.format == "draws":
-                self._controller.sightings.add(rows)
+            for each in self._asked:
+                each.sightings.add_labels(rows.tolist())
+                if (model and labeled and plan.wants_predictions) or plan.format == "draws":
+                    each.sightings.add(rows.tolist())
+
+        def first_rows(progress: Progress) -> tuple[list[str], list[list[str]]]:
+            return preview(state, plan, model and self._model_of(state, model, progress), _PREVIEWED)
+
         try:
-            self.preview.fill(
-                *run_task(self, "Previewing", lambda _: preview(state, plan, model, _PREVIEWED))
-            )
+            self.preview.fill(*run_task(self, "Previewing", first_rows))
         except WorkbenchError as error:
             self.preview.fill([], [])
-            self.problem.setText(str(error))
+            self.problem.setText(without_options(str(error)))
+
+    def _hidden_rows(self, session: Session) -> Bools:
+        assert self._controller is not None
+        if session is self._session:
+            return self._controller.hidden_rows()
+        with suppress(WorkbenchError):  # its goal cannot be followed, and draws nothing
+            return session.concealed_rows()
+        return np.zeros(len(session.pool), bool)
 
 
 def _goal_result(controller: Controller | None) -> tuple[QLabel, ExportPlan]:
@@ -202,11 +254,3 @@ def run_export(
     rows = counted(run_task(parent, "Exporting", work), "image" if plan.format == "folders" else "row")
     outcome = f"Exported {f'the {plan.format}' if plan.format in ('card', 'model') else rows} to {out}."
     return f"{outcome} {warning}" if (warning := export_warning(state, plan, out)) else outcome
-
-
-def _first_rows(state: ProjectState, plan: ExportPlan) -> list[int]:
-    """Those that a preview shows."""
-    if plan.wants_every_item:
-        return list(range(min(len(state.pool), _PREVIEWED)))
-    rows = (state.items[number].position for number in islice(state.log.labeled, _PREVIEWED))
-    return [row for row in rows if row is not None]

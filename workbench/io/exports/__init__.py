@@ -4,17 +4,24 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from workbench.analysis.groups import By
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
 from workbench.core.progress import Progress, no_progress
-from workbench.core.results import Prediction
 from workbench.goals.base import on_parents
-from workbench.io.exports import images, label_studio
-from workbench.io.exports.formats import FORMATS, SHEET_WRITERS, check_ending, fitted_plan, format_for
-from workbench.io.exports.label_sheets import prediction_sheet
+from workbench.io.exports import doccano, images, label_studio
+from workbench.io.exports.draws import counted_parts
+from workbench.io.exports.formats import (
+    FORMATS,
+    SHEET_WRITERS,
+    check_ending,
+    fitted_plan,
+    format_for,
+    models_in,
+)
+from workbench.io.exports.item_sheet import prediction_sheet
 from workbench.io.exports.paths import safe_file, safe_folder
 from workbench.io.exports.sheet import Export, ExportPlan
-from workbench.io.portable.model import PortableModel, contents_in_words
+from workbench.io.portable.model import PortableModel, QuestionPrediction, contents_in_words
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
@@ -38,6 +45,7 @@ _OF_PARENTS = (
     "Their class is that parent, whose probability is divided evenly among the classes under it. Where "
     "classes are numbered, theirs is -1."
 )
+_NO_MODEL = "It has no labels yet, and so no predictions."
 _NO_LABELS = "The model has no labels to predict from. Label some items first."
 
 
@@ -55,8 +63,9 @@ def export(
         raise WorkbenchError("This project has no images to put into folders. Choose another format.")
     out = safe_file(state, out) if chosen.suffix else safe_folder(state, out)
     check_ending(out, plan.format)
+    chosen.check_holds(Export(state, plan, None))
     if plan.wants_predictions or plan.format == "model":
-        require_guesses(state, model)
+        require_guesses(state, model, plan.every_question)
     # A card can do without the model's figures when the data is away.
     do_without = plan.format == "card" and state.linked_pool is None
     job = Export(state, plan, model() if chosen.needs_model(plan) and not do_without else None, progress)
@@ -68,7 +77,12 @@ def preview(
 ) -> tuple[list[str], list[list[str]]]:
     """The header and the first rows. Without a `model`, the model's columns are empty."""
     plan = fitted_plan(state, plan)
-    columns = FORMATS[plan.format].sheet(Export(state, plan, model, limit=count)).part(slice(0, count))
+    chosen = FORMATS[plan.format]
+    chosen.check_holds(Export(state, plan, None))
+    shows_model = plan.wants_predictions or plan.with_features or plan.format == "model"
+    columns = chosen.sheet(Export(state, plan, model if shows_model else None, limit=count)).part(
+        slice(0, count)
+    )
     rows = zip(*(column.to_pylist() for column in columns.values()), strict=True)
     return list(columns), [[_shown(cell) for cell in row] for row in rows]
 
@@ -84,15 +98,16 @@ def unchecked_in_words(state: ProjectState, is_for_pool: bool) -> str:
 def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | None:
     """What to tell the user once `out` is written: what it leaves out, or what it gives away."""
     plan = fitted_plan(state, plan)
-    unchecked = unchecked_in_words(state, is_for_pool=plan.format != "model")
-    if plan.format == "model":
-        return f"{contents_in_words(PortableModel.load(out))} {unchecked}".strip()
     job, options = Export(state, plan, None), FORMATS[plan.format].offers(state)
-    said: list[str | None] = [unchecked * plan.wants_predictions, _gone_in_words(state, plan)]
-    if "whole_pool" in options and plan.format != "folders" and state.linked_pool:
-        said += on_parents(state, _OF_PARENTS)
-    if job.split:
-        said.append(job.split.in_words(plan.wants_predictions))
+    if plan.format == "model":
+        return _model_warning(job, PortableModel.load(out))
+    said: list[str | None] = [_gone_in_words(job), *(part.about(_of_question(part)) for part in job.parts)]
+    if plan.format in ("counts", "draws") and len(counted := counted_parts(job)) < len(job.parts):
+        early = listing(
+            [part.state.question.name for part in job.parts if all(part is not c for c in counted)]
+        )
+        said.append(f"Questions that are left out, as too few of their items were drawn at random: {early}.")
+    said.append(doccano.LIMITS * (plan.format == "doccano"))
     if plan.with_table and (left_out := ", ".join(state.spec.left_out)):
         said.append(f"Your whole table is in the file, with the columns that you left out: {left_out}.")
     if plan.format == "folders":
@@ -107,8 +122,38 @@ def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | No
     return " ".join(filter(None, said)) or None
 
 
-def _gone_in_words(state: ProjectState, plan: ExportPlan) -> str | None:
-    gone = sum(state.items[number].position is None for number in state.log.labeled)
+def _of_question(job: Export) -> str:
+    state, plan, said = job.state, job.plan, []
+    if plan.wants_predictions:
+        has_none = job.is_part and not (state.log.labeled or state.has_head_start)
+        said.append(_NO_MODEL if has_none else unchecked_in_words(state, is_for_pool=True))
+    if job.split:
+        said.append(job.split.in_words(plan.wants_predictions))
+    if stale := len(state.log.labeled) - len(job.labeled):
+        said.append(f"Answers that are left out, as it is asked only {state.condition_words}: {stale:,}.")
+    if "whole_pool" in FORMATS[plan.format].options and plan.format != "folders" and state.linked_pool:
+        said += on_parents(state, _OF_PARENTS)
+    return " ".join(filter(None, said))
+
+
+def _model_warning(job: Export, model: PortableModel) -> str:
+    held = {each.question.name for each in model.questions}
+    said = (
+        part.about(
+            unchecked_in_words(part.state, False)
+            if part.state.question.name in held or not part.is_part
+            else _NO_MODEL
+        )
+        for part in job.parts
+    )
+    return " ".join(filter(None, [contents_in_words(model), *said]))
+
+
+def _gone_in_words(job: Export) -> str | None:
+    gone, plan = (
+        sum(job.state.items[number].position is None for number in job.labeled_numbers.tolist()),
+        job.plan,
+    )
     if not gone or not (plan.with_table or plan.format == "huggingface"):
         return None
     return (
@@ -134,14 +179,20 @@ def checked_plan(
     return ExportPlan(name, by=by, **options)
 
 
-def require_guesses(state: ProjectState, model: Callable[[], PoolModel]) -> None:
-    if not state.log.labeled and not (state.has_head_start and model().has_guesses):
+def require_guesses(state: ProjectState, model: Callable[[], PoolModel], every_question: bool) -> None:
+    is_labeled = any(each.log.labeled for each in (state.questions if every_question else [state]))
+    if not is_labeled and not (state.has_head_start and model().has_guesses):
         raise WorkbenchError(_NO_LABELS)
+
+
+def portable_model(job: Export) -> PortableModel:
+    """The exact one, of all the job's questions."""
+    return PortableModel.of_all(models_in(job))
 
 
 def export_prediction(
     state: ProjectState | None,
-    predict: Callable[[], Prediction],
+    predict: Callable[[], Sequence[QuestionPrediction]],
     out: Path,
     also_protect: Sequence[Path],
     format: str | None,

@@ -74,7 +74,7 @@ def _field(numbered: str, file: str, name: str, sheet: Sheet) -> dict[str, objec
         "@id": f"{numbered.partition('/')[0]}/{name}" if is_plain else numbered,
         "name": name,
         "description": sheet.meanings.get(name, "A column of the data."),
-        "dataType": _TYPES.get(kind, "sc:Float"),
+        "dataType": _TYPES.get(kind.value_type if pa.types.is_list(kind) else kind, "sc:Float"),
         **({"repeated": True} if pa.types.is_list(kind) else {}),
         "source": {"fileObject": {"@id": file}, "extract": {"column": name}},
     }

@@ -1,12 +1,15 @@
 """The random draws with their guesses and weights, from which others can repeat an analysis."""
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 import pyarrow as pa
 
 from workbench.core.errors import WorkbenchError
 from workbench.inference.sums import UNUSABLE_COLUMN
 from workbench.io.exports.label_sheets import joined_sheet
-from workbench.io.exports.sheet import TEXT, Columns, Export, Sheet
+from workbench.io.exports.sheet import TEXT, Columns, Export, Sheet, prefixed
 from workbench.sampling.census import TOO_EARLY, Census
 
 _MEANINGS = {
@@ -20,7 +23,24 @@ _MEANINGS = {
 
 def draw_sheet(job: Export) -> Sheet:
     """A row for every item, since the guesses for those that were not drawn are part of each estimate."""
-    census, ids = Census.of(job.state), job.state.pool.arrow_ids
+    sheets = {part.prefix: _question_sheet(part) for part in counted_parts(job)}
+
+    def part(which: slice) -> Columns:
+        own = (prefixed(prefix, sheet.part(which)) for prefix, sheet in sheets.items())
+        return reduce(or_, own, {"id": job.state.pool.arrow_ids[which]})
+
+    meanings = reduce(or_, (prefixed(prefix, sheet.meanings) for prefix, sheet in sheets.items()), _MEANINGS)
+    sheet = Sheet(len(job.state.pool), part, meanings=meanings)
+    return joined_sheet(job, sheet) if job.plan.with_table else sheet
+
+
+def counted_parts(job: Export) -> list[Export]:
+    """The questions that have enough random draws. If none has, the first, which will say so."""
+    return [part for part in job.parts if not Census.of(part.state).is_too_early] or job.parts[:1]
+
+
+def _question_sheet(job: Export) -> Sheet:
+    census = Census.of(job.state)
     if census.is_too_early:
         raise WorkbenchError(TOO_EARLY)
     sample, names = census.items, census.names
@@ -36,7 +56,7 @@ def draw_sheet(job: Export) -> Sheet:
         columns = {name: pa.array(values.round(12) + 0.0) for name, values in numbers.items()}
         for at, name in enumerate(names):
             columns[f"guess_{name}"] = pa.array(guesses[which, at].round(12) + 0.0, mask=weights[which] == 0)
-        return {"id": ids[which], "answer": answers} | columns
+        return {"answer": answers} | columns
 
     meanings = dict(_MEANINGS)
     for name in names:
@@ -44,5 +64,4 @@ def draw_sheet(job: Export) -> Sheet:
             f"The guess of {name} while the item was open, and its answer after that."
         )
         meanings[f"guess_{name}"] = f"The guess of {name} against which a drawn item's answer is held."
-    sheet = Sheet(census.size, part, meanings=meanings)
-    return joined_sheet(job, sheet) if job.plan.with_table else sheet
+    return Sheet(census.size, part, meanings=meanings)

@@ -4,20 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
 from workbench.core.limits import TABLE_SUFFIXES
 from workbench.core.progress import Progress
 from workbench.data.tables import Role
 from workbench.io import codebook
-from workbench.io.exports import card, hugging_face, images, label_studio, writers
-from workbench.io.exports.draws import draw_sheet
-from workbench.io.exports.label_sheets import ExportedItems, answer_sheet, count_sheet, joined_sheet
-from workbench.io.exports.sheet import EXPORTING, TEXT, WHOLE, Export, ExportPlan, Sheet
+from workbench.io.exports import card, doccano, hugging_face, images, label_studio, writers
+from workbench.io.exports.draws import counted_parts, draw_sheet
+from workbench.io.exports.item_sheet import ExportedItems
+from workbench.io.exports.label_sheets import answer_sheet, count_sheet, joined_sheet
+from workbench.io.exports.sheet import EXPORTING, TEXT, WHOLE, Export, ExportPlan, Sheet, stacked
 from workbench.io.portable.distillation import distilled, outline
 from workbench.io.portable.file import SUFFIX as MODEL_SUFFIX
 from workbench.io.portable.model import PortableModel, holdings
 from workbench.project.state import ProjectState
+from workbench.project.trainer import PoolModel
 
 _FOR_TRAINING = ("test_split", "with_features")
 _OF_ARRAYS = ("whole_pool", "predictions", "with_login_names")
@@ -38,6 +40,28 @@ def _item_sheet(job: Export) -> Sheet:
     return joined_sheet(job, sheet) if job.plan.with_table else sheet
 
 
+def _answer_sheet(job: Export) -> Sheet:
+    return _long_sheet(job.parts, answer_sheet)
+
+
+def _count_sheet(job: Export) -> Sheet:
+    return _long_sheet(counted_parts(job), count_sheet)
+
+
+def _long_sheet(parts: list[Export], sheet_of: Callable[[Export], Sheet]) -> Sheet:
+    sheets = {part.state.question.name: sheet_of(part) for part in parts}
+    return stacked(sheets) if parts[0].is_part else sheets.popitem()[1]
+
+
+def models_in(job: Export) -> list[tuple[ProjectState, PoolModel]]:
+    """Those that can predict for other data. If none can, the first, which will say why."""
+    models = [(part, part.model) for part in job.parts if part.model]
+    able = [
+        (p, model) for p, model in models if p.state.log.labeled or model.without_suggestions().has_guesses
+    ]
+    return [(part.state, model) for part, model in able or models[:1]]
+
+
 def _write_sheet(job: Export, out: Path) -> int:
     chosen, ending = FORMATS[job.plan.format], out.suffix.lower()
     if ending not in chosen.other_tables:
@@ -55,26 +79,23 @@ def _codebook_sheet(job: Export) -> Sheet:
 
 def _model_sheet(job: Export) -> Sheet:
     """Empty while there is no model."""
-    held = []
-    if job.model and job.model.without_suggestions().has_guesses:
+    held, models = [], models_in(job)
+    if any(model.without_suggestions().has_guesses for _, model in models):
         held = holdings(
-            PortableModel.of(job.state, job.model)
-            if job.plan.exact_model
-            else outline(job.state, job.model, job.progress)
+            PortableModel.of_all(models) if job.plan.exact_model else outline(models, job.progress)
         )
     types = {"The file holds": TEXT, "How many": WHOLE}
     return Sheet.of([dict(zip(types, each, strict=True)) for each in held], types)
 
 
 def _write_model(job: Export, out: Path) -> int:
-    assert job.model is not None
     job.progress(EXPORTING, 0, 0)
+    models = models_in(job)
     with replacing(out) as draft:
-        if job.plan.exact_model:
-            PortableModel.of(job.state, job.model).save(draft)
-        else:
-            distilled(job.state, job.model, job.progress).save(draft)
-    return len(job.model.training_set)
+        (PortableModel.of_all(models) if job.plan.exact_model else distilled(models, job.progress)).save(
+            draft
+        )
+    return sum(len(model.training_set) for _, model in models)
 
 
 def _has_images(state: ProjectState) -> bool:
@@ -91,6 +112,9 @@ class Format:
     write: Callable[[Export, Path], int] = _write_sheet
     has_card: bool = False
     needs_images: bool = False
+    holds_several: bool = True  # questions
+    holds_tags: bool = True
+    is_for_tags: bool = False  # the window offers it only to a project that has some
     counted: str = "Rows"  # what the number that an export returns stands for
     other_tables: tuple[str, ...] = ()  # endings by which the same sheet is written as another kind of table
 
@@ -101,6 +125,19 @@ class Format:
         """The options that mean something for this project: only items with columns have a table."""
         fits = {"with_table": state.spec.kind.has_columns, "with_image_metadata": _has_images(state)}
         return tuple(name for name in self.options if fits.get(name, True))
+
+    def check_holds(self, job: Export) -> None:
+        if len(job.parts) > 1 and not self.holds_several:
+            names = listing([part.state.question.name for part in job.parts])
+            raise WorkbenchError(
+                f"The format “{self.title}” holds one question, and this project has several: {names}. "
+                "Choose one of them (--question), or another format."
+            )
+        if job.state.classes.takes_several and not self.holds_tags:
+            raise WorkbenchError(
+                f"The format “{self.title}” cannot hold tags, since an item may have several or none. "
+                "Choose another, such as a Hugging Face folder."
+            )
 
     def needs_model(self, plan: ExportPlan) -> bool:
         return self.has_card or self.suffix == MODEL_SUFFIX or plan.wants_predictions or plan.with_features
@@ -131,6 +168,8 @@ FORMATS = {
         images.list_sheet,
         images.write_folders,
         needs_images=True,
+        holds_several=False,
+        holds_tags=False,
         counted="Images",
     ),
     "huggingface": Format(
@@ -150,19 +189,29 @@ FORMATS = {
         label_studio.task_sheet,
         label_studio.write_tasks,
     ),
+    "doccano": Format(
+        "doccano",
+        "Each labeled text with the list of its tags, as doccano imports it. It holds no probabilities.",
+        ".jsonl",
+        (),
+        doccano.record_sheet,
+        doccano.write_records,
+        holds_several=False,
+        is_for_tags=True,
+    ),
     "crowd-kit": Format(
         "Each person's answers",
         "A row for every answer (task, worker, label), as crowd-kit and agreement tools read it.",
         ".csv",
         ("with_login_names",),
-        answer_sheet,
+        _answer_sheet,
     ),
     "counts": Format(
         "Class counts",
         "Each class's share and count, with 95% intervals. End the name in .xlsx for an Excel workbook.",
         ".csv",
         (),
-        count_sheet,
+        _count_sheet,
         other_tables=(".xlsx", ".jsonl", ".parquet"),
     ),
     "draws": Format(

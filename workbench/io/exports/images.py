@@ -20,7 +20,8 @@ from workbench.data.images import ImageSource
 from workbench.data.images.source import Decoded
 from workbench.goals.base import SOURCES
 from workbench.goals.results import final_classes
-from workbench.io.exports.label_sheets import GONE, ExportedItems, are_present, are_withheld
+from workbench.io.exports.follow_ups import APPLIES, GONE, STATUSES, applicability
+from workbench.io.exports.item_sheet import ExportedItems, are_present, are_withheld
 from workbench.io.exports.metadata import can_be_bared, write_bare
 from workbench.io.exports.paths import file_names, folder_names
 from workbench.io.exports.sheet import EXPORTING, NUMBER, TEXT, Export, Sheet, rounded
@@ -62,12 +63,16 @@ def write_folders(job: Export, out: Path) -> int:
             job.progress(EXPORTING, done, len(crops))
             (target := reachable(draft / crops[place]["file"])).parent.mkdir(exist_ok=True)
             _write_crop(crops[place]["image"], whole, target)
-        write_csv(Sheet.of(records, _TYPES), draft / LIST, job.progress)
+        write_csv(Sheet.of(records, _types(job)), draft / LIST, job.progress)
     return len(copies)
 
 
 def list_sheet(job: Export) -> Sheet:
-    return Sheet.of(_records(job), _TYPES)
+    return Sheet.of(_records(job), _types(job))
+
+
+def _types(job: Export) -> dict:
+    return _TYPES | {f"final_p_{name}": NUMBER for name in job.state.classes.names}
 
 
 def remarks(job: Export) -> str | None:
@@ -75,8 +80,9 @@ def remarks(job: Export) -> str | None:
     rows = ExportedItems(job).rows
     settled = job.state.labels(in_any_batch=True)
     unusable = np.isin(rows, settled.rows[settled.classes == UNUSABLE])
+    outside = "outside this follow-up, " * bool(job.state.leader)
     counts = {
-        "Items that are unusable, unreadable or no longer in the data are not copied": int(
+        f"Items that are {outside}unusable, unreadable or no longer in the data are not copied": int(
             np.sum(unusable | ~are_present(job, rows) & ~are_withheld(job, rows))
         ),
         "Images whose label is a tie lie in the folder of one of those classes": job.tie_count,
@@ -105,13 +111,15 @@ def _records(job: Export) -> list[dict]:
         predicted = job.model.predict_answers(rows, job.progress)
     final = final_of.of_rows(rows, predicted)
     probabilities = final.probabilities
-    present, records = are_present(job, rows), []
+    present, standing, records = are_present(job, rows), applicability(state, rows, numbers), []
     by_class: dict[int, list[dict]] = defaultdict(list)
     for place, (row, number, given) in enumerate(np.c_[rows, numbers, final.classes].tolist()):
         record: dict = {"id": state.id_of(number) if row == GONE else state.pool.ids[row], "file": None}
         records.append(record)
         if row == GONE:
             record["not_copied"] = "no longer in the data"
+        elif standing[place] != APPLIES:
+            record["not_copied"] = STATUSES[standing[place]]
         elif given == UNUSABLE:
             record["not_copied"] = "unusable"
         elif not present[place] and are_withheld(job, rows[place : place + 1]).any():
@@ -122,6 +130,8 @@ def _records(job: Export) -> list[dict]:
             source, probability = SOURCES[final.sources[place]], rounded(float(probabilities[place]))
             record |= {"final_class": names[given], "final_probability": probability}
             record |= {"final_source": source, "image": state.pool.image(row)}
+            shares = zip(state.classes.names, final.distributions[place].tolist(), strict=True)
+            record |= {f"final_p_{name}": rounded(share) for name, share in shares}
             if source != "model":
                 record |= {"class": names[given], "probability": probability}
             if number in state.log.labeled:

@@ -1,6 +1,7 @@
 """Label Studio tasks, and the labeling configuration that shows them."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -9,15 +10,20 @@ from xml.etree import ElementTree
 import numpy as np
 import pyarrow as pa
 
+from workbench.analysis.labels import answer_names
 from workbench.core.files import replacing
 from workbench.data.tables import Role
+from workbench.io.exports.follow_ups import GONE, STATUSES
 from workbench.io.exports.images import opens_anywhere, picture_name, write_pictures
-from workbench.io.exports.label_sheets import FINAL_COLUMNS, GONE, ExportedItems, are_present, own_columns
+from workbench.io.exports.item_sheet import FINAL_COLUMNS, ExportedItems, are_present
+from workbench.io.exports.label_sheets import own_columns
 from workbench.io.exports.paths import replacing_folder, safe_file, safe_folder
 from workbench.io.exports.sheet import EXPORTING, TEXT, Export, Sheet, columns_of, rounded, taken
-from workbench.io.imports.own_exports import ID_KEY, TEXT_JOINT
+from workbench.io.imports.own_exports import ID_KEY, TEXT_JOINT, controls_of
 from workbench.items.pool import Pool
-from workbench.storage.records import Kind
+from workbench.learning.outcomes import GIVEN_FROM
+from workbench.log.tags import NO_TAGS
+from workbench.storage.records import Event, Kind, QuestionRecord
 
 _LOCAL_FILES = "/data/local-files/?d="
 _BLOCK = 500
@@ -56,14 +62,34 @@ def _write_configuration(job: Export, path: Path) -> None:
     view = ElementTree.Element("View")
     for key, tag in shown.items():
         ElementTree.SubElement(view, tag, name=key, value=f"${key}")
-    target = next(iter(shown))
-    choices = ElementTree.SubElement(view, "Choices", name="class", toName=target, choice="single")
-    for name in job.state.classes.titles:
-        ElementTree.SubElement(choices, "Choice", value=name)
-    ElementTree.SubElement(view, "Header", value="Probability that this class is right")
-    ElementTree.SubElement(view, "Number", name="probability", toName=target, min="0", max="1", step="0.01")
+    for part in job.parts:
+        _add_controls(part, view, next(iter(shown)))
     ElementTree.indent(view)
     path.write_text(ElementTree.tostring(view, encoding="unicode") + "\n", "utf-8")
+
+
+def _add_controls(job: Export, view: ElementTree.Element, target: str) -> None:
+    """A follow-up shows after its answer. "None of these" is a choice, so that it differs from no answer."""
+    state, (name, number), are_tags = job.state, _controls(job), job.state.classes.takes_several
+    if job.is_part:
+        if state.leader and state.condition is not None:
+            classes, control = state.leader.classes, controls_of(state.leader.question)[0]
+            after = [classes.title(index) for index in classes.members(state.condition).tolist()]
+            if not any("," in each for each in after):  # which parts the values
+                when = {"whenTagName": control, "whenChoiceValue": ",".join(after)}
+                view = ElementTree.SubElement(view, "View", {"visibleWhen": "choice-selected"} | when)
+        ElementTree.SubElement(view, "Header", value=state.question.name.replace("$", "＄"))
+    kind = "multiple" if are_tags else "single"
+    choices = ElementTree.SubElement(view, "Choices", name=name, toName=target, choice=kind)
+    for title in dict.fromkeys([*state.classes.titles, *[NO_TAGS] * are_tags]):
+        ElementTree.SubElement(choices, "Choice", value=title)
+    right = "these tags are right" if are_tags else "this class is right"
+    ElementTree.SubElement(view, "Header", value=f"Probability that {right}")
+    ElementTree.SubElement(view, "Number", name=number, toName=target, min="0", max="1", step="0.01")
+
+
+def _controls(job: Export) -> tuple[str, str]:
+    return controls_of(job.state.question if job.is_part else QuestionRecord())
 
 
 def _write_tasks(job: Export, path: Path, folder: str | None) -> int:
@@ -92,15 +118,19 @@ def _write_tasks(job: Export, path: Path, folder: str | None) -> int:
 
 def task_sheet(job: Export) -> Sheet:
     """The gist of each task, for a preview."""
-    items, names = ExportedItems(job), job.state.classes.titles
+    items = ExportedItems(job)
 
     def gist(record: dict[str, Any]) -> dict[str, str]:
-        answers = ((a, job.state.log.classes.soft_label_of(a)) for a in record["events"])
+        answers = ((part, a, part.state.classes.soft_label_of(a)) for part, a in record["events"])
         said = "; ".join(
-            f"{names[v.class_index]} {v.probability:.0%} ({job.name_of(a.annotator)})" for a, v in answers
+            f"{part.state.classes.title(v.class_index)} {v.probability:.0%} ({job.name_of(a.annotator)})"
+            for part, a, v in answers
         )
-        guess = record.get("predicted_class")
-        predicted = f"{guess} {record['predicted_probability']:.0%}" if guess else ""
+        predicted = "; ".join(
+            f"{guess} {record[f'{part.prefix}predicted_probability']:.0%}"
+            for part in job.parts
+            if (guess := record.get(f"{part.prefix}predicted_class"))
+        )
         return {ID_KEY: record["id"], "annotations": said, "predictions": predicted}
 
     types = dict.fromkeys([ID_KEY, "annotations", "predictions"], TEXT)
@@ -108,10 +138,11 @@ def task_sheet(job: Export) -> Sheet:
 
 
 def _records(job: Export, items: ExportedItems, which: slice) -> list[dict[str, Any]]:
-    """The items' exported columns, and their answers under `events`."""
-    records, labeled = pa.table(items.columns(which)).to_pylist(), job.state.log.labeled
+    """The items' exported columns, and under `events` their answers, each with its question's part."""
+    records = pa.table(items.columns(which)).to_pylist()
     for record, number in zip(records, items.numbers[which].tolist(), strict=True):
-        record["events"] = labeled[number].deciding if number in labeled else ()
+        labeled = (part for part in job.parts if number in part.labeled)
+        record["events"] = [(part, answer) for part in labeled for answer in part.labeled[number].deciding]
     return records
 
 
@@ -123,52 +154,80 @@ def _shown(pool: Pool) -> dict[str, str]:
     return shown | ({"row": "Table"} if roles - {Role.TEXT, Role.IMAGE} or not shown else {})
 
 
+def text_of(pool: Pool, row: int, cells: dict[str, str]) -> str:
+    """All of an item's texts as one."""
+    texts = (cell for name, cell in cells.items() if pool.shown_columns[name] is Role.TEXT and cell)
+    return (None if row == GONE else pool.own_text(row)) or TEXT_JOINT.join(texts)
+
+
 def _task(
     job: Export, row: int, record: dict[str, Any], cells: dict[str, str], folder: str | None
 ) -> dict[str, Any]:
-    pool, log, names = job.state.pool, job.state.log, job.state.classes.titles
+    pool = job.state.pool
     shown, roles = _shown(pool), pool.shown_columns
-    own = None if row == GONE else pool.own_text(row)
-    texts = (cell for name, cell in cells.items() if roles[name] is Role.TEXT and cell)
     content = {
         "image": _image_address(job, row, folder) if "image" in shown else "",
-        "text": own or TEXT_JOINT.join(texts),
+        "text": text_of(pool, row, cells),
         "row": {name: cell for name, cell in cells.items() if roles[name] not in (Role.TEXT, Role.IMAGE)},
     }
-    target = next(iter(shown))
-    annotations = []
-    for answer in record["events"]:
-        soft_label = log.classes.soft_label_of(answer)
-        result = _result(target, names[soft_label.class_index], soft_label.probability)
-        distribution = dict(
-            zip(log.classes.names, map(rounded, soft_label.distribution.tolist()), strict=True)
-        )
-        # Label Studio refuses a `completed_by` that is not one of its own accounts.
-        result[0]["meta"] = {
-            "annotator": job.name_of(answer.annotator),
-            "time": answer.time,
-            "distribution": distribution,
+    target, by_author = next(iter(shown)), defaultdict(list)
+    for part, answer in record["events"]:
+        by_author[answer.annotator, answer.kind].append((part, answer))
+    annotations = [
+        {
+            "result": [each for part, answer in answers for each in _answer(part, target, answer)],
+            "lead_time": sum(times)
+            if (times := [a.seconds for _, a in answers if a.seconds is not None])
+            else None,
         }
-        result[0]["meta"]["class"] = names[soft_label.class_index]  # to tell whether it is changed there
-        result[0]["meta"] |= {"ruling": True} if answer.kind is Kind.RULING else {}
-        result[0]["meta"] |= {"probability_is_standing": True} if answer.is_standing else {}
-        annotations.append({"result": result, "lead_time": answer.seconds})
-    predictions = []
-    if guess := record.get("predicted_class"):
-        score, result = (
-            record["predicted_confidence"],
-            _result(target, guess, record["predicted_probability"]),
-        )
-        predictions.append({"model_version": "labeling-workbench", "score": score, "result": result})
+        for answers in by_author.values()
+    ]
     data = {ID_KEY: record["id"]} | {key: content[key] for key in shown}
-    data |= {
-        key: record[key] for key in ("note", "duplicate_of", *FINAL_COLUMNS) if record.get(key) is not None
-    }
+    guesses, scores = list[dict[str, Any]](), []
+    for part in job.parts:
+        own = {
+            key: record.get(part.prefix + key) for key in ("note", "duplicate_of", *FINAL_COLUMNS, "status")
+        }
+        own["status"] = own["status"] if own["status"] in STATUSES else None
+        data |= {part.prefix + key: cell for key, cell in own.items() if cell is not None}
+        if guess := record.get(f"{part.prefix}predicted_class"):
+            names = [guess]
+            if part.state.classes.takes_several:
+                names = [
+                    n
+                    for n in part.state.classes.names
+                    if record[f"{part.prefix}predicted_p_{n}"] >= GIVEN_FROM
+                ]
+            guesses += _result(part, target, names, record[f"{part.prefix}predicted_probability"])
+            scores.append(record[f"{part.prefix}predicted_confidence"])
+    predictions = (
+        [{"model_version": "labeling-workbench", "score": min(scores), "result": guesses}] if scores else []
+    )
     return {"data": data, "annotations": annotations, "predictions": predictions}
 
 
-def _result(target: str, class_name: str, probability: float) -> list[dict[str, Any]]:
-    parts = (("class", "choices", [class_name]), ("probability", "number", rounded(probability)))
+def _answer(job: Export, target: str, answer: Event) -> list[dict[str, Any]]:
+    classes = job.state.classes
+    label = classes.soft_label_of(answer)
+    result = _result(job, target, answer_names(classes, label.class_index), label.probability)
+    # Label Studio refuses a `completed_by` that is not one of its own accounts.
+    meta: dict[str, Any] = {
+        "annotator": job.name_of(answer.annotator),
+        "time": answer.time,
+        "distribution": dict(zip(classes.names, map(rounded, label.distribution.tolist()), strict=True)),
+        "class": classes.title(label.class_index),  # to tell whether it is changed there
+    }
+    if meta["class"] not in classes.names or classes.takes_several:
+        meta["probability"] = rounded(label.probability)
+    meta |= {"ruling": True} if answer.kind is Kind.RULING else {}
+    meta |= {"probability_is_standing": True} if answer.is_standing else {}
+    return [result[0] | {"meta": meta}, result[1]]
+
+
+def _result(job: Export, target: str, names: list[str], probability: float) -> list[dict[str, Any]]:
+    parts = zip(
+        _controls(job), ("choices", "number"), (names or [NO_TAGS], rounded(probability)), strict=True
+    )
     return [
         {"from_name": name, "to_name": target, "type": kind, "value": {kind: v}} for name, kind, v in parts
     ]

@@ -1,8 +1,9 @@
 """What each exported column means, for a workbook's second sheet and for a dataset card."""
 
-from collections.abc import Sequence
-
 from workbench.core.reasons import Reason
+from workbench.log.classes import ClassList
+from workbench.log.tags import NO_TAGS
+from workbench.project.state import ProjectState
 
 OWN_COLUMN = "A column of your own table."
 _ID = "The item: its id in the table, or else its row's number; for an image, its path below the folder."
@@ -58,6 +59,21 @@ _OF_ITEMS = {
     **dict.fromkeys(("batch", "data batch"), "The batch that the item came in. Each has its own statement."),
     "tied_with": "The classes that are level with the one given, which is then an arbitrary pick.",
 }
+_OF_TAGS = {
+    "class": f"The tags that were given or imported, with semicolons between them, or “{NO_TAGS}”. Never the "
+    "model's. An exact duplicate repeats its original's. Empty where there is no answer.",
+    "probability": "How sure the answer is of its closest call among the tags, from 0.5 to 1.",
+    "predicted_class": "The tags that the model finds more likely than not. It has seen the labels, so "
+    "agreeing with them is no test of it.",
+    "predicted_probability": "How sure the person is predicted to be of the closest call among the tags.",
+    "predicted_confidence": "The chance that every tag is right, if their errors are independent.",
+    "final_probability": "How sure the final tags are, in their closest call.",
+    "label": "The final tags, or else the tags, as places in the list of tags. The list is empty for "
+    f"“{NO_TAGS}”, and missing without an answer.",
+    "soft_label": "Each tag's own probability, in that order: the final one, or else the answer's. It is not "
+    "a number for a tag that was not on offer.",
+}
+_NOT_ON_OFFER = " It is empty beside an answer that was given when this tag was not on offer."
 OF_COUNTS = {
     "by": "What the items are grouped by. Empty in the rows about all items.",
     "group": "The group that the row is about.",
@@ -80,29 +96,42 @@ OF_COUNTS = {
 }
 
 
-def of_items(classes: Sequence[str], feature_count: int = 0) -> dict[str, str]:
+def of_items(state: ProjectState, feature_count: int = 0) -> dict[str, str]:
+    classes, are_tags = state.classes.names, state.classes.takes_several
     meanings = _OF_ITEMS | {f"feature_{number + 1}": _OF_ITEMS["features"] for number in range(feature_count)}
+    meanings |= _OF_TAGS if are_tags else {}
+    if state.leader:
+        meanings["status"] += (
+            f" This question is asked only {state.condition_words}. Elsewhere it is not applicable, or "
+            "waiting if that is not yet known."
+        )
     meanings["fractional_score"] = f'The answer as one number: the probability of "{classes[-1]}".'
     for name in classes:
-        meanings[f"p_{name}"] = (
-            f'The probability that the answer gives to "{name}". '
-            "What was not stated is spread evenly over the other classes."
+        meanings[f"p_{name}"] = f'The probability that the answer gives to "{name}".' + (
+            _NOT_ON_OFFER if are_tags else " What was not stated is spread evenly over the other classes."
         )
         meanings[f"predicted_p_{name}"] = _predicted_share(name)
         meanings[f"final_p_{name}"] = (
             f'The probability of "{name}" to use, as a soft target: the one that the person gave, or else '
-            "the one that they are predicted to give."
+            f"the one that they are predicted to give.{_NOT_ON_OFFER * are_tags}"
         )
     return meanings
 
 
-def of_predictions(classes: Sequence[str]) -> dict[str, str]:
+def of_predictions(classes: ClassList) -> dict[str, str]:
+    meanings = _OF_ITEMS | (_OF_TAGS if classes.takes_several else {})
+    likeliest = (
+        "tags that the model finds more likely than not"
+        if classes.takes_several
+        else "class that the model finds most probable"
+    )
     return {
         "id": _ID,
-        "class": "The class that the model finds most probable. No person gave it.",
-        "probability": _OF_ITEMS["predicted_probability"],
-        "confidence": _OF_ITEMS["predicted_confidence"],
-    } | {f"p_{name}": _predicted_share(name) for name in classes}
+        "class": f"The {likeliest}. No person gave {'them' if classes.takes_several else 'it'}.",
+        "probability": meanings["predicted_probability"],
+        "confidence": meanings["predicted_confidence"],
+        "status": "not applicable where the earlier question's predicted answer does not lead to this one.",
+    } | {f"p_{name}": _predicted_share(name) for name in classes.names}
 
 
 def _predicted_share(name: str) -> str:

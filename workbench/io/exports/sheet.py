@@ -1,9 +1,12 @@
 """What every format works with: the plan of an export, and a table that is made a part at a time."""
 
+import math
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,14 +14,20 @@ import pyarrow as pa
 from workbench.analysis.groups import By
 from workbench.analysis.labels import tied_classes
 from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, no_progress
+from workbench.io.exports.follow_ups import still_labeled
 from workbench.io.exports.split import TrainTestSplit
+from workbench.io.imports.own_exports import QUESTION_COLUMN, question_prefix
+from workbench.log.classes import ClassList
+from workbench.log.label_log import ItemState
 from workbench.project.state import ProjectState
-from workbench.project.trainer import PoolModel
+from workbench.project.trainer import PoolModel, Trainer
 
 EXPORTING = "Exporting"
 TEXT, NUMBER, WHOLE, BOOLEAN = pa.string(), pa.float64(), pa.int64(), pa.bool_()
 Columns = dict[str, pa.Array | pa.ChunkedArray]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class ExportPlan:
     exact_model: bool = False
     by: By | None = None  # the grouping of the counts
     final_first: bool = False  # the final classes stand beside the id, where they are the point of the file
+    every_question: bool = True  # or only the one that is at hand
 
     @property
     def wants_predictions(self) -> bool:
@@ -53,6 +63,42 @@ class Export:
     model: PoolModel | None  # None when no model is needed, or for a preview while there is none yet
     progress: Progress = no_progress
     limit: int | None = None  # a preview needs only the first rows
+    is_part: bool = False  # it is about one of several questions in an export
+
+    @cached_property
+    def parts(self) -> list["Export"]:
+        """One for each question. The others' models are fitted to the same features."""
+        if not self.plan.every_question or len(self.state.questions) == 1:
+            return [self]
+        plan, parts = replace(self.plan, every_question=False), []
+        for each in self.state.questions:
+            model = self.model
+            if model is not None and each is not self.state:
+                model = Trainer(model.features).fit(each.fit_request(), self.progress)
+            parts.append(replace(self, state=each, plan=plan, model=model, is_part=True))
+        return parts
+
+    @property
+    def prefix(self) -> str:
+        """Of its columns' names."""
+        return question_prefix(self.state.question) if self.is_part else ""
+
+    def about(self, words: str) -> str:
+        """With the question that they are about, if there are several."""
+        return f"Question “{self.state.question.name}”: {words}" if self.is_part and words else words
+
+    @cached_property
+    def labeled(self) -> dict[int, ItemState]:
+        return still_labeled(self.state)
+
+    @cached_property
+    def labeled_numbers(self) -> Ints:
+        """Of the items that have a label for any of the questions."""
+        return np.array([*dict.fromkeys(number for part in self.parts for number in part.labeled)], np.int64)
+
+    @property
+    def has_guesses(self) -> bool:
+        return self.model is not None and (bool(self.state.log.labeled) or self.model.has_guesses)
 
     def name_of(self, annotator: str) -> str:
         return self._aliases.get(annotator, annotator)
@@ -63,11 +109,17 @@ class Export:
 
     @cached_property
     def split(self) -> TrainTestSplit | None:
-        return TrainTestSplit.of(self.state) if self.plan.test_split else None
+        try:
+            return TrainTestSplit.of(self.state) if self.plan.test_split else None
+        except WorkbenchError as error:
+            remedy = " Or export the other questions one at a time." * self.is_part
+            raise WorkbenchError(self.about(f"{error}{remedy}")) from error
 
     @cached_property
     def filling_model(self) -> PoolModel | None:
         """The one whose predictions are written. It has seen no test answer."""
+        if self.is_part and not self.has_guesses:
+            return None
         return self.split.blind(self.model, self.progress) if self.split and self.model else self.model
 
     @cached_property
@@ -85,7 +137,7 @@ class Export:
 
     @cached_property
     def tie_count(self) -> int:
-        labeled = self.state.log.labeled.values()
+        labeled = self.labeled.values()
         return sum(bool(tied_classes(self.state, item_state)) for item_state in labeled)
 
 
@@ -93,7 +145,7 @@ class Export:
 class Sheet:
     count: int
     part: Callable[[slice], Columns]  # makes these rows
-    classes: Sequence[str] = ()
+    classes: Mapping[str, ClassList] = field(default_factory=dict)  # each question's, by its columns' prefix
     meanings: Mapping[str, str] = field(default_factory=dict)  # of the columns, for a workbook's legend
     id_columns: Sequence[str] = ("id", "task", "duplicate_of")  # which programs join on
     title: str = "labels"  # in a workbook
@@ -123,6 +175,36 @@ class Sheet:
         return (record for batch in self.batches(progress, 20_000) for record in batch.to_pylist())
 
 
+def stacked(sheets: Mapping[str, Sheet]) -> Sheet:
+    """One below the other, with the name of each one's question in a first column."""
+    starts = [0, *accumulate(sheet.count for sheet in sheets.values())]
+
+    def part(which: slice) -> Columns:
+        (start, stop, _), tables = which.indices(starts[-1]), []
+        for (name, sheet), first in zip(sheets.items(), starts, strict=False):
+            table = pa.table(sheet.part(slice(max(start - first, 0), max(stop - first, 0))))
+            tables.append(table.add_column(0, QUESTION_COLUMN, pa.repeat(name, len(table))))
+        whole = pa.concat_tables(tables, promote_options="default")
+        return dict(zip(whole.column_names, whole.columns, strict=True))
+
+    meanings = {name: words for sheet in sheets.values() for name, words in sheet.meanings.items()}
+    return Sheet(
+        starts[-1], part, meanings=meanings | {QUESTION_COLUMN: "The question that the row is about."}
+    )
+
+
+def prefixed(prefix: str, named: Mapping[str, T]) -> dict[str, T]:
+    return {prefix + name: each for name, each in named.items()}
+
+
+def titles_of(classes: ClassList, answers: Ints, unknown: Bools | None) -> pa.Array:
+    """Each answer in words."""
+    answers = answers.clip(0)
+    distinct = np.flatnonzero(np.bincount(answers))
+    titles = pa.array(map(classes.title, distinct.tolist()), TEXT)
+    return titles.take(pa.array(distinct.searchsorted(answers), mask=unknown))
+
+
 def columns_of(records: Sequence[Mapping[str, object]], types: Mapping[str, pa.DataType]) -> Columns:
     return {name: pa.array([record.get(name) for record in records], kind) for name, kind in types.items()}
 
@@ -139,6 +221,6 @@ def lists_of(matrix: Floats, absent: Bools) -> pa.Array:
     return pa.ListArray.from_arrays(starts, pa.array(matrix.ravel()), mask=pa.array(absent))
 
 
-def rounded(probability: float) -> float:
-    """Without the noise of arithmetic: 0.2, not 0.19999999999999996."""
-    return round(probability, 12)
+def rounded(probability: float) -> float | None:
+    """Without the noise of arithmetic: 0.2, not 0.19999999999999996. None for a tag that was not on offer."""
+    return None if math.isnan(probability) else round(probability, 12)

@@ -29,12 +29,20 @@ class TrainTestSplit:
     @classmethod
     def of(cls, state: ProjectState) -> Self:
         """The earliest draws come first, since the pool that they were made from was the most whole."""
-        labels, places = state.tally().labels, dict[int, int]()
+        labels, places = (
+            state.tally().labels if state.leader is None else state.labels(in_any_batch=True),
+            dict[int, int](),
+        )
         for draws in all_draws(state):
             if draws.round is None or _is_even(draws.round):
                 places.update(zip(draws.drawn_rows.tolist(), draws.places[draws.drawn].tolist(), strict=True))
         rows = np.array(sorted(places, key=places.__getitem__), np.int64)
-        rows = rows[np.isin(rows, labels.rows[(labels.bases == Basis.BLIND) & (labels.classes >= 0)])]
+        rows = rows[
+            np.isin(
+                rows,
+                labels.rows[(labels.bases == Basis.BLIND) & (labels.classes >= 0) & ~labels.are_duplicates],
+            )
+        ]
         rows = rows[: int(_MOST_SHARE * state.labeled_count())]
         if len(rows) < _FEWEST:
             raise WorkbenchError(

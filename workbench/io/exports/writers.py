@@ -25,6 +25,7 @@ from workbench.core.progress import Progress
 from workbench.core.spreadsheet_text import MAY_NEED_GUARD, guarded, is_inert
 from workbench.data.tables.formats.workbooks import LEGEND_HEADER, LEGEND_SHEET
 from workbench.io.exports.sheet import BOOLEAN, NUMBER, TEXT, WHOLE, Sheet
+from workbench.log.classes import ClassList
 
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL_LENGTH = 1_048_575, 16_384, 32_767
 _ROW_GROUP_CELLS = 2_000_000
@@ -83,7 +84,8 @@ def _spelled(
     """Arrow spells the plain values. `spell` gets the others, each different one once."""
     values = column.combine_chunks()
     if pa.types.is_list(values.type):
-        return pc.binary_join_element_wise("[", pc.binary_join(values.cast(pa.list_(TEXT)), ", "), "]", "")
+        entries = pc.replace_substring(pc.binary_join(values.cast(pa.list_(TEXT)), ", "), "nan", "null")
+        return pc.binary_join_element_wise("[", entries, "]", "")
     text = values.cast(TEXT)
     if values.type == TEXT:
         is_odd = pc.match_substring_regex(values, odd_text)
@@ -181,22 +183,14 @@ def write_parquet(sheet: Sheet, path: Path, progress: Progress) -> None:
 def write_numpy(sheet: Sheet, path: Path, progress: Progress) -> None:
     """An array for each column, and a matrix for each distribution. Nothing is pickled."""
     # Arrays of text are as wide as their longest entry, so one long note would swell the file.
-    parts: dict[str, list[np.ndarray]] = {name: [] for name in sheet.types if name != "note"}
+    notes = [f"{question}note" for question in sheet.classes]
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in sheet.types if name not in notes}
     for batch in sheet.batches(progress) if sheet.count else [sheet.part(slice(0, 0))]:
         for name, part in parts.items():
             part.append(_array(batch[name]))
     arrays = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
-    seen = arrays.get("prediction_visible")
-    if seen is not None and not np.isnan(seen[arrays["answers"] > 0]).any():
-        arrays["prediction_visible"] = seen == 1  # a mask, unless NaN is needed for "unknown"
-    arrays["classes"] = np.array(sheet.classes, str)
-    for prefix in ("", "predicted_", "final_"):
-        if f"{prefix}class" in arrays:
-            shares = [arrays.pop(f"{prefix}p_{name}") for name in sheet.classes]
-            arrays[f"{prefix}distribution"] = np.stack(shares, axis=1)
-            arrays[f"{prefix}class_index"] = indices = np.full(len(shares[0]), -1)
-            for index, name in enumerate(sheet.classes):
-                indices[arrays[f"{prefix}class"] == name] = index
+    for question, classes in sheet.classes.items():
+        _gather(arrays, question, classes)
     # These come last, so that no other array's place depends on them.
     for name in [name for name in arrays if name.startswith("final_") or name == "tied_with"]:
         arrays[name] = arrays.pop(name)
@@ -205,6 +199,22 @@ def write_numpy(sheet: Sheet, path: Path, progress: Progress) -> None:
             progress("Compressing", done, len(arrays))
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _gather(arrays: dict[str, np.ndarray], question: str, classes: ClassList) -> None:
+    """Turns the columns whose names start with `question` into matrices and indices."""
+    seen = arrays.get(f"{question}prediction_visible")
+    if seen is not None and not np.isnan(seen[arrays[f"{question}answers"] > 0]).any():
+        arrays[f"{question}prediction_visible"] = seen == 1  # a mask, unless NaN is needed for "unknown"
+    arrays[f"{question}classes"] = np.array(classes.names, str)
+    for prefix in (question, f"{question}predicted_", f"{question}final_"):
+        if f"{prefix}class" in arrays:
+            shares = [arrays.pop(f"{prefix}p_{name}") for name in classes.names]
+            arrays[f"{prefix}distribution"] = np.stack(shares, axis=1)
+            if not classes.takes_several:
+                arrays[f"{prefix}class_index"] = indices = np.full(len(shares[0]), -1)
+                for index, name in enumerate(classes.names):
+                    indices[arrays[f"{prefix}class"] == name] = index
 
 
 def _array(column: pa.ChunkedArray) -> np.ndarray:

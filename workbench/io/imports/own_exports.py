@@ -18,7 +18,8 @@ from workbench.storage.records import FIRST_QUESTION, QuestionRecord
 ID_KEY = "item"
 TASK_PREFIX = "annotations."  # of the columns about a Label Studio answer
 QUESTION_COLUMN = "question"  # of a table whose rows are about several
-_PROBABILITY = ".probability"  # after a question's name, its control for that in Label Studio
+_TAKEN_IN_TASKS = ("class", "probability", "image", "text", "row")
+_ABOUT_ANSWERS = re.compile(r"(.+\.)?(note|duplicate_of|final_(class|probability|source))|.+\.status")
 TEXT_JOINT = "\n\n"
 _ARRAYS = ("class", "probability", "annotator", "status", "duplicate_of", "sampling_probability", "time")
 _EXPORTED = re.compile(
@@ -36,6 +37,13 @@ def appended_prefix(attempt: int) -> str:
 def question_prefix(question: QuestionRecord) -> str:
     """What stands before the names of a question's columns, beside those of other questions."""
     return "" if question.number == FIRST_QUESTION else f"{question.name}."
+
+
+def controls_of(question: QuestionRecord) -> tuple[str, str]:
+    """The names of its choices and its probability in Label Studio."""
+    prefix = question_prefix(question)
+    is_free = prefix and question.name not in _TAKEN_IN_TASKS
+    return question.name if is_free else f"{prefix}class", f"{prefix}probability"
 
 
 def exported_questions(table: Table) -> dict[str, str]:
@@ -99,20 +107,19 @@ def task_records(tasks: list[Any], state: ProjectState) -> Iterator[dict[str, ob
     results = [result for each in answers for answer in each for result in answer.get("result") or ()]
     if {result.get("type") for result in results}.isdisjoint(("choices", "taxonomy")):
         raise WorkbenchError("None of these Label Studio tasks is answered with a choice.")
-    first, *later = (each.question.name for each in state.questions)
-    controls = {str(result.get("from_name")) for result in results}
-    owners = {
-        control: name
-        for control in controls
-        for name in later
-        if name_key(control.removesuffix(_PROBABILITY)) == name_key(name)
+    first, *later = (each.question for each in state.questions)
+    known = {
+        name_key(control): (question.name, role)
+        for question in later
+        for control, role in zip(controls_of(question), controls_of(first), strict=True)
     }
+    controls = {str(result.get("from_name")) for result in results}
+    owners = {control: known[name_key(control)] for control in controls if name_key(control) in known}
     for task, annotations in zip(tasks, answers, strict=True):
         data = dict(task["data"].items())
         if ID_KEY in data:
             row = data.pop("row") if isinstance(data.get("row"), dict) else {}
-            for key in ("note", "duplicate_of"):
-                data.pop(key, None)
+            data = {key: cell for key, cell in data.items() if not _ABOUT_ANSWERS.fullmatch(key)}
             data[id_key] = data.pop(ID_KEY)
             if texts and "text" in data:
                 text = str(data.pop("text"))
@@ -120,19 +127,24 @@ def task_records(tasks: list[Any], state: ProjectState) -> Iterator[dict[str, ob
             if images and "image" in data:
                 data[images[0]] = data.pop("image")
             data = row | data
-        entries = (part for annotation in annotations for part in _by_question(annotation, owners, first))
+        entries = (
+            part for annotation in annotations for part in _by_question(annotation, owners, first.name)
+        )
         yield data | {"annotations": list(entries)}
 
 
-def _by_question(annotation: dict[str, Any], owners: dict[str, str], first: str) -> list[dict[str, object]]:
-    """An entry for each question. `owners` has those after the `first`, by the names of their controls."""
+def _by_question(
+    annotation: dict[str, Any], owners: dict[str, tuple[str, str]], first: str
+) -> list[dict[str, object]]:
+    """An entry for each question. `owners` gives a later one's controls their question and their role."""
     if not owners:
         return [_signed(annotation)]
-    parts: dict[str, list[Any]] = {name: [] for name in (first, *sorted(owners.values()))}
+    parts: dict[str, list[Any]] = {
+        name: [] for name in (first, *(name for name, _ in sorted(owners.values())))
+    }
     for result in annotation.get("result") or ():
-        if (control := str(result.get("from_name"))) in owners:
-            result = result | {"from_name": "probability" if control.endswith(_PROBABILITY) else "class"}
-        parts[owners.get(control, first)].append(result)
+        name, role = owners.get(str(result.get("from_name")), (first, result.get("from_name")))
+        parts[name].append(result | {"from_name": role})
     is_ours = any((result.get("meta") or {}).get("annotator") for part in parts.values() for result in part)
     return [
         _signed(annotation | {"result": part}) | {QUESTION_COLUMN: name}

@@ -4,10 +4,12 @@ A small network learns the model's probabilities, on the pool and on made-up ite
 and Niculescu-Mizil 2006). A part of the pool is kept back, to estimate how often the two name the same class.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import expit, logit
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
@@ -29,12 +31,10 @@ _BATCH, _EPOCHS, _FEWEST_STEPS, _MOST_STEPS, _RATE = 256, 10, 400, 6_000, 0.004
 _CHECKS = 5_000
 
 
-def distilled(state: ProjectState, model: PoolModel, progress: Progress) -> PortableModel:
-    exact, features, random = (
-        PortableModel.of(state, model),
-        model.features,
-        np.random.default_rng(state.seed),
-    )
+def distilled(models: Sequence[tuple[ProjectState, PoolModel]], progress: Progress) -> PortableModel:
+    """Of the questions of one project, each with its model."""
+    (state, model), whole = models[0], PortableModel.of_all(models)
+    features, random = model.features, np.random.default_rng(state.seed)
     places = sample_rows(np.arange(len(features.rows)), _MOST_ITEMS)
     # A duplicate of an item that was learnt from would be no test.
     _, groups = np.unique(state.pool.twins[features.rows[places]], return_inverse=True)
@@ -42,29 +42,35 @@ def distilled(state: ProjectState, model: PoolModel, progress: Progress) -> Port
     kept_back = min(_MOST_KEPT_BACK, int(_KEPT_BACK * (groups.max() + 1)))
     is_kept_back = ranks < kept_back
     mapping, ours = features.veiled(state.pool.datasets, places, FEWEST_HOLDERS, progress)
-    theirs, classifier = features.matrix[places], exact.classifier
-    if not all(isinstance(part, LinearScores) for part in classifier.parts):
-        count = min(_MADE_UP_PER_ITEM * len(theirs), _MOST_MADE_UP, _MOST_VALUES // theirs.shape[1])
-        points, twins = _made_up(theirs[~is_kept_back], ours[~is_kept_back], count, random, progress)
-        classifier = _imitation(classifier, points, twins, random, progress)
-    share = 0.0
-    if kept_back:
-        # The pool's own items flatter: the close calls among them were asked about, and so are close no more.
-        # Blends of them are new to both models.
-        points, twins = _made_up(theirs[is_kept_back], ours[is_kept_back], _CHECKS, random, progress)
-        given = exact.classifier.probabilities(points, progress).argmax(axis=1)
-        same = classifier.probabilities(twins).argmax(axis=1) == given
-        share = float(min(same[:-_CHECKS].mean(), same[-_CHECKS:].mean()))
-    return replace(exact, mapping=mapping, classifier=classifier, fidelity=Fidelity(share, kept_back))
+    theirs, found = features.matrix[places], []
+    for exact in whole.questions:
+        classifier, outcomes, share = exact.classifier, exact.outcomes, 0.0
+        if not all(isinstance(part, LinearScores) for part in classifier.parts):
+            count = min(_MADE_UP_PER_ITEM * len(theirs), _MOST_MADE_UP, _MOST_VALUES // theirs.shape[1])
+            points, twins = _made_up(theirs[~is_kept_back], ours[~is_kept_back], count, random, progress)
+            classifier = _imitation(classifier, points, twins, random, progress)
+        if kept_back:
+            # The pool's own items flatter: the close calls among them were asked about, and so are close no
+            # more. Blends of them are new to both models.
+            points, twins = _made_up(theirs[is_kept_back], ours[is_kept_back], _CHECKS, random, progress)
+            given = outcomes.likeliest(exact.classifier.probabilities(points, progress))
+            same = outcomes.likeliest(classifier.probabilities(twins)) == given
+            share = float(min(same[:-_CHECKS].mean(), same[-_CHECKS:].mean()))
+        found.append(
+            replace(exact, mapping=mapping, classifier=classifier, fidelity=Fidelity(share, kept_back))
+        )
+    return replace(found[0], later=tuple(found[1:]))
 
 
-def outline(state: ProjectState, model: PoolModel, progress: Progress) -> PortableModel:
+def outline(models: Sequence[tuple[ProjectState, PoolModel]], progress: Progress) -> PortableModel:
     """For a quick preview of what `distilled` will hold. It cannot predict."""
-    exact = PortableModel.of(state, model)
+    (state, model), blank = models[0], Classifier(1, 1, NetworkScores(()))
     mapping, _ = model.features.veiled(state.pool.datasets, np.arange(1), FEWEST_HOLDERS, progress)
-    return replace(
-        exact, mapping=mapping, classifier=Classifier(1, 1, NetworkScores(())), fidelity=Fidelity(0, 0)
+    first, *later = (
+        replace(each, mapping=mapping, classifier=blank, fidelity=Fidelity(0, 0))
+        for each in PortableModel.of_all(models).questions
     )
+    return replace(first, later=tuple(later))
 
 
 def _made_up(
@@ -105,6 +111,11 @@ def _imitation(
     exact: Classifier, points: Floats, twins: Floats, random: np.random.Generator, progress: Progress
 ) -> Classifier:
     """It gives for `twins` what the `exact` one gives for `points`."""
+    if exact.tags:
+        network, (gain,) = _fitted(
+            twins, 1.0, [expit(exact.log_odds(points, progress))], random, progress, True
+        )
+        return Classifier(1.0, gain, network, tags=exact.tags)
     assert exact.slider is not None
     link, (odds, log_shares) = exact.slider.link, exact.outputs(points, progress)
     heads = [softmax(odds), softmax(link.gain * log_shares + link.say * odds)]
@@ -117,10 +128,16 @@ def _imitation(
 
 
 def _fitted(
-    features: Floats, unit: float, heads: list[Floats], random: np.random.Generator, progress: Progress
+    features: Floats,
+    unit: float,
+    heads: list[Floats],
+    random: np.random.Generator,
+    progress: Progress,
+    are_tags: bool = False,
 ) -> tuple[NetworkScores, list[float]]:
     """A network for features / `unit`, and what each head's outputs are multiplied by before their softmax.
 
+    Outputs that `are_tags` each go through the logistic function instead.
     By Adam on the cross-entropy. scikit-learn's networks take no probabilities as their targets.
     """
     spread = float(np.sqrt(np.square(features).sum(axis=1).mean())) / 3 or 1.0
@@ -130,6 +147,10 @@ def _fitted(
     slopes = [random.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in pairwise(sizes)]
     slopes[-1] *= 0
     network = NetworkScores(tuple(LinearScores(each, np.zeros(each.shape[1], np.float32)) for each in slopes))
+    if are_tags:  # most are rare, which the network need not find out for itself
+        odds = logit(targets.clip(1e-6, 1 - 1e-6))
+        gains[:] = odds.std(axis=0).max() or 1.0
+        network.layers[-1].biases[:] = odds.mean(axis=0) / gains[0]
     weights = [array for layer in network.layers for array in (layer.slopes, layer.biases)]
     means, squares = ([np.zeros_like(array) for array in weights] for _ in range(2))
     steps = min(max(_FEWEST_STEPS, _EPOCHS * len(points) // _BATCH), _MOST_STEPS)
@@ -137,7 +158,9 @@ def _fitted(
         progress(_TASK, step, steps)
         batch = random.integers(len(points), size=_BATCH)
         *inputs, scores = network.activations(points[batch])
-        shares = softmax(gains * scores.reshape(_BATCH, len(heads), -1)).reshape(_BATCH, -1)
+        shares = (expit if are_tags else softmax)(gains * scores.reshape(_BATCH, len(heads), -1)).reshape(
+            _BATCH, -1
+        )
         error, gradients = (shares - targets[batch]).astype(np.float32), list[Floats]()
         for layer, given in zip(network.layers[::-1], inputs[::-1], strict=True):
             gradients[:0] = given.T @ error, error.sum(axis=0)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from workbench.core.files import replacing
 from workbench.core.html_page import HtmlPage
 from workbench.io.exports.card.plots import card_plots
-from workbench.io.exports.card.text import Section, counts, sections, title
+from workbench.io.exports.card.text import Section, sections, summary, title
 from workbench.io.exports.sheet import BOOLEAN, NUMBER, TEXT, WHOLE, Export, Sheet
 
 _HUB_LICENCES = re.compile(
@@ -21,26 +21,26 @@ _HUB_TYPES = {TEXT: "string", NUMBER: "float64", WHOLE: "int64", BOOLEAN: "bool"
 
 
 def summary_sheet(job: Export) -> Sheet:
-    names, values = map(pa.array, zip(*counts(job), strict=True))
+    names, values = map(pa.array, zip(*summary(job), strict=True))
     return Sheet(len(names), lambda which: {"What": names[which], "Value": values[which]})
 
 
 def write_page(job: Export, path: Path) -> int:
     """Returns the number of labeled items."""
-    page, plots = HtmlPage(title(job)), card_plots(job)
+    page = HtmlPage(title(job))
     for section in sections(job):
-        if section.title == "Methods" and plots:
-            page.heading("Plots")
-            for plot in plots:
-                page.image(plot.svg, "image/svg+xml", plot.caption)
-        page.heading(section.title)
+        plots = card_plots(section.plots_of) if section.plots_of else []
+        if plots or not section.plots_of:
+            page.heading(section.title, section.level)
+        for plot in plots:
+            page.image(plot.svg, "image/svg+xml", plot.caption)
         if section.text:
             page.text(section.text)
         if section.table:
             page.table(section.table[0], section.table[1:])
     with replacing(path) as draft:
         draft.write_text(page.html(), "utf-8", "replace")
-    return len(job.state.log.labeled)
+    return len(job.labeled_numbers)
 
 
 def write_readme(job: Export, folder: Path, splits: Mapping[str, Sheet], left_out: int) -> None:
@@ -57,12 +57,15 @@ def write_readme(job: Export, folder: Path, splits: Mapping[str, Sheet], left_ou
     parts = [_front_matter(job, splits), f"# {_plain(title(job))}"]
     # It comes first, since it limits what the goal's statement is about.
     split = [Section("The test split", job.split.in_words(job.plan.wants_predictions))] if job.split else []
-    parts += map(_as_markdown, [*split, *sections(job), columns])
-    for number, plot in enumerate(card_plots(job)):
-        (folder / "plots").mkdir(exist_ok=True)
-        (folder / "plots" / f"{plot.name}.svg").write_bytes(plot.svg)
-        parts += [] if number else ["## Plots"]
-        parts.append(f"![{plot.name}](plots/{plot.name}.svg)\n\n{plot.caption}")
+    parts += (_as_markdown(each) for each in [*split, *sections(job), columns] if not each.plots_of)
+    for part in job.parts:
+        heading = f"## Plots{f' of “{_plain(part.state.question.name)}”' * part.is_part}"
+        for number, plot in enumerate(card_plots(part)):
+            name = plot.name + f"-{part.state.question.number}" * bool(part.prefix)
+            (folder / "plots").mkdir(exist_ok=True)
+            (folder / "plots" / f"{name}.svg").write_bytes(plot.svg)
+            parts += [] if number else [heading]
+            parts.append(f"![{plot.name}](plots/{name}.svg)\n\n{plot.caption}")
     (folder / "README.md").write_text("\n\n".join(parts) + "\n", "utf-8", "replace")
 
 
@@ -74,9 +77,10 @@ def _front_matter(job: Export, splits: Mapping[str, Sheet]) -> str:
         else f"dtype: {_HUB_TYPES[kind]}"
         for name, kind in splits["train"].types.items()
     }
-    types["label"] = (
-        f"dtype: {{class_label: {{names: [{', '.join(map(_quoted, job.state.classes.names))}]}}}}"
-    )
+    for part in job.parts:
+        classes = part.state.classes
+        kind, names = "sequence" if classes.takes_several else "dtype", ", ".join(map(_quoted, classes.names))
+        types[f"{part.prefix}label"] = f"{kind}: {{class_label: {{names: [{names}]}}}}"
     if job.state.pool.has_images:
         del types["file_name"]
         types = {"image": "dtype: image"} | types
@@ -84,10 +88,15 @@ def _front_matter(job: Export, splits: Mapping[str, Sheet]) -> str:
     lines += ["configs:", "- config_name: default", "  data_files:"]
     for split in splits:
         lines += [f"  - split: {split}", f'    path: "{split}/**"']
-    lines += ["dataset_info:", "  features:"]
+    features = ["  features:"]
     for name, kind in types.items():
-        lines += [f"  - name: {_quoted(name)}", f"    {kind}"]
-    return "\n".join([*lines, "---"])
+        features += [f"  - name: {_quoted(name)}", f"    {kind}"]
+    # For a folder of images, `datasets` heeds only the types that the configuration itself declares.
+    if job.state.pool.has_images and any(
+        part.is_part or part.state.classes.takes_several for part in job.parts
+    ):
+        lines += features
+    return "\n".join([*lines, "dataset_info:", *features, "---"])
 
 
 def _licence_lines(licence: str) -> list[str]:
@@ -109,7 +118,8 @@ def _as_markdown(section: Section) -> str:
     rows = [f"| {' | '.join(map(_plain, row))} |" for row in section.table]
     if rows:
         rows.insert(1, "|---" * len(section.table[0]) + "|")
-    return "\n\n".join(filter(None, [f"## {section.title}", _plain(section.text), "\n".join(rows)]))
+    heading = f"{'#' * section.level} {_plain(section.title)}"
+    return "\n\n".join(filter(None, [heading, _plain(section.text), "\n".join(rows)]))
 
 
 def _plain(text: str) -> str:

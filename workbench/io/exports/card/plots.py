@@ -109,10 +109,11 @@ def _variance(trace: list[TracePoint]) -> Plot | None:
 
 
 def _stated(job: Export) -> Plot | None:
-    stated = [s.soft_label.probability for s in job.state.log.labeled.values() if s.soft_label]
+    stated = [s.soft_label.probability for s in job.labeled.values() if s.soft_label]
     if not stated:
         return None
-    axes = _axes("Probability of the label's class", "Labels")
+    what = "the closest call among its tags" if job.state.classes.takes_several else "the label's class"
+    axes = _axes(f"Probability of {what}", "Labels")
     axes.hist(stated, np.linspace(-0.025, 1.025, 22).tolist(), color=_BLUE, rwidth=0.85)
     axes.xaxis.set_major_formatter("{x:.0%}")
     return _drawn(axes, "probabilities", "How sure the labels are.")
@@ -126,7 +127,11 @@ def _reliability(job: Export) -> Plot | None:
         job.model.training_set.distributions[judged],
     )
     names, labels = job.state.classes.names, np.arange(len(given))
-    shown = predicted.argmax(axis=1) if len(names) > 2 else np.ones_like(labels)
+    shown, what = np.ones_like(labels), "the second class"
+    if job.state.classes.takes_several:
+        shown, what = np.where(np.isnan(given), -1, predicted).argmax(axis=1), "the likeliest tag"
+    elif len(names) > 2:
+        shown, what = predicted.argmax(axis=1), "the predicted class"
     predicted, given = predicted[labels, shown], given[labels, shown]
     axes = _axes("Predicted without the answer", "Stated")
     axes.plot([0, 1], [0, 1], "--", color="grey", linewidth=1)
@@ -138,7 +143,7 @@ def _reliability(job: Export) -> Plot | None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:.0%}")
     caption = (
-        f"Reliability: the probability of {'the predicted class' if len(names) > 2 else 'the second class'} "
+        f"Reliability: the probability of {what} "
         f"in each of {len(given):,} answers, against the prediction of a model that did not see that answer. "
         "Means on the dashed line show that the two are on one scale. Items that were asked about on purpose "
         "are harder than most."

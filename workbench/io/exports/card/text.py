@@ -1,8 +1,9 @@
 """What a dataset card says, apart from how it is laid out. It says only what the log shows."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import compress
 
 import numpy as np
 
@@ -27,8 +28,11 @@ from workbench.goals.count import NAMED_ONLY
 from workbench.goals.gap import gap_words, probability_gap
 from workbench.goals.registry import goal_of
 from workbench.goals.results import goal_status, shares
+from workbench.io.exports.follow_ups import APPLIES, GONE, NOT_APPLICABLE, WAITING, applicability, rows_of
 from workbench.io.exports.sheet import Export
+from workbench.learning.outcomes import GIVEN_FROM
 from workbench.log.label_log import LabelLog, Status
+from workbench.log.tags import NO_TAGS
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import methods_paragraph
 from workbench.storage.records import Event, Given, Kind
@@ -98,6 +102,8 @@ class Section:
     title: str
     text: str = ""
     table: tuple[list[str], ...] = ()  # the header, then the rows
+    level: int = 2
+    plots_of: Export | None = None  # the question whose plots stand in its place
 
 
 def title(job: Export) -> str:
@@ -106,34 +112,79 @@ def title(job: Export) -> str:
 
 def sections(job: Export) -> list[Section]:
     state, about = job.state, job.state.about
-    team = agreement(state)
     terms = (["Source", about.source or _UNSTATED], ["Licence", about.licence or _UNSTATED])
+    opening = Section("About", about.description, (["What", "Value"], *terms, *summary(job)))
+    settings = Section("Settings at export", _PRESENT_SETTINGS, _settings(state))
+    if len(job.parts) == 1:
+        is_usual = len(state.questions) == 1 and not state.question.guideline
+        asked = [] if is_usual else [Section(*_introduction(state))]
+        return [opening, *asked, *_findings(job, _described_columns(state)), settings]
+    found = [opening, *_described_columns(state)]
+    for part in job.parts:
+        found.append(Section(*_introduction(part.state), (["What", "Value"], *_counts(part))))
+        found += [replace(section, level=3) for section in _findings(part, [])]
+    return [*found, settings]
+
+
+def _introduction(state: ProjectState) -> tuple[str, str]:
+    kind = "any number of tags" if state.classes.takes_several else "one class"
+    when = f"only {state.condition_words}" if state.leader else "about every item"
+    alone = " Its statement and figures are about this question alone." * (len(state.questions) > 1)
+    words = f"It takes {kind}, and is asked {when}.{alone} {state.question.guideline}"
+    return f"Question “{state.question.name}”", words.strip()
+
+
+def _findings(job: Export, columns: list[Section]) -> list[Section]:
+    state, team = job.state, agreement(job.state)
     return [
-        Section("About", about.description, (["What", "Value"], *terms, *counts(job))),
         *_result(state),
-        Section("Classes", state.instructions, table=_classes(state)),
-        *_described_columns(state),
+        Section("Tags", table=_tags(job))
+        if state.classes.takes_several
+        else Section("Classes", table=_classes(job)),
+        *columns,
         *_shares(state),
         *_probabilities(job),
         _accuracy(job),
         *([Section("Agreement between people", team.text, tuple(team.table()))] if team else []),
+        Section("Plots", plots_of=job),
         Section("Methods", _methods(job)),
         *_goal_methods(state),
         *([Section("Suggestions from other models", told)] if (told := methods_paragraph(state)) else []),
-        Section("Settings at export", _PRESENT_SETTINGS, _settings(state)),
     ]
 
 
-def counts(job: Export) -> list[list[str]]:
+def summary(job: Export) -> list[list[str]]:
+    labeled = [[f"Labeled for “{each.state.question.name}”", f"{len(each.labeled):,}"] for each in job.parts]
+    return [
+        ["Data", ", ".join(source.path.name for source in job.state.spec.sources)],
+        *(
+            _counts(job)
+            if len(job.parts) == 1
+            else [["Items", f"{job.state.item_count - len(job.state.works.copies):,}"], *labeled]
+        ),
+        ["Exported", f"{datetime.now(UTC):%Y-%m-%d} (UTC)"],
+    ]
+
+
+def _counts(job: Export) -> list[list[str]]:
     """With the data at hand, each of its items is in one row from "Labeled" to "Not answered"."""
     state, pool = job.state, job.state.linked_pool
-    labeled, skipped, unusable = map(state.rows_with, (Status.LABELED, Status.SKIPPED, Status.UNUSABLE))
-    size, gone = state.item_count - len(state.works.copies), len(state.log.labeled) - len(labeled)
-    answers = state.log.answers()
-    duplicates = 0
+    rows, size = (
+        rows_of(state, np.array(list(job.labeled), np.int64)),
+        state.item_count - len(state.works.copies),
+    )
+    labeled, gone = rows[rows != GONE], int(np.sum(rows == GONE))
+    skipped, unusable = map(state.rows_with, (Status.SKIPPED, Status.UNUSABLE))
+    answers = [answer for item_state in job.labeled.values() for answer in item_state.answers.values()]
+    duplicates = waiting = not_applicable = 0
     if pool is not None:
-        settled = np.r_[labeled, skipped, unusable, state.works.copies]
-        duplicates = len(np.setdiff1d(np.flatnonzero(~pool.unlike(labeled)), settled))
+        standing = applicability(state, np.arange(len(pool)), np.zeros(len(pool), np.int64))
+        standing[state.works.copies] = -1  # they are no items
+        skipped, unusable = (each[standing[each] == APPLIES] for each in (skipped, unusable))
+        alike = np.flatnonzero(~pool.unlike(labeled) & (standing == APPLIES))
+        duplicates = len(np.setdiff1d(alike, np.r_[labeled, skipped, unusable]))
+        waiting, not_applicable = (int(np.sum(standing == each)) for each in (WAITING, NOT_APPLICABLE))
+    settled = len(labeled) + duplicates + len(skipped) + len(unusable) + waiting + not_applicable
     numbers = {
         "Records": state.item_count if state.works.records else None,
         "Removed as duplicates of the same work": len(state.works.copies) or None,
@@ -142,7 +193,11 @@ def counts(job: Export) -> list[list[str]]:
         "Exact duplicates of a labeled item": duplicates or None,
         "Skipped": len(skipped),
         "Unusable": len(unusable),
-        "Not answered": size - len(labeled) - duplicates - len(skipped) - len(unusable),
+        "Not applicable": not_applicable or None,
+        "Waiting for the earlier question": waiting or None,
+        "Not answered": size - settled,
+        "Answers that no longer apply, and are not exported": len(state.log.labeled) - len(job.labeled)
+        or None,
         "Also labeled, but no longer found in the data": gone or None,
         "All labeled items, as counted below": len(labeled) + gone if gone else None,
         "Current answers": len(answers),
@@ -152,11 +207,7 @@ def counts(job: Export) -> list[list[str]]:
         "Rulings": sum(s.ruling is not None for s in state.log.labeled.values()) or None,
         "Ties": job.tie_count or None,
     }
-    return [
-        ["Data", ", ".join(source.path.name for source in state.spec.sources)],
-        *([name, f"{number:,}"] for name, number in numbers.items() if number is not None),
-        ["Exported", f"{datetime.now(UTC):%Y-%m-%d} (UTC)"],
-    ]
+    return [[name, f"{number:,}"] for name, number in numbers.items() if number is not None]
 
 
 def _answered_twice(state: ProjectState) -> int | None:
@@ -241,6 +292,11 @@ def _accuracy(job: Export) -> Section:
         f"{counts.trace():,} times out of {counts.sum():,}.",
         *([_ASSISTED] if accuracy.of_unlabeled else []),
     ]
+    if are_tags := job.state.classes.takes_several:
+        overall[0] = (
+            f"The model is estimated to agree with the people labeling about every tag on {share}. The "
+            f"estimate rests on {accuracy.checks:,} items drawn at random, called checks."
+        )
     sought = sought_class(job.state)
     sentences = [
         *(sought_recall(accuracy, sought)[1:] if sought else overall),
@@ -256,7 +312,9 @@ def _accuracy(job: Export) -> Section:
             "These figures are with the help of the suggestions. Without them, as in the model file, the "
             f"accuracy is estimated at {alone.low:.0%} to {alone.high:.0%} (90% interval)."
         )
-    if len(names) > _MOST_COLUMNS:
+    if are_tags:
+        header, counts = ["Tag", "Checks with it"], np.array([[each.checks] for each in accuracy.recalls])
+    elif len(names) > _MOST_COLUMNS:
         header, counts = ["Class", "Checks"], counts.sum(axis=1, keepdims=True)
     else:
         header = ["First answer (down), predicted (across)", *names]
@@ -277,11 +335,26 @@ def _settings(state: ProjectState) -> tuple[list[str], ...]:
     return ["Setting", "Value"], ["Strategy", STRATEGIES[strategy]], *values, ["Seed", str(state.seed)]
 
 
-def _classes(state: ProjectState) -> tuple[list[str], ...]:
+def _tags(job: Export) -> tuple[list[str], ...]:
+    records = job.state.classes.active
+    stated = [each.soft_label.distribution for each in job.labeled.values() if each.soft_label]
+    chances = np.reshape(stated, (-1, len(records)))
+    rows = [["Tag", "Items with it", "Mean probability", "Answers that do not cover it", "Guideline"]]
+    for record, own in zip(records, chances.T, strict=True):
+        given = own[own >= GIVEN_FROM]
+        mean = f"{given.mean():.0%}" if len(given) else ""
+        rows.append([record.name, f"{len(given):,}", mean, f"{np.isnan(own).sum():,}", record.guideline])
+    rows.append([f"({NO_TAGS})", f"{np.sum(~(chances >= GIVEN_FROM).any(axis=1)):,}", "", "", ""])
+    kept = [True, True, True, np.isnan(chances).any(), any(record.guideline for record in records)]
+    return tuple(list(compress(row, kept)) for row in rows)
+
+
+def _classes(job: Export) -> tuple[list[str], ...]:
     """A tie counts for no class."""
+    state = job.state
     classes = state.classes
     stated: list[list[float]] = [[] for _ in state.classes.entries]
-    for item_state in state.log.labeled.values():
+    for item_state in job.labeled.values():
         if (soft_label := item_state.soft_label) and not tied_classes(state, item_state):
             stated[soft_label.class_index].append(soft_label.probability)
     rows = [["Class", "Labels", "Mean probability", "Guideline"]] + [
@@ -294,19 +367,24 @@ def _classes(state: ProjectState) -> tuple[list[str], ...]:
         for at in classes.outline
         for record, given in [(classes.entries[at], stated[at])]
     ]
-    if ties := len(state.log.labeled) - sum(map(len, stated)):
+    if ties := len(job.labeled) - sum(map(len, stated)):
         rows.append(["(a tie between classes)", f"{ties:,}", "", ""])
     guided = any(record.guideline for record in classes.entries)
     return tuple(row if guided else row[:-1] for row in rows)
 
 
 def _methods(job: Export) -> str:
-    state = job.state
+    state, stale = job.state, len(job.state.log.labeled) - len(job.labeled)
+    are_tags = state.classes.takes_several
     sentences = {
         f"This card was made with Labeling Workbench {version()}.": True,
         f"A label is one of the project's {len(state.classes)} classes with a probability that this "
         "class is right; what is left is spread evenly over the other classes, unless they were given "
-        "shares of their own.": True,
+        "shares of their own.": not are_tags,
+        f"A label gives each of the {len(state.classes)} tags a probability of its own, and has those that "
+        "get at least 50%, which may be none. It says nothing of a tag that was not on offer.": are_tags,
+        f"The counts that follow include {stale:,} answers that no longer apply, from which the model "
+        "still learns.": stale,
         "The classes form a tree. An answer may stop at a parent, whose probability is then divided "
         "evenly among the classes under it. The model learns from it only that the item is one of those.": (
             state.classes.has_parents
@@ -399,12 +477,11 @@ def _on_answers(log: LabelLog) -> dict[str, object]:
 
 
 def _is_correction(log: LabelLog, answer: Event) -> bool:
-    index_of = log.classes.index_of
     return any(
         event.kind is Kind.LABEL
         and event.annotator == answer.annotator
         and event.batch not in log.undone
-        and index_of.get(event.class_number or 0) != index_of[answer.class_number or 0]
+        and log.classes.given(event) != log.classes.given(answer)
         for event in log.history(answer.item or -1)
     )
 
@@ -417,11 +494,15 @@ def _on_classes(state: ProjectState) -> dict[str, object]:
         if event.kind in _SETTLING and event.batch not in log.undone
     }
     numbers = [event.class_number for event in latest.values() if event.class_number is not None]
+    if classes.takes_several:
+        named = ((n for n, chance in event.others if chance >= GIVEN_FROM) for event in latest.values())
+        numbers = [number for each in named for number in each]
     removed = sum(number not in classes.index_of for number in numbers)
     merged = sum(n in classes.index_of and classes.records[n].merged_into is not None for n in numbers)
+    what = "Tags given that were" if classes.takes_several else "Answers that named a class"
     return {
-        f"Answers that named a class since merged into another, and count for that one: {merged:,}.": merged,
-        f"Answers that named a class since removed, and are left out: {removed:,}.": removed,
+        f"{what} since merged into another, and count for that one: {merged:,}.": merged,
+        f"{what} since removed, and are left out: {removed:,}.": removed,
     }
 
 
