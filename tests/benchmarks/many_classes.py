@@ -33,10 +33,14 @@ def steps(folder, options):
     random = np.random.default_rng(0)
     classes = random.integers(20, size=20_000)
     points = random.normal(size=(20, 10))[classes] * 2 + random.normal(size=(len(classes), 10))
-    rows = [{"id": f"i{n}"} | {f"x{c}": f"{x:.3f}" for c, x in enumerate(row)} for n, row in enumerate(points)]
+    rows = [
+        {"id": f"i{n}"} | {f"x{c}": f"{x:.3f}" for c, x in enumerate(row)} for n, row in enumerate(points)
+    ]
     data, truth = write_rows(folder / "data.csv", rows), {f"i{n}": f"c{c}" for n, c in enumerate(classes)}
     for count in options.classes:
-        with Project.create(folder / f"{count}.wbp", data, [f"c{n}" for n in range(count)], id_column="id") as made:
+        with Project.create(
+            folder / f"{count}.wbp", data, [f"c{n}" for n in range(count)], id_column="id"
+        ) as made:
             step = np.median(answer(made, truth, 120)[-40:])
             made.set_goal("finish")
             tracemalloc.start()
@@ -55,8 +59,12 @@ def imagenet(folder, options):
     with source.open(encoding="utf-8") as file:
         truth = {row["id"]: row["truth"] for row in csv.DictReader(file)}
     noise = np.random.default_rng(0).normal(size=len(truth))
-    data = write_rows(folder / "data.csv", [{"id": i, "x": f"{x:.8f}"} for i, x in zip(truth, noise, strict=True)])
-    with Project.create(folder / "p.wbp", data, list(map(str, range(1000))), id_column="id", goal="finish") as made:
+    data = write_rows(
+        folder / "data.csv", [{"id": i, "x": f"{x:.8f}"} for i, x in zip(truth, noise, strict=True)]
+    )
+    with Project.create(
+        folder / "p.wbp", data, list(map(str, range(1000))), id_column="id", goal="finish"
+    ) as made:
         made.import_suggestions(source, class_column="model", probability_column="confidence", id_column="id")
         times = answer(made, truth, len(truth), options.seconds)
         print(f"{len(times)} answers in {times.sum():.0f} s, median {1000 * np.median(times):.0f} ms")

@@ -5,6 +5,7 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 MAX_CELL_LENGTH = 1_000_000
 MAX_CLASSES = 2_000  # of one question, with the parents
+LONG_LIST = 50  # of more classes than these, most are taken to be rare or unused
 MAX_QUESTIONS = 50
 MAX_PIXELS = 250_000_000
 MAX_CHANNELS = 64

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.core.progress import Progress
 from workbench.goals.base import LastingPlan, ModelSource
 from workbench.goals.pending import Pending
@@ -184,6 +185,8 @@ class Planner:
         self._record = previous.record_in(state) if previous else TrackRecord()
         self._model: PoolModel | None = None
         self._lasts = max(state.labeled_count() // 16, _LEAST_LASTING)
+        if len(state.classes) > LONG_LIST:  # a plan costs more, and one answer teaches less
+            self._lasts = max(2 * self._lasts, _LEAST_LASTING * 8)
         self.blank = replace(FinishPlan.blank(state), record=self._record)
 
     def plan(self, model: ModelSource) -> FinishPlan:
@@ -196,7 +199,11 @@ class Planner:
         self._stands_for = self._size / len(rows)
         if plan := self._without_model(rows):
             return plan
-        if state.labeled_count() < max(10, 2 * awaited(len(state.classes))) and state.available().any():
+        is_told = (
+            len(state.classes) > LONG_LIST and state.suggested()
+        )  # it would take too long to meet them all
+        expected = 0 if is_told else awaited(len(state.classes))
+        if state.labeled_count() < max(10, 2 * expected) and state.available().any():
             return self.blank
         fitted = self._model = model()
         beliefs = _Beliefs.of(state, rows, fitted, self._progress)
@@ -213,7 +220,7 @@ class Planner:
             ).cost.answers + 10:
                 return self._following(going_on, going_on.cost.picks)
         fresh, taught, count = self._afresh(beliefs), fitted.training_set, len(state.classes)
-        explores = len(np.unique(taught.classes)) < count and len(taught) < 60 + 3 * awaited(count)
+        explores = len(np.unique(taught.classes)) < count and len(taught) < 60 + 3 * expected
         # An item that cannot be read gets its class from the expert or not at all.
         lacks_class = np.isin(fresh.ranked[:1], beliefs.rows[beliefs.classes == NO_CLASS]).any()
         if len(fresh.ranked) and (

@@ -349,7 +349,7 @@ class Finish(Goal):
 
 
 def _is_check_due(state: ProjectState) -> bool:
-    asked, checks = len(state.log.queries), int(state.tally().training_set.checks.sum())
+    asked, checks = len(state.log.queries), state.tally().check_count
     wanted = max(min(MIN_CHECKS, asked // _CHECK_EVERY[0]), asked // _CHECK_EVERY[1])
     return state.settings.check_share > 0 and checks < wanted
 

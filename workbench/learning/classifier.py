@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import KERNELS
 from workbench.core.stored import State, Stored, up_to
-from workbench.learning.geometry import in_chunks
+from workbench.learning.geometry import distinct_columns, in_chunks
 from workbench.learning.models.calibration import SliderLink, TagLink, softmax
 from workbench.learning.models.kernels import AnyKernel, Kernel, KernelSum, KernelValues, as_sum
 from workbench.learning.models.views import ViewMap
@@ -108,8 +108,16 @@ class KernelScores:
 
     def __call__(self, points: Floats, bulk: bool) -> Floats:
         """`bulk` is slower to start, and faster for many points."""
+        if (short := self.shortened) is not None:
+            return short[0](points, bulk)[:, short[1]]
         inputs = self.views(points, bulk)
         return self._compiled(inputs) if bulk else self._with_basis(inputs) @ self.weights
+
+    @cached_property
+    def shortened(self) -> tuple[Self, Ints] | None:
+        """Without most of the outputs that are alike, if there are many, and each one's place in that."""
+        kept, places = distinct_columns(self.weights)
+        return (replace(self, weights=self.weights[:, kept]), places) if 2 * len(kept) < len(places) else None
 
     def first(self, count: int) -> Self:
         """With only so many of its outputs."""
@@ -213,6 +221,11 @@ class Classifier:
         """(m, k) The chance that each class is the right one. Calibrated; a choice's rows sum to 1."""
 
         def calibrated(points: Floats, bulk: bool) -> Floats:
+            if isinstance(self.scores, KernelScores) and not self.tags and (short := self.scores.shortened):
+                raised = softmax(self.sharpness * short[0](points, bulk))
+                return (raised / (raised @ np.bincount(short[1], minlength=raised.shape[1]))[:, None])[
+                    :, short[1]
+                ]
             # NumPy sums over a few classes much faster when they are stored column by column.
             return (expit if self.tags else softmax)(
                 self.sharpness * np.asfortranarray(self.scores(points, bulk))

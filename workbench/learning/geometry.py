@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.core.progress import Progress, no_progress
 
 
@@ -19,6 +20,19 @@ def squared_distances(a: Floats, b: Floats, b_norms: Floats | None = None) -> Fl
     distances += squared_norms(a)[:, None]
     distances += squared_norms(b) if b_norms is None else b_norms
     return np.maximum(distances, 0, out=distances)
+
+
+def distinct_columns(matrix: Floats) -> tuple[Ints, Ints]:
+    """The columns that stand for all, two of each kind at most, and each column's place among those.
+
+    Classes that no label mentions have equal weights, so a long list costs only as much as those in use.
+    """
+    if (count := matrix.shape[1]) <= LONG_LIST:
+        return np.arange(count), np.arange(count)
+    marks = np.random.default_rng(0).normal(size=len(matrix)) @ matrix
+    _, first, kinds = np.unique((marks / (np.abs(marks).max() or 1)).round(11), True, True)
+    kept = np.union1d(first, count - 1 - np.unique(kinds[::-1], True)[1])
+    return kept, kept.searchsorted(first)[kinds]
 
 
 def in_chunks(

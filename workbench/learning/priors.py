@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.geometry import in_chunks, ridge_slopes
 from workbench.learning.suggestions import Suggestions
@@ -84,7 +85,8 @@ class SuggestionPrior:
         return _centred(1.0 * (self.named(rows)[:, None] == np.arange(self._pool.class_count)))
 
     def _odds(self, rows: Ints) -> Floats:
-        return _centred(np.log(self._suggestions.probabilities(rows) + _LEAST_CHANCE))
+        least = _LEAST_CHANCE * min(LONG_LIST / self._pool.class_count, 1)
+        return _centred(np.log(self._suggestions.probabilities(rows) + least))
 
 
 def _centred(odds: Floats) -> Floats:

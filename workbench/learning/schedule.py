@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.core.reasons import Reason
 from workbench.learning.choice import Choice, RankedCandidates, Turn, at_random
 from workbench.learning.feature_pool import FeaturePool, RandomPurpose
@@ -19,8 +20,8 @@ _LLOYD_ROUNDS = 15
 
 
 def awaited(class_count: int) -> int:
-    """How many classes to expect early examples of. Of a long list, most are rare or never used."""
-    return min(class_count, 50)
+    """How many classes to expect early examples of."""
+    return min(class_count, LONG_LIST)
 
 
 def start_size(pool: FeaturePool) -> int:

@@ -15,10 +15,11 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.learning.models.calibration import softmax
 from workbench.learning.priors import Prior
 
-_MOST_APART = 100  # classes with weights of their own; the rarer ones share theirs
+_FEWEST_APART = 2  # labels; in a long list, the classes with fewer share their weights
 _MOST_MIX_UPS = 60  # pairs of classes, for each source
 # The weights before any label. The strategy's is a mean and a deviation, in units of its usual sharpness. The
 # others are deviations: of a class's weight from its term's, of a class's bias, and of a mix-up's offset.
@@ -54,8 +55,8 @@ class Stack:
         """`own` is (n, k): the strategy's log odds at each label, from a model that did not see it."""
         self.said, (size, count) = said, own.shape
         self._truth = 1.0 * (classes[:, None] == np.arange(count))
-        ranks = np.argsort(np.argsort(-self._truth.sum(axis=0), kind="stable"))
-        slots = np.arange(count) if count <= _MOST_APART else ranks.clip(max=_MOST_APART)
+        is_apart = self._truth.sum(axis=0) >= _FEWEST_APART
+        slots = np.arange(count) if count <= LONG_LIST else is_apart * np.cumsum(is_apart)
         each_class, apart = np.tile(slots, (size, 1)), slots.max() + 1
         # Where a class is rare, the strategy's scores barely move, and each step means more in log odds.
         shares = (self._truth.sum(axis=0) + _IMAGINED) / (size + _IMAGINED * count)

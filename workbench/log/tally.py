@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.core.reasons import BY_COIN, DRAWN, Reason
 from workbench.learning.answers import FirstAnswers, Reply
 from workbench.learning.training_set import TrainingSet
@@ -135,6 +136,13 @@ class _Taught(_RowTable):
 
 
 @dataclass(frozen=True, eq=False)
+class _WidelyTaught(_Taught):
+    """Of a long list of classes, whose distributions are too large to copy with each answer."""
+
+    distributions: NDArray[Any]  # of `SoftLabel`
+
+
+@dataclass(frozen=True, eq=False)
 class _FirstReplies(_RowTable):
     """As in `FirstAnswers`."""
 
@@ -193,7 +201,11 @@ class Tally:
         return cls(
             table(Labels, _label, earlier.labels if earlier else None),
             earlier.replies + replied if earlier else replied,
-            table(_Taught, _taught, earlier._taught if earlier else None),
+            table(
+                _WidelyTaught if len(log.classes) > LONG_LIST else _Taught,
+                _taught,
+                earlier._taught if earlier else None,
+            ),
             table(_FirstReplies, _first_reply, earlier._first if earlier else None),
             log.classes,
             (len(log.events), log.events[-1] if log.events else None),
@@ -207,6 +219,15 @@ class Tally:
             or (self.labels.bases == Basis.DISPUTED).any()
             or (self.replies.bases == Basis.OUTDATED).any()
         )
+
+    @property
+    def taught_classes(self) -> Ints:
+        """Those of the `training_set`, in no order, without the cost of making it."""
+        return self._taught.classes
+
+    @property
+    def check_count(self) -> int:
+        return int(self._taught.checks.sum())
 
     @cached_property
     def training_set(self) -> TrainingSet:
@@ -222,7 +243,13 @@ class Tally:
             first.chances,
             first.had_label,
         )
-        distributions = taught.distributions.reshape(-1, len(self._classes))
+        is_wide = isinstance(taught, _WidelyTaught)
+        targets = (
+            np.array([label.target for label in taught.distributions.tolist()])
+            if is_wide
+            else taught.distributions
+        )
+        distributions = targets.reshape(-1, len(self._classes))
         columns = taught.classes, distributions, taught.sampling_probabilities, taught.checks
         names, branches = tuple(self._classes.names), self._classes.branches
         return TrainingSet(taught.rows, *columns, taught.are_judged, history, names, branches=branches)
@@ -259,7 +286,8 @@ def _taught(log: LabelLog, number: int, row: int, *_: object) -> _Entry:
     label, is_check = item.soft_label, item.origin.reason == Reason.CHECK
     is_preset = all(each.is_standing or each.reason == Reason.CONFIRMED for each in item.deciding)
     slider = label.probability, hash(item.deciding[-1].batch), is_preset
-    return row, label.class_index, label.target, coin_of(item.origin), is_check, item.labeled_at, *slider
+    target = label if len(log.classes) > LONG_LIST else label.target
+    return row, label.class_index, target, coin_of(item.origin), is_check, item.labeled_at, *slider
 
 
 def coin_of(event: Event) -> float:

@@ -482,7 +482,7 @@ class ProjectState:
 
     def labeled_count(self) -> int:
         """Without the labels whose items are gone from the data."""
-        return len(self.tally().training_set)
+        return len(self.tally().taught_classes)
 
     def tally(self, about: int | None = None) -> Tally:
         """`about` is as in `evidence.basis_of`. It matters only for outdated and disputed answers."""

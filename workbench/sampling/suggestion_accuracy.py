@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.core.results import Confusion, Recall, Share, SuggestionAccuracy
 from workbench.inference.shares import shares_from
 from workbench.inference.sums import Sample
@@ -20,7 +21,6 @@ TOO_EARLY = (
     "Too few items have been drawn at random to tell how good these suggestions are. Answer some more; the "
     'goal "Count the classes" is the quickest way.'
 )
-_MOST_APART = 50  # classes, of which every confusion is listed
 _NAMED = 6  # classes or confusions in a sentence
 
 
@@ -39,7 +39,7 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
             recalls.append(Recall(name, answers[index]))
             continue
         guessed = np.arange(len(state.classes))
-        if count > _MOST_APART:  # only the classes that it was seen to be taken for
+        if count > LONG_LIST:  # only the classes that it was seen to be taken for
             guessed = np.union1d(suggestions.classes[known.rows[known.classes == index]], [-1, index])[1:]
         recall, mistakes = _of_class(sample, index, guessed)
         recalls.append(Recall(name, answers[index], recall.estimate, recall.low, recall.high))

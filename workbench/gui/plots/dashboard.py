@@ -173,9 +173,9 @@ class Dashboard(QWidget):
 
     def _draw_labels_given(self) -> None:
         state = self._controller.state
-        tally = Counter(state.fit_request().training_set.classes.tolist())
+        tally = Counter(state.tally().taught_classes.tolist())
         self.counts.show_counts([(state.classes.entries[at], tally[at]) for at in state.classes.outline])
-        lacking = [record.name for record, count in self.counts.counts if not count]
+        lacking = [record.name for at, record in enumerate(state.classes.active) if not tally[at]]
         self._lacking.setText(f"None yet: {listing(lacking, 3)}" if lacking and tally else "")
         self.how_chosen.setText(self._how_chosen())
 

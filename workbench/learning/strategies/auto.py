@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from workbench.core.arrays import Floats, Ints
+from workbench.core.limits import LONG_LIST
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.learning.choice import AutoWorkings, Choice, RankedCandidates, Turn, among_best, lowest
 from workbench.learning.feature_pool import FeaturePool, RandomPurpose
-from workbench.learning.geometry import in_chunks, shared_prefix
+from workbench.learning.geometry import distinct_columns, in_chunks, shared_prefix
 from workbench.learning.models.gp import Observations, Posterior
 from workbench.learning.models.kernels import KernelValues
 from workbench.learning.models.tuning import tuned, tuning_count
@@ -29,6 +30,8 @@ _HARDENING = 0.1  # naming a class says something, however low the probability g
 
 def gaps_of(mean: Floats) -> Floats:
     """(m,) How far the top class is above the runner-up."""
+    if mean.shape[1] > LONG_LIST:
+        return np.diff(np.partition(mean, -2, axis=1)[:, -2:])[:, 0]
     top, runner_up = np.full((2, len(mean)), -np.inf)
     for column in mean.T:  # several times quicker than partitioning each row
         runner_up = np.maximum(runner_up, np.minimum(top, column))
@@ -84,10 +87,10 @@ class Shortlist:
         self._gp: Posterior | None = None
         self._cross = np.empty((0, len(self.rows)))  # (basis and spare rows, sample) kernel values
         self._whitened = np.empty((len(self.rows), 0))
-        self._mean = np.empty((0, len(self.rows)))
+        self._mean, self._outputs = np.empty((0, len(self.rows))), self.rows[:0]
 
-    def seen_by(self, gp: Posterior, progress: Progress) -> tuple[Floats, Floats]:
-        """`gp.whitened` and `gp.mean` of the sample, valid until the next call."""
+    def seen_by(self, gp: Posterior, outputs: Ints, progress: Progress) -> tuple[Floats, Floats]:
+        """`gp.whitened` and those `outputs` of `gp.mean` for the sample, valid until the next call."""
         previous, self._gp = self._gp, None  # a cancelled update is then redone in full
         known, count = gp.shared_with(previous) if previous else 0, len(gp.basis)
         if not known:
@@ -102,11 +105,14 @@ class Shortlist:
 
         whitened = self._whitened[:, :count]
         earlier = previous.coefficients if previous else gp.coefficients[:0]
-        if 0 < known == len(earlier) == shared_prefix((earlier, gp.coefficients)):
-            self._mean += np.dot(gp.coefficients[known:].T, np.ascontiguousarray(whitened[:, known:].T))
+        is_same = np.array_equal(outputs, self._outputs)
+        if is_same and 0 < known == len(earlier) == shared_prefix((earlier, gp.coefficients)):
+            self._mean += np.dot(
+                gp.coefficients[known:, outputs].T, np.ascontiguousarray(whitened[:, known:].T)
+            )
         else:
-            self._mean = gp.coefficients.T @ whitened.T
-        self._gp = gp
+            self._mean = gp.coefficients[:, outputs].T @ whitened.T
+        self._gp, self._outputs = gp, outputs
         return whitened, self._mean.T
 
     def _make_room(self, known: int, capacity: int) -> None:
@@ -126,14 +132,15 @@ class AutoModel(StrategyModel):
     torn: Assessed  # the unlabeled items whose predictions the score is about
     torn_rows: Ints
     ranking: RankedCandidates
-    shortlisted: tuple[Ints, Floats]  # rows, and their scores
+    shortlisted: tuple[Ints, Floats, Ints]  # rows, their distinct scores, and each class's place among those
 
     @property
     def view_map(self) -> ViewMap:
         return self.views
 
     def scores_at_hand(self) -> tuple[Ints, Floats]:
-        return self.shortlisted
+        rows, scores, places = self.shortlisted
+        return rows, scores[:, places]
 
     def sampling_weights(self, points: Floats) -> Floats:
         inputs = self.views(points)
@@ -150,7 +157,7 @@ class AutoModel(StrategyModel):
         return choice and replace(choice, variance=self.torn.variance[self.torn_rows == choice.row].item())
 
     def guided(self, rescore: Rescore, training_set: TrainingSet) -> "AutoModel":
-        rows, scores = self.shortlisted
+        rows, scores = self.scores_at_hand()
         scores, are_tags = rescore(rows, scores), self.pool.outcomes.are_tags
         gaps = -_tag_errors(self.usual_sharpness * scores) if are_tags else gaps_of(scores)
         closest = _closest(self.pool, rows, gaps, training_set)
@@ -185,13 +192,16 @@ class Auto(Strategy):
         if self._shortlist is None or self._shortlist.turn != turn:
             self._shortlist = Shortlist(self.pool, views, turn)
         shortlist = self._shortlist
-        whitened, mean = shortlist.seen_by(gp, progress)
+        outputs, places = distinct_columns(gp.coefficients)
+        whitened, mean = shortlist.seen_by(gp, outputs, progress)
 
         closest = _closest(self.pool, shortlist.rows, gaps_of(mean), training_set)
         torn = Assessed.of(gp, shortlist.inputs[closest], whitened[closest])
         rows = shortlist.rows[closest]
         ranking = RankedCandidates.of(rows, influence(gp, noise, torn, torn))
-        return AutoModel(self.pool, gp, views, noise, torn, rows, ranking, (shortlist.rows, mean.copy()))
+        return AutoModel(
+            self.pool, gp, views, noise, torn, rows, ranking, (shortlist.rows, mean.copy(), places)
+        )
 
     def _regress(
         self, views: Views, training_set: TrainingSet, progress: Progress
