@@ -16,7 +16,7 @@ def single_figure(accuracy: Accuracy) -> float | None:
 
 
 def plotted(accuracy: Accuracy) -> tuple[float, float, float]:
-    """The low end, the figure and the high end. NaN leaves a gap in the curve."""
+    """The low end, the figure and the high end. The figure is NaN where only the range may be shown."""
     figure = single_figure(accuracy)
     return accuracy.low, nan if figure is None else figure, accuracy.high
 

@@ -24,6 +24,7 @@ from workbench.gui.common.messages import (
 )
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
+from workbench.gui.common.widgets import run_command
 from workbench.gui.common.wording import counted, without_options
 from workbench.gui.dialogs.classes import ClassesDialog
 from workbench.gui.dialogs.duplicates import DuplicatesDialog
@@ -32,6 +33,7 @@ from workbench.gui.dialogs.features import ColumnsDialog, FeaturesDialog
 from workbench.gui.dialogs.goal import GoalDialog
 from workbench.gui.dialogs.held_labels import HeldLabelsDialog
 from workbench.gui.dialogs.import_labels import ImportDialog, VouchDialog
+from workbench.gui.dialogs.project_questions import QuestionsDialog
 from workbench.gui.dialogs.questions import asking
 from workbench.gui.dialogs.reading_aids import ReadingAidsDialog
 from workbench.gui.dialogs.settings import SettingsDialog
@@ -283,6 +285,10 @@ def edit_classes(view: ProjectView, adding: bool = False) -> None:
         if dialog.instructions != session.instructions:
             view.controller.edit(partial(session.set_facts, {"instructions": dialog.instructions}))
         view.controller.set_classes(dialog.classes)
+
+
+def edit_questions(view: ProjectView) -> None:
+    run_dialog(QuestionsDialog(view, view.project, partial(run_command, view)))
 
 
 def add_class(view: ProjectView) -> None:

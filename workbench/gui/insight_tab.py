@@ -16,6 +16,7 @@ from workbench.analysis.accuracy_words import caveats, recall_words, weighting
 from workbench.analysis.insight import Consistency, Pace, SliderUse, consistency, pace, slider_use
 from workbench.core.arrays import Ints
 from workbench.core.results import Accuracy
+from workbench.goals.gap import gap_words, probability_gap
 from workbench.gui.common.layout import LayoutPart, column, framed, row
 from workbench.gui.common.theme import colours, theme, translucent
 from workbench.gui.common.widgets import (
@@ -44,6 +45,7 @@ class _Insights:
     pace: Pace | None
     slider: SliderUse
     consistency: Consistency | None
+    gap: str
 
 
 class InsightTab(BackgroundTab):
@@ -61,8 +63,8 @@ class InsightTab(BackgroundTab):
         self.slider = HistogramPlot(
             "How you use the slider", "How sure, in percent", "Histogram of stated probabilities"
         )
-        self._checks, self.doubts, self.consistency, self._slider_words = (
-            text(role="muted", wrap=True) for _ in range(4)
+        self._checks, self.doubts, self.consistency, self._slider_words, self.gap = (
+            text(role="muted", wrap=True) for _ in range(5)
         )
         self.slider.content.addWidget(self._slider_words)
         self.repeats = QCheckBox(f"Ask me one item again, unannounced, every {REPEAT_EVERY} labels")
@@ -70,7 +72,9 @@ class InsightTab(BackgroundTab):
 
         errors = _card("Where the model goes wrong", self._checks, (self.confusion, 1))
         left = column(
-            (errors, 1), _card("Labels the model doubts", row((self.doubts, 1), self.review_doubts))
+            (errors, 1),
+            _card("How near its probabilities are to yours", self.gap),
+            _card("Labels the model doubts", row((self.doubts, 1), self.review_doubts)),
         )
         repeats_card = _card("Your consistency", self.consistency, self.repeats)
         self._sides = row((left, 1), (column((self.pace, 1), (self.slider, 1), repeats_card), 1))
@@ -91,6 +95,7 @@ class InsightTab(BackgroundTab):
                 pace(state),
                 slider_use(state),
                 consistency(state),
+                gap_words(state, probability_gap(state, lambda: taught) if taught else None),
             )
 
         self.worker.submit(work, self._show, self.report)
@@ -107,6 +112,7 @@ class InsightTab(BackgroundTab):
         if found.confusion is None and self.controller.state.log.labeled:
             self._checks.setText(_WAITING)
             self.doubts.setText(_WAITING)
+        self.gap.setText(found.gap)
         self.review_doubts.setEnabled(bool(found.doubted))
         timed = found.pace
         longest = 10 * np.ceil(np.percentile(timed.seconds, 95) / 10 + 1e-9) if timed else 10

@@ -67,6 +67,15 @@ def edit_question(
         workspace.put_question(record)
 
 
+def revise(workspace: Workspace, name: str, guideline: str, is_later_stage: bool, when: When | None) -> None:
+    """All that can be changed of a question. Answers outside a follow-up's new scope stay in the file."""
+    with workspace.one_action():
+        edit_question(workspace, name, guideline, is_later_stage)
+        if when != (workspace.leader and (workspace.leader.question.name, workspace.condition_name)):
+            always = replace(workspace.question, after=None, after_class=None)
+            workspace.put_question(_following(workspace, always, when))
+
+
 def remove_question(workspace: Workspace) -> None:
     """Its answers stay in the file."""
     record = workspace.question

@@ -4,6 +4,7 @@ import html
 import re
 import sys
 
+_COMMAS = ",;，；、،؛"  # also as Chinese, Japanese and Arabic keyboards type them
 ON_MAC = sys.platform == "darwin"
 # There, F11 shows the desktop and F5 starts dictation.
 _MAC_KEYS = {"F5": "Ctrl+R", "F11": "Ctrl+Shift+F"}
@@ -27,6 +28,12 @@ def shortened(words: str, most: int) -> str:
 def abridged(name: str, most: int) -> str:
     """Cut in the middle, as long names often differ only at the end."""
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+
+
+def typed_names(typed: str) -> list[str]:
+    """One on each line, or else with commas between them."""
+    parts = typed.splitlines() if "\n" in typed.strip() else re.split(f"[{_COMMAS}]", typed)
+    return [name for part in parts if (name := part.strip().rstrip(_COMMAS))]
 
 
 def counted(count: int, noun: str) -> str:

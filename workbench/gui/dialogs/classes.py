@@ -33,6 +33,7 @@ from workbench.gui.common.widgets import (
     text_line,
 )
 from workbench.gui.common.wording import counted
+from workbench.gui.item.answer_words import titled
 from workbench.gui.item.class_picker import INDENT, matching
 from workbench.log.classes import ClassList, name_key
 from workbench.project.state import ProjectState
@@ -49,7 +50,7 @@ _UNTICKED = Qt.CheckState.Unchecked
 
 class ClassesDialog(Dialog):
     def __init__(self, parent: QWidget, state: ProjectState, has_statement: bool = False) -> None:
-        super().__init__(parent, "Classes", "Apply")
+        super().__init__(parent, titled("Classes", state), "Apply")
         self.classes, self.instructions = state.classes, state.instructions
         self._stated_of = state.classes if has_statement else None
         self.caution = text(_MAY_WITHDRAW, "problem", wrap=True, visible=False)

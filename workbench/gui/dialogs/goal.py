@@ -27,6 +27,7 @@ from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.widgets import Line, button, choices, having, refill, text
 from workbench.gui.goal_views import CLASS_OPTION, GROUPS_OPTION, VIEWS, WORDS_OPTION, Percent
+from workbench.gui.item.answer_words import titled
 from workbench.project.state import ProjectState
 
 
@@ -113,7 +114,7 @@ class GoalChooser(QWidget):
 
 class GoalDialog(Dialog):
     def __init__(self, parent: QWidget, state: ProjectState, goal: Goal) -> None:
-        super().__init__(parent, "Goal", "Set the goal")
+        super().__init__(parent, titled("Goal", state), "Set the goal")
         self.goal, self.chooser = goal, GoalChooser(goal)
         self.chooser.set_classes(state.classes.titles)
         self.chooser.set_groupings(groupings(state))

@@ -27,6 +27,7 @@ from workbench.gui.common.widgets import (
     text_line,
 )
 from workbench.gui.common.wording import abridged, counted, without_options
+from workbench.gui.item.answer_words import titled
 from workbench.io.imports.answer_parsing import OddRow
 from workbench.io.imports.file_answers import answers_by_question
 from workbench.io.imports.mapping import ITS_LABEL
@@ -52,7 +53,7 @@ def vouching_box() -> tuple[QCheckBox, QWidget]:
 
 class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, state: ProjectState, run: Callable[[LabelSource], None]) -> None:
-        super().__init__(parent, "Import labels", "Import")
+        super().__init__(parent, titled("Import labels", state), "Import")
         self._path: Path | None = None
         self._files: list[LabelTable] = []
         self._run, self._state, pool = run, state, state.pool
@@ -284,7 +285,7 @@ class VouchDialog(Dialog):
         counts = Counter((each.annotator, each.batch) for each in imported)
         if not counts:
             raise WorkbenchError("There are no imported labels to vouch for.")
-        super().__init__(parent, "Vouch for imported labels", "Vouch for them")
+        super().__init__(parent, titled("Vouch for imported labels", state), "Vouch for them")
         batches = [*dict.fromkeys(each.batch for each in state.log.events if each.given is Given.IMPORTED)]
         batches = [batch for batch in batches if batch not in state.log.undone]
         self._parts: dict[str, tuple[str | None, str | None]] = {}

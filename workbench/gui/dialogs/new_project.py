@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.paths import real_path
@@ -29,7 +29,7 @@ from workbench.gui.common.messages import PROJECTS, TABLES, pick_file, pick_targ
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.common.widgets import Line, button, choices, delayed, text, text_box, text_line
-from workbench.gui.common.wording import counted, without_options
+from workbench.gui.common.wording import counted, typed_names, without_options
 from workbench.gui.dialogs.features import FeatureChooser, NamesSwitch
 from workbench.gui.dialogs.goal import GoalChooser
 from workbench.gui.dialogs.import_labels import vouching_box
@@ -52,10 +52,10 @@ from workbench.session import creating, importing, suggesting
 from workbench.session.codebooks import questions_with
 from workbench.session.samples import free_project_path, stem_for
 from workbench.session.session import Session
+from workbench.storage.records import Form
 
 _USE_CODEBOOK = "Use a codebook…"
 _ROOM_FOR_BOTH = 800  # pixels
-_COMMAS = ",;，；、،؛"  # also as Chinese, Japanese and Arabic keyboards type them
 
 
 class NewProjectDialog(Dialog):
@@ -102,7 +102,8 @@ class NewProjectDialog(Dialog):
         self._codebook: Path | None = None
         hint = "A spreadsheet of questions, classes, parents and guidelines"
         self.use_codebook = button(_USE_CODEBOOK, self._choose_codebook, "compact", hint)
-        notes = self.use_codebook, self.from_names, self.name_values, self.decided
+        self.several = QCheckBox("An item can have several (tags)")
+        notes = self.several, self.use_codebook, self.from_names, self.name_values, self.decided
         asking = holding(column(text("What are the classes?", "title"), (self.classes, 1), *notes, spacing=5))
         asking.setFixedWidth(250)
         self.vouched, self._vouching = vouching_box()
@@ -134,9 +135,7 @@ class NewProjectDialog(Dialog):
         self.classes.setFocus()
 
     def class_names(self) -> list[str]:
-        typed = self.classes.toPlainText().strip()
-        parts = typed.splitlines() if "\n" in typed else re.split(f"[{_COMMAS}]", typed)
-        return [name for part in parts if (name := part.strip().rstrip(_COMMAS))]
+        return typed_names(self.classes.toPlainText())
 
     def carry_out(self) -> None:
         if self._reading is not None and self._reading.images and self._reading.images.lacks_scale:
@@ -309,6 +308,7 @@ class NewProjectDialog(Dialog):
             answer_key=self.special.answer_key(),
             goal=self.goal.goal(),
             value_names=self._value_names,
+            kind=Form.TAGS if self.several.isChecked() else Form.CHOICE,
             label_columns=self.special.label_columns(),
         )
         plan = run_task(self, "Reading the data", lambda progress: read(progress=progress))

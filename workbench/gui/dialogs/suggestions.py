@@ -17,6 +17,7 @@ from workbench.gui.common.messages import TABLE_PATTERNS, pick_file
 from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import Line, TextGrid, button, choices, refill, text, text_box, text_line
 from workbench.gui.common.wording import abridged, without_options
+from workbench.gui.item.answer_words import titled
 from workbench.io.imports.suggestion_tables import UnclearColumns
 from workbench.log.classes import name_key
 from workbench.project.state import ProjectState
@@ -34,7 +35,7 @@ _ABOUT = (
 
 class SuggestionsDialog(Dialog):
     def __init__(self, parent: QWidget, state: ProjectState, run: Callable[[Found], None]) -> None:
-        super().__init__(parent, "Import suggestions", "Import")
+        super().__init__(parent, titled("Import suggestions", state), "Import")
         self._state, self._run = state, run
         self._path: Path | None = None
         self._found: Found | None = None

@@ -244,6 +244,10 @@ class AnswerPanel(QWidget):
         event = label_event(self._classes, names[index], probability, others)
         self.answered.emit(replace(event, is_standing=is_standing))
 
+    @property
+    def is_begun(self) -> bool:
+        return self.picker.index is not None
+
     def prompt(self, words: str) -> None:
         self.guidance.setText(words)
         restyle(self.guidance, "role", "problem")

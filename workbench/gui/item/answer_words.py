@@ -1,4 +1,4 @@
-"""An answer in a few words."""
+"""Answers, guesses and questions in a few words."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from workbench.core.arrays import Floats
 from workbench.gui.common.wording import abridged
 from workbench.learning.outcomes import GIVEN_FROM
 from workbench.log.classes import ClassList
+from workbench.project.state import ProjectState
 from workbench.storage.records import Event, Kind
 
 _SET_ASIDE = {Kind.SKIP: "Skipped", Kind.UNUSABLE: "Unusable"}
@@ -28,3 +29,8 @@ def guess_words(classes: ClassList, probabilities: Floats, longest: int) -> str:
         return f"{abridged(classes.names[probabilities.argmax()], longest)}, {probabilities.max():.0%}"
     likeliest = np.argsort(-probabilities)[: max(np.count_nonzero(probabilities >= GIVEN_FROM), 2)]
     return ", ".join(f"{abridged(classes.names[at], longest)} {probabilities[at]:.0%}" for at in likeliest)
+
+
+def titled(title: str, state: ProjectState) -> str:
+    """For a dialog that is about one of several questions."""
+    return title + f" for “{abridged(state.question.name, 40)}”" * (len(state.questions) > 1)

@@ -13,7 +13,7 @@ from workbench.core.arrays import Ints
 from workbench.core.results import HistoryEntry
 from workbench.gui.common.layout import column, framed
 from workbench.gui.common.messages import choose
-from workbench.gui.common.widgets import Line, button, having, text_box, text_line
+from workbench.gui.common.widgets import ANY_WIDTH, Line, button, having, text, text_box, text_line
 from workbench.gui.common.wording import counted, shortened
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.item.tag_panel import answer_panel
@@ -51,10 +51,14 @@ class Inspector(QFrame):
         self.shown: int | None = None
         self._title, self.item = Line(role="title"), ItemView(controller, compact=True)
         self.state, self.team = Line(role="muted"), Line(role="muted")
+        self.others = text(role="muted", wrap=True, sizePolicy=ANY_WIDTH)
         self.note = text_line("Your note", placeholderText="Add a note")
         self.history = text_box("History", readOnly=True, maximumHeight=96, placeholderText="No history yet")
         self.similar = button("Find similar items", lambda: self.similar_wanted.emit(self.shown))
-        above, below = (self._title, self.state, self.team), (self.history, self.note, self.similar)
+        above, below = (
+            (self._title, self.state, self.team, self.others),
+            (self.history, self.note, self.similar),
+        )
         self.setLayout(column(*above, (self.item, 1), *below, spacing=6, margin=12))
         self.answer = answer_panel(controller)
         self.clear_answer = button(
@@ -64,7 +68,7 @@ class Inspector(QFrame):
         self.answering = framed(column(self.answer, margin=8))
         self.answer.answered.connect(self._apply)
         self.note.editingFinished.connect(self._save_note)
-        controller.changed.connect(self._describe)
+        controller.project.changed.connect(self._describe)
         controller.asked.connect(self._describe)
         controller.hiding_changed.connect(self._describe)
         controller.data_changed.connect(self._forget)
@@ -135,6 +139,9 @@ class Inspector(QFrame):
         is_hidden = row is None or not self.isVisible() or self._controller.hidden_rows()[row]
         for part in (self.note, self.history):
             part.setVisible(not is_hidden)
+        others = {} if is_hidden or row is None else self._controller.other_answers(row)
+        self.others.setText("\n".join(shortened(f"{name}: {words}", 80) for name, words in others.items()))
+        self.others.setVisible(bool(others))
         self.similar.setVisible(row is not None and row != self._controller.concealed)
         if row is None:
             self._title.setText("No item selected")
@@ -148,7 +155,9 @@ class Inspector(QFrame):
             self.team.hide()
             return
         self._controller.sightings.add_labels([row])
-        if own := own_soft_label(state, item_state):
+        if (scope := state.scope()) is not None and not scope[row]:
+            self.state.setText(f"Asked only {state.condition_words}")
+        elif own := own_soft_label(state, item_state):
             self.state.setText(f"Your label: {state.classes.title(own.class_index)}, {own.probability:.0%}")
         else:
             self.state.setText(_STATES[item_state.status])

@@ -49,12 +49,12 @@ class TagPicker(ClassPicker):
         return super().eventFilter(watched, event)
 
     def _arrange(self) -> None:
-        if not (slots := min(len(self._classes), self._most)):
+        if not (slots := min(len(self._keys), self._most)):
             return
         for each in self.buttons:
             restyle(each, "role", "tag")
         metrics = self.buttons[0].fontMetrics()
-        lengths = sorted(map(metrics.horizontalAdvance, self._classes.names[:slots]))
+        lengths = sorted(map(metrics.horizontalAdvance, self._classes.titles[:slots]))
         wanted = min(lengths[3 * slots // 4] + metrics.horizontalAdvance(" 100%") + _TRIM, 260)
         across = 1 if self._upright and slots <= _FEW else max(self.width() // wanted, 1)
         if self._area:
@@ -77,7 +77,7 @@ class TagPicker(ClassPicker):
             metrics, percent = each.fontMetrics(), self.percents.get(index)
             after = "" if index not in self.percents else " ?" if percent is None else f" {percent}%"
             width = room - metrics.horizontalAdvance(after)
-            name = metrics.elidedText(self._classes.names[index], Qt.TextElideMode.ElideRight, width)
+            name = metrics.elidedText(self._classes.titles[index], Qt.TextElideMode.ElideRight, width)
             each.setText(caption(name) + after)
             each.setChecked(index in self.percents)
 
@@ -100,7 +100,7 @@ class TagPanel(AnswerPanel):
         self._classes = classes
         self.picker.set_classes(classes)
         self.picker.finder.setPlaceholderText(f"Type one of {len(classes)} tags, then Enter (/)")
-        self.slider.set_classes(classes.active, among=2)
+        self.slider.set_classes(classes.entries, among=2)
         self.reset()
 
     def set_answerable(self, answerable: bool) -> None:
@@ -112,7 +112,7 @@ class TagPanel(AnswerPanel):
         super().reset()
 
     def submit(self) -> None:
-        percents, names = self.picker.percents, self._classes.names
+        percents, names = self.picker.percents, self._classes.titles
         if self.slider.problem:
             return
         if not percents:
@@ -123,6 +123,10 @@ class TagPanel(AnswerPanel):
             chances = {index: (percent or 0) / 100 for index, percent in percents.items()}
             tags = {names[index]: chance for index, chance in chances.items() if index != NONE}
             self.answered.emit(label_event(self._classes, tags, min(chances.values())))
+
+    @property
+    def is_begun(self) -> bool:
+        return bool(self.picker.percents)
 
     def _parts(self, upright: bool) -> tuple[ClassPicker, QWidget]:
         self.none: QPushButton = self._command(
@@ -165,7 +169,7 @@ class TagPanel(AnswerPanel):
         self._refresh()
 
     def _refresh(self) -> None:
-        percents, records = self.picker.percents, self._classes.active
+        percents, records = self.picker.percents, self._classes.entries
         self.runner_up.hide()
         self.runner_share.hide()
         self.none.setChecked(NONE in percents)

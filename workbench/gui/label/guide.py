@@ -124,6 +124,8 @@ class JudgingHelp(QFrame):
         state, groups = self._controller.state, []
         if self.topic == GUIDE and state.instructions:
             groups.append(ExampleGroup((), "General instructions", "#888888", state.instructions))
+        if self.topic == GUIDE and state.question.guideline:
+            groups.append(ExampleGroup((), state.question.name, "#888888", state.question.guideline))
         for index in state.classes.outline if self.topic == GUIDE else ():
             record, previews = state.classes.entries[index], self.examples.of(index)
             words = record.guideline.strip() or ("" if previews else "No guideline or clear example yet.")

@@ -23,6 +23,7 @@ from workbench.gui.common.theme import colours
 from workbench.gui.common.widgets import having, text, tool_button
 from workbench.gui.common.wording import abridged, tip
 from workbench.gui.common.workers import Job, Worker
+from workbench.gui.item.answer_words import guess_words
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.item.row_view import ClassSplit
 from workbench.gui.label.examples import ExampleGroup, ExampleList, Preview, Previews
@@ -117,8 +118,8 @@ class HintsPanel(QWidget):
     def _show_first(self, row: int, found: _FirstHints) -> None:
         self._controller.sightings.add([row])
         self.guessed.emit(found.probabilities)
-        name = self._controller.state.classes.names[found.probabilities.argmax()]
-        self.guess.setText(f"The model's guess: {abridged(name, 60)}, {found.probabilities.max():.0%}")
+        guess = guess_words(self._controller.state.classes, found.probabilities, 60)
+        self.guess.setText(f"The model's guess: {guess}")
         cost = ", and will not count towards your goal" * self._controller.tracker.goal.has_statement
         self._recorded.setText(f"Your answer will be recorded as given with the guess in sight{cost}.")
         self.bars.show_drivers((), 0)

@@ -13,10 +13,13 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress
 from workbench.gui.common.theme import channels, colours
 from workbench.gui.common.wording import abridged
+from workbench.learning.outcomes import GIVEN_FROM
+from workbench.log.tags import NO_TAGS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
 _TIE, _HIDDEN = "#8c8c8c", "#b4b4b4"
+_NO_TAGS = "#d9dce1"
 _MOST_DRAWN = 100_000  # unlabeled items; more would only hide each other
 
 
@@ -48,10 +51,17 @@ def coloured(
     is_sample = len(drawn) < len(model.features.matrix)
     if measure == "class":
         is_taught, fills = bool(len(training_set)), np.full((len(matrix), 4), 150, np.uint8)
-        if is_taught:
+        if is_taught and model.outcomes.are_tags:
+            fills = classes[model.probabilities(matrix, progress, rows=drawn).argmax(axis=1)]
+        elif is_taught:
             fills = classes[model.predicted_classes(matrix, progress, drawn)]
         fills[:, 3] = 170
-        fills[labeled] = classes[training_set.given]
+        if model.outcomes.are_tags:  # its surest one stands for an item's tags
+            stated = np.nan_to_num(training_set.distributions)
+            has_tags = stated.max(axis=1, keepdims=True) >= GIVEN_FROM
+            fills[labeled] = np.where(has_tags, classes[stated.argmax(axis=1)], channels(_NO_TAGS))
+        else:
+            fills[labeled] = classes[training_set.given]
         tied = labeled[np.isin(model.taught_rows, [each for each in ties if each is not None])]
         fills[tied] = channels(_TIE)
         is_hidden = hidden[model.features.rows[drawn]]
@@ -74,6 +84,7 @@ def key_entries(colouring: Colouring, state: ProjectState, ramp: np.ndarray) -> 
     palette = colours()
     if colouring.span is None:
         entries = [("●", r.colour, abridged(r.name, 40)) for r in state.classes.entries[:_MOST_IN_KEY]]
+        entries += [("●", _NO_TAGS, NO_TAGS)] * state.classes.takes_several
     else:
         suffix = " of the total score" if colouring.is_share else ""
         low, high = (f"{value:.2g}" for value in colouring.span)

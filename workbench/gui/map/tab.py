@@ -50,6 +50,8 @@ class MapTab(BackgroundTab):
         self._colouring: Colouring | None = None
         self._ramp = pg.colormap.get("viridis").getLookupTable(0, 0.92, 256, alpha=True)
         self.colour_by = choices("Colour by", _COLOURINGS.items())
+        if controller.state.classes.takes_several:
+            self.colour_by.setItemText(0, "Likeliest tag")
         self.key, self.hint = Legend(), text(_HINT, "small", wrap=True, sizePolicy=ANY_WIDTH)
         self.hint.setFixedHeight(2 * self.fontMetrics().lineSpacing())
         self._key_area = scrolling(self.key)
@@ -240,7 +242,7 @@ class MapTab(BackgroundTab):
 
     def _preview(self) -> None:
         """Once an answer is begun, the pointer no longer changes what is shown."""
-        if self._hovered is not None and self.inspector.answer.picker.index is None:
+        if self._hovered is not None and not self.inspector.answer.is_begun:
             self.inspector.look_at(self._hovered)
         else:
             self._return_to_selection()

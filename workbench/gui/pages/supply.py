@@ -267,7 +267,7 @@ class Offer(QObject):
         self._controller, self._worker = controller, Worker(self, "offer", urgent=False)
         self._judged: tuple[object, int] = (None, 0)
         self._soon = delayed(self, 80, self._judge)
-        if not controller.is_demo:
+        if not (controller.is_demo or controller.state.classes.takes_several):
             for signal in (controller.tracker.changed, controller.modeling.fitted):
                 signal.connect(self._soon.start)
 

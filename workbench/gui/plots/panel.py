@@ -274,9 +274,9 @@ class Band:
         self._shade.setBrush(translucent(colour, shade))
 
     def set_data(self, points: Sequence[Sequence[float]], has_tip: bool = True) -> None:
-        """Rows of x, low, middle, high. Where the middle is NaN, only the range is drawn."""
+        """Rows of x, low, middle, high. The curve passes over a middle that is NaN, and ends before it."""
         x, low, middle, high = np.array(points, float).reshape(-1, 4).T
-        self.curve.setData(x, middle, connect="finite")
+        self.curve.setData(x[np.isfinite(middle)], middle[np.isfinite(middle)])
         shown = np.isfinite(middle[-1:]) & has_tip
         self.tip.setData(x[-1:][shown], middle[-1:][shown])
         self._shade.setData(np.r_[x, x[::-1]], np.r_[low, high[::-1]])

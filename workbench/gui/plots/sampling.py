@@ -77,6 +77,8 @@ def _rated(controller: Controller, choice: Choice | None, size: int, scale: Scal
 
 
 def _height(step: Event | Choice, scale: Scale) -> float | None:
+    if step.reason == Reason.ALONG:
+        return None
     if scale is Scale.SCORE:
         return step.standout[0] if step.standout else None
     # Earlier releases stored no chance for a check.
@@ -116,7 +118,7 @@ class SamplingPlot(PlotPanel):
         if choice and query and query.is_repeat:  # it has to pass for a check here too
             choice = Choice(choice.row, Reason.CHECK, 1 / max(int(state.available().sum()), 1))
         self.pool = None if self.scale is Scale.CHANCE else _rated(controller, choice, self._size, self.scale)
-        if self.pool is None and choice:
+        if self.pool is None and choice and choice.reason is not Reason.ALONG:
             self.pool = _drawn_from(state, choice)
             self.scale = Scale.CHANCE if self.scale is Scale.SCORE else self.scale
         heights = {number: _height(event, self.scale) for number, event in self._steps.items()}
@@ -241,6 +243,8 @@ class SamplingPlot(PlotPanel):
 
 def _in_words(step: Event | Choice, scale: Scale) -> str:
     chance = step.sampling_probability
+    if step.reason == Reason.ALONG:
+        return "for another question"
     if scale is Scale.SCORE and step.standout:
         return f"{step.standout[0]:.1f}× the average"
     if chance == 1 and step.reason not in BY_COIN:

@@ -24,7 +24,7 @@ from workbench.project.state import ProjectState
 class Cell(IntEnum):
     """Places in `item_cells`."""
 
-    ITEM, LABEL, SURE, PREDICTED, CONFIDENCE, DOUBT, NOTE, TEAM, CHANCE, SUGGESTED = range(10)
+    ITEM, LABEL, SURE, PREDICTED, CONFIDENCE, DOUBT, NOTE, TEAM, CHANCE, SUGGESTED, OTHERS = range(11)
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ OWN_COLUMNS = (
     ListColumn("Confidence", Cell.CONFIDENCE, "confidence", is_number=True),
     ListColumn("Chance", Cell.CHANCE, is_number=True),  # of the class that the list is sorted by
     ListColumn("Doubt", Cell.DOUBT, "doubt", is_number=True),
+    ListColumn("Other questions", Cell.OTHERS),
     ListColumn("Note", Cell.NOTE),
 )
 
@@ -63,7 +64,7 @@ def data_columns(pool: Pool) -> list[ListColumn]:
 
 def item_cells(state: ProjectState, table: ReviewTable | None, row: int, is_hidden: bool) -> list[str]:
     """The label comes from the log, so that it shows at once; the model's side may lag."""
-    cells, item_state, names = [""] * len(Cell), state.state_at(row), state.classes.titles
+    cells, item_state, title = [""] * len(Cell), state.state_at(row), state.classes.title
     cells[Cell.ITEM] = state.pool.title(row) if state.pool.has_own_ids else state.pool.ids[row]
     if item_state.status not in (Status.OPEN, Status.LABELED):
         cells[Cell.LABEL] = f"({item_state.status})"
@@ -71,9 +72,9 @@ def item_cells(state: ProjectState, table: ReviewTable | None, row: int, is_hidd
         cells[Cell.LABEL] = "(hidden)" if item_state.soft_label else cells[Cell.LABEL]
         return cells
     if soft_label := own_soft_label(state, item_state):
-        cells[Cell.LABEL], cells[Cell.SURE] = names[soft_label.class_index], _percent(soft_label.probability)
+        cells[Cell.LABEL], cells[Cell.SURE] = title(soft_label.class_index), _percent(soft_label.probability)
     if table is not None and table.predicted[row] >= 0:
-        cells[Cell.PREDICTED] = names[table.predicted[row]]
+        cells[Cell.PREDICTED] = title(table.predicted[row])
         cells[Cell.CONFIDENCE] = _percent(table.confidence[row])
         cells[Cell.DOUBT] = _percent(table.doubt[row])
         cells[Cell.CHANCE] = _percent(table.class_probability[row])
@@ -82,6 +83,11 @@ def item_cells(state: ProjectState, table: ReviewTable | None, row: int, is_hidd
         cells[Cell.SUGGESTED] = ", ".join(named)
     cells[Cell.NOTE], cells[Cell.TEAM] = item_state.note or "", consensus_words(state, item_state)
     return cells
+
+
+def _colour(classes: ClassList, title: str) -> str:
+    """Several tags, or none, have no colour of their own."""
+    return colours().faint if (index := classes.find(title)) is None else classes.entries[index].colour
 
 
 def _percent(share: float) -> str:
@@ -151,7 +157,7 @@ def paint_cell(
     """`cells` are the item's own, and `terms` are highlighted."""
     palette, source = colours(), column.source
     if words and (source is Cell.PREDICTED or (source is Cell.LABEL and cells[Cell.SURE])):
-        box = after_swatch(painter, box, classes.record(words).colour, source is Cell.PREDICTED)
+        box = after_swatch(painter, box, _colour(classes, words), source is Cell.PREDICTED)
     is_guess = source in (Cell.PREDICTED, Cell.CONFIDENCE, Cell.CHANCE, Cell.DOUBT, Cell.SUGGESTED)
     metrics = painter.fontMetrics()
     shown = metrics.elidedText(excerpt(words, terms), CUT_END, box.width())
@@ -172,7 +178,7 @@ def paint_captions(
     line = QRect(box.left(), box.top(), box.width(), painter.fontMetrics().height())
     label, team, guess = cells[Cell.LABEL], cells[Cell.TEAM], cells[Cell.PREDICTED]
     if cells[Cell.SURE] and not team.startswith("Tie: "):
-        after_swatch(painter, line, classes.record(label).colour)
+        after_swatch(painter, line, _colour(classes, label))
         write_caption(painter, box.adjusted(SWATCH, 0, 0, 0), f"{label} {cells[Cell.SURE]}", palette.text)
     elif team or label:
         write_caption(painter, box, team or label, palette.text)
@@ -183,6 +189,6 @@ def paint_captions(
     if cells[Cell.CHANCE] and watched is not None:
         guess, chance = classes.titles[watched], cells[Cell.CHANCE]
     if guess:
-        after_swatch(painter, line.translated(0, box.height()), classes.record(guess).colour, is_guess=True)
+        after_swatch(painter, line.translated(0, box.height()), _colour(classes, guess), is_guess=True)
         below = QRect(box.left() + SWATCH, box.bottom() + 1, box.width() - SWATCH, caption_height)
         write_caption(painter, below, f"{guess}? {chance}", palette.muted)

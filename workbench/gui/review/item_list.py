@@ -121,7 +121,7 @@ class ColumnLayout:
         self._controller = controller
         self.columns: list[ListColumn] = list(OWN_COLUMNS)
         self.data_columns: list[ListColumn] = []
-        self.hidden = {Cell.TEAM, Cell.CHANCE, Cell.DOUBT, Cell.NOTE, Cell.SUGGESTED}
+        self.hidden = {Cell.TEAM, Cell.CHANCE, Cell.DOUBT, Cell.NOTE, Cell.SUGGESTED, Cell.OTHERS}
         self.sort, self.descending = "order", False
         self.query: ParsedSearch | None = None
         self.dragged: dict[ListColumn, int] = {}
@@ -157,11 +157,15 @@ class ColumnLayout:
         state = self._controller.state
         rows = np.linspace(0, len(state.pool) - 1, _MEASURED_ROWS).astype(int).tolist()
         if column.source in (Cell.LABEL, Cell.PREDICTED):
-            width = min(widest(metrics, state.classes.titles) + SWATCH, 220)
+            width = min(
+                widest(metrics, state.classes.titles) * (1 + state.classes.takes_several) + SWATCH, 220
+            )
         elif column.source is Cell.ITEM:
             width = min(widest(metrics, [item_cells(state, None, row, True)[Cell.ITEM] for row in rows]), 220)
         elif isinstance(column.source, Cell):
-            width = widest(metrics, ["100%"]) if column.is_number else 170
+            width = (
+                widest(metrics, ["100%"]) if column.is_number else 170 + 70 * (column.source is Cell.OTHERS)
+            )
         else:
             width = widest(metrics, [self.contents(row, column) for row in rows])
         title = self.heading(column) + " ↓" * (not self.is_sorted_by(column))
@@ -321,6 +325,9 @@ class ItemList(QTableView):
         cells = item_cells(self._controller.state, self.table, row, self._controller.hidden_rows()[row])
         if row == self._controller.concealed:
             cells[Cell.LABEL] = "(hidden for now)"
+        elif not (self.is_grid or self._controller.hidden_rows()[row]):
+            others = self._controller.other_answers(row).items()
+            cells[Cell.OTHERS] = " · ".join(f"{name}: {words}" for name, words in others)
         return cells
 
     def text_at(self, place: int, column: ListColumn) -> str:

@@ -78,6 +78,7 @@ class ReviewTab(BackgroundTab):
         controller.classes_changed.connect(self._take_classes)
         controller.data_changed.connect(self._take_data)
         controller.asked.connect(self._conceal)
+        controller.project.changed.connect(self.items.viewport().update)  # for the other questions' answers
         controller.hiding_changed.connect(self._hide_anew)
         self._take_data()
 
@@ -170,6 +171,7 @@ class ReviewTab(BackgroundTab):
                 Cell.CHANCE: wanted.sort.startswith(BY_CLASS),
                 Cell.DOUBT: wanted.sort == "doubt" or wanted.view in ("doubted", Status.LABELED),
                 Cell.SUGGESTED: wanted.view.startswith(AGAINST),
+                Cell.OTHERS: len(self.controller.project.controllers) > 1,
                 Cell.NOTE: made.table.has_notes,
             }
         )

@@ -85,6 +85,17 @@ class Controller(QObject):
         leader = self.session.leader
         return self._hiding()[1] or (leader is not None and self.project.of(leader).is_hiding_for_goal)
 
+    def other_answers(self, row: int) -> dict[str, str]:
+        """The item's labels under the other questions, apart from those that stay out of sight."""
+        found = {}
+        for each in (each for each in self.project.controllers if each is not self):
+            state, scope = each.state, each.state.scope()
+            label = state.state_at(row).soft_label
+            if label and (scope is None or scope[row]) and not each.hidden_rows()[row]:
+                each.sightings.add_labels([row])
+                found[state.question.name] = state.classes.title(label.class_index)
+        return found
+
     def show_drawable(self) -> None:
         """Until the goal is changed or the project closed."""
         self.hides_all_drawable = False

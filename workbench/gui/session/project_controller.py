@@ -88,6 +88,9 @@ class ProjectController(QObject):
             self.chosen = controller
             self.chose.emit()
 
+    def choose_next(self) -> None:
+        self.choose(self.controllers[(self.controllers.index(self.chosen) + 1) % len(self.controllers)])
+
     def work_on(self, alone: Controller | None = None, later_stage: bool = False) -> None:
         """From now on, ask one question `alone`, or else all of one stage."""
         before = self.in_passes

@@ -88,6 +88,7 @@ class Menus:
         self._command(menu, "Goal…", "change_goal", "Ctrl+G", Needs.PROJECT_OR_DEMO)
         self._command(menu, "Classes…", "edit_classes", "Ctrl+K")
         self._command(menu, "Add a class…", "add_class")
+        self._command(menu, "Questions…", "edit_questions")
         self._command(menu, "Keywords and column descriptions…", "edit_reading_aids")
         self._command(menu, "Who is labeling…", "name_annotator")
 
@@ -127,6 +128,7 @@ class Menus:
         for number, title in enumerate(TABS, 1):
             self._in_project(menu, title, lambda view, tab=title: view.show_tab(tab), f"Ctrl+{number}")  # type: ignore[misc]
         self._in_project(menu, "Pages", lambda view: view.show_tab("Pages"), "Ctrl+B", Needs.PROJECT)
+        self._in_project(menu, "The next question", lambda view: view.project.choose_next(), "Ctrl+J")
         self._in_project(menu, "Items unlike anything labeled", lambda view: view.review("unfamiliar", -1))
         menu.addSeparator()
         self._guess = self._add(menu, "Show the model's guess before I answer", self._toggle_guess)
@@ -212,6 +214,7 @@ _KEYS = {
         "P": "Type the probability as a number",
         "Enter, Esc": "Save, or start the answer again",
         "A, then a number": "Name a runner-up class",
+        "N": "With tags: none of these. There, Q to T do not save; Enter does",
         "S": "Skip: leave the item for later",
         "X": "Unusable: the item cannot be labeled",
         "G, H": "The guide to the classes, and hints for this item",
@@ -255,7 +258,7 @@ _KEYS = {
         "Ctrl+Z": "Undo",
         "Ctrl+Y, Ctrl+Shift+Z": "Redo",
         **{f"Ctrl+{number}": f"The {title} tab" for number, title in enumerate(TABS, 1)},
-        "Ctrl+B": "The Pages tab",
+        "Ctrl+B, Ctrl+J": "The Pages tab; the next question's plots and tabs",
         "Ctrl+G, Ctrl+K, Ctrl+,": "The goal, the classes, the settings",
         "Ctrl+I, Ctrl+E": "Import labels, export",
         "F5": "Read the data again",
