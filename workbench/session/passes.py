@@ -18,7 +18,7 @@ from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.rounds import Round
 from workbench.session.own_share import audit_waits
-from workbench.session.queries import OpenQuery
+from workbench.session.queries import OpenQuery, is_asked_blind
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
 
@@ -75,9 +75,7 @@ class Pass:
             choice = Choice(row, Reason.OVERLAP, cursor=cursor)
         elif self.query.reason is Reason.CHECK and _are_level(question, leader, row):
             choice = Choice(row, Reason.CHECK, cursor=cursor)
-        return OpenQuery(
-            row, choice, is_second_look=goal.has_statement or bool(question.state_at(row).deciding)
-        )
+        return OpenQuery(row, choice, is_second_look=is_asked_blind(question, row))
 
 
 def stage_of(question: ProjectState) -> bool:

@@ -118,7 +118,13 @@ def query_behind(state: ProjectState, event: Event) -> OpenQuery | None:
             choice, score_share=event.score_share, runner_up_shares=event.passed_over, standout=event.standout
         )
     has_label = event.strategy == state.goal.name and bool(state.state_at(row).deciding)
+    has_label |= choice.reason is Reason.ALONG and is_asked_blind(state, row)
     return OpenQuery(row, choice, False, event.strategy, has_label)
+
+
+def is_asked_blind(state: ProjectState, row: int) -> bool:
+    """Of an item that another question chose."""
+    return goal_of(state).has_statement or bool(state.state_at(row).deciding)
 
 
 def with_provenance(state: ProjectState, query: OpenQuery, event: Event) -> Event:

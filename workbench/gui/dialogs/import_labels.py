@@ -53,7 +53,7 @@ def vouching_box() -> tuple[QCheckBox, QWidget]:
 
 class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, state: ProjectState, run: Callable[[LabelSource], None]) -> None:
-        super().__init__(parent, titled("Import labels", state), "Import")
+        super().__init__(parent, "Import labels", "Import")
         self._path: Path | None = None
         self._files: list[LabelTable] = []
         self._run, self._state, pool = run, state, state.pool

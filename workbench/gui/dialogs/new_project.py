@@ -171,6 +171,7 @@ class NewProjectDialog(Dialog):
             return
         self._codebook = path
         self.classes.setReadOnly(bool(path))
+        self.several.setVisible(not path)
         self.use_codebook.setText("Do without the codebook" if path else _USE_CODEBOOK)
         if questions:
             classes = questions[0][1]
