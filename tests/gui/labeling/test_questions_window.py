@@ -94,7 +94,7 @@ def test_one_question_alone_and_the_later_stage(app, survey):
 
 
 def test_review_tells_other_answers_but_none_that_is_to_be_given_blind(app, survey):
-    survey.question("age").label_many([row["ring"] for row in bird_rows(60)], "adult")
+    survey.question("age").label([row["ring"] for row in bird_rows(60)], "adult")
     app.open(survey.path)
     row = app.view.project.row
     app.view.show_tab("Review")
@@ -115,7 +115,7 @@ def test_review_tells_other_answers_but_none_that_is_to_be_given_blind(app, surv
 
 
 def test_a_follow_up_does_not_give_away_a_label_that_is_asked_about_blind(app, survey):
-    survey.label_many([row["ring"] for row in bird_rows(60)], "gull")
+    survey.label([row["ring"] for row in bird_rows(60)], "gull")
     survey.set_goal("finish")
     app.open(survey.path)
     follow_up = app.view.project.controllers[1]
