@@ -248,11 +248,11 @@ class Store(Tables):
         """Whether this holds all that `earlier` does, with the same class behind each number."""
         if self.last_save() == earlier.last_save():
             return self._equals(earlier)
-        names = {record.number: (record.name, *record.former_names) for record in self.contents().classes}
+        names = {(r.question, r.number): (r.name, *r.former_names) for r in self.contents().classes}
         return (
             self._has_save(earlier.last_save())
             and backups.batches_in(earlier._db) <= backups.batches_in(self._db)
-            and all(record.name in names.get(record.number, ()) for record in earlier._classes())
+            and all(r.name in names.get((r.question, r.number), ()) for r in earlier._classes())
         )
 
     def _equals(self, other: "Store") -> bool:

@@ -1,9 +1,10 @@
 """Adding, editing, nesting, merging and removing classes. Nothing is changed until Apply."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import cast
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
@@ -54,12 +55,11 @@ class ClassesDialog(Dialog):
         self.classes, self.instructions = state.classes, state.instructions
         self._stated_of = state.classes if has_statement else None
         self.caution = text(_MAY_WITHDRAW, "problem", wrap=True, visible=False)
-        self._answers = Counter(answer.class_number or 0 for answer in state.log.answers())
+        self._answers = _by_number(self.classes, map(self.classes.given, state.log.answers()))
         soft_labels = (item_state.soft_label for item_state in state.log.labeled.values())
-        self._items = Counter(self.classes.entries[each.class_index].number for each in soft_labels if each)
+        self._items = _by_number(self.classes, (each.class_index for each in soft_labels if each))
         labels = state.tally().labels
-        checked = labels.classes[labels.are_evidence & (labels.classes >= 0)].tolist()
-        self._evidence = Counter(self.classes.entries[index].number for index in checked)
+        self._evidence = _by_number(self.classes, labels.classes[labels.are_evidence].tolist())
         self.list = having(QListWidget(), accessibleName="Classes")
         self._listed: list[int] = []  # the index of each row's class
         self.finder = text_line("Find a class", placeholderText="Find a class", clearButtonEnabled=True)
@@ -270,3 +270,10 @@ class NewClassDialog(Dialog):
             if count
             else "No answer has to be checked again."
         )
+
+
+def _by_number(classes: ClassList, answers: Iterable[int | None]) -> Counter[int]:
+    """How many of the answers name each class or tag."""
+    given = np.array([each for each in answers if each is not None], np.int64)
+    sizes = classes.outcomes.sizes(given, len(classes.entries)).tolist()
+    return +Counter({record.number: size for record, size in zip(classes.entries, sizes, strict=True)})

@@ -1,14 +1,13 @@
 """Exporting, with a preview of what will be written."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QLabel, QListWidget, QWidget
 
-from workbench.core.arrays import Bools
+from workbench.analysis.insight import only_says_certain
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.results import About
@@ -178,7 +177,9 @@ class ExportDialog(Dialog):
         predictions.setChecked(predictions.isChecked() or whole.isChecked())
         self._about_form.setVisible(self.plan().format in ("card", "huggingface"))
         is_refitted = self.plan().test_split and self.plan().wants_predictions
-        self.meaning.setText(entry.description + _REFITTED * is_refitted)
+        self.meaning.setText(
+            " ".join([entry.description + _REFITTED * is_refitted, *_on_certainty(state, self.plan())])
+        )
         self.problem.clear()
         plan, modeling = self.plan(), self._modeling
         numbers = Export(state, plan, None).labeled_numbers
@@ -193,7 +194,7 @@ class ExportDialog(Dialog):
         model = modeling.model if modeling and modeling.is_current else None
         if self._controller is not None and plan.format not in ("card", "counts", "model"):
             rows = (np.arange(len(state.pool)) if plan.wants_every_item else rows)[:_PREVIEWED]
-            if any(self._hidden_rows(each)[rows].any() for each in self._asked):
+            if any(self._controller.project.of(each).hidden_rows()[rows].any() for each in self._asked):
                 self._size.setText(
                     f"To export: {size}. No preview, as it would give away items to answer blind."
                 )
@@ -212,14 +213,6 @@ class ExportDialog(Dialog):
         except WorkbenchError as error:
             self.preview.fill([], [])
             self.problem.setText(without_options(str(error)))
-
-    def _hidden_rows(self, session: Session) -> Bools:
-        assert self._controller is not None
-        if session is self._session:
-            return self._controller.hidden_rows()
-        with suppress(WorkbenchError):  # its goal cannot be followed, and draws nothing
-            return session.concealed_rows()
-        return np.zeros(len(session.pool), bool)
 
 
 def _goal_result(controller: Controller | None) -> tuple[QLabel, ExportPlan]:
@@ -253,4 +246,16 @@ def run_export(
 
     rows = counted(run_task(parent, "Exporting", work), "image" if plan.format == "folders" else "row")
     outcome = f"Exported {f'the {plan.format}' if plan.format in ('card', 'model') else rows} to {out}."
-    return f"{outcome} {warning}" if (warning := export_warning(state, plan, out)) else outcome
+    return " ".join(filter(None, [outcome, export_warning(state, plan, out), *_on_certainty(state, plan)]))
+
+
+def _on_certainty(state: ProjectState, plan: ExportPlan) -> list[str]:
+    """For predicted probabilities that were learned from nothing but 100%."""
+    if not plan.wants_predictions or plan.format == "folders":
+        return []
+    asked = state.questions if plan.every_question else [state]
+    return [
+        f"{each.question.name}: " * (len(asked) > 1) + words
+        for each in asked
+        for words in only_says_certain(each)
+    ]

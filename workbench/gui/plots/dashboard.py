@@ -1,6 +1,5 @@
 """The goal, above the live plots: in a column, or enlarged."""
 
-from collections import Counter
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -173,10 +172,11 @@ class Dashboard(QWidget):
 
     def _draw_labels_given(self) -> None:
         state = self._controller.state
-        tally = Counter(state.tally().taught_classes.tolist())
+        given = state.tally().taught_classes
+        tally = state.classes.outcomes.sizes(given, len(state.classes.entries)).tolist()
         self.counts.show_counts([(state.classes.entries[at], tally[at]) for at in state.classes.outline])
         lacking = [record.name for at, record in enumerate(state.classes.active) if not tally[at]]
-        self._lacking.setText(f"None yet: {listing(lacking, 3)}" if lacking and tally else "")
+        self._lacking.setText(f"None yet: {listing(lacking, 3)}" if lacking and len(given) else "")
         self.how_chosen.setText(self._how_chosen())
 
     def _how_chosen(self) -> str:
