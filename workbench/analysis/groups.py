@@ -85,6 +85,12 @@ def grouping(state: ProjectState, by: By) -> Grouping:
     return known[columns]
 
 
+def across(state: ProjectState, groups: Grouping) -> ProjectState:
+    """All batches together, if the groups go by the batch."""
+    is_by_batch = state.batch_title and state.pool.origin_columns[-1] in groups.columns
+    return state.of_batch(None) if is_by_batch else state
+
+
 def _known(_: Pool) -> dict[tuple[str, ...], Grouping]:
     return {}
 

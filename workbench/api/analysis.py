@@ -10,7 +10,7 @@ from workbench.analysis.agreement import Agreement, agreement, disagreements
 from workbench.analysis.groups import By
 from workbench.analysis.review import ReviewTable
 from workbench.analysis.similarity import best_matches, most_similar, pool_map
-from workbench.api.base import ProjectBase
+from workbench.api.base import ProjectBase, Which
 from workbench.core.arrays import Ints
 from workbench.core.results import (
     Accuracy,
@@ -88,13 +88,14 @@ class AnalysisCalls(ProjectBase):
         *,
         about: str = "population",
         of: str = "class",
+        batch: Which = None,
     ) -> Difference:
         """Returns the share of `class_name` in the first of two `groups`, minus that in the second.
 
-        `by` and `of` are as in `shares`. The 95% interval is `about` a "population" of which the items are a
-        random sample, or about the "pool" alone, where it closes once every item is answered.
+        `by`, `of` and `batch` are as in `shares`. The 95% interval is `about` a "population" of which the
+        items are a random sample, or about the "pool" alone, where it closes once all are answered.
         """
-        return comparisons.compare(self._now, class_name, by, groups, about, of)
+        return comparisons.compare(self._about(batch), class_name, by, groups, about, of)
 
     def regress(
         self,
@@ -105,14 +106,16 @@ class AnalysisCalls(ProjectBase):
         categorical: By | None = None,
         about: str = "population",
         of: str = "class",
+        batch: Which = None,
     ) -> Regression:
         """Returns each term of a regression of `class_name` on the columns `on`, with its 95% interval.
 
         `kind` is "logistic" or "linear". Columns of numbers that are only codes go in `categorical` too.
-        Items with a blank are left out, with a warning. `about` and `of` are as in `compare`.
+        Items with a blank are left out, with a warning. `about`, `of` and `batch` are as in `compare`.
         """
-        found = comparisons.regress(self._now, class_name, on, kind, categorical, about, of)
-        if blank := self._session.size - found.item_count:
+        state = self._about(batch)
+        found = comparisons.regress(state, class_name, on, kind, categorical, about, of)
+        if blank := state.size - found.item_count:
             logging.getLogger("workbench").warning("Items left out of the regression for a blank: %d.", blank)
         return found
 

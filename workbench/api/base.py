@@ -11,6 +11,7 @@ from workbench.core.paths import AnyPath
 from workbench.core.progress import Progress
 from workbench.data.tables import TableOptions
 from workbench.project.extraction import Consent
+from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.session import planning
 from workbench.session.passes import Pass
@@ -18,6 +19,7 @@ from workbench.session.session import Session
 from workbench.session.training import CurrentModel
 
 Data = AnyPath | Sequence[AnyPath]
+Which = int | str | None  # a batch, "all", or None for the one that is worked on
 Readings = TableOptions | Sequence[TableOptions | None] | None  # for all files, or one for each
 
 
@@ -87,6 +89,12 @@ class ProjectBase:
     def _now(self) -> Session:
         self._session.catch_up()
         return self._session
+
+    def _about(self, batch: Which) -> ProjectState:
+        session = self._now
+        if batch not in (None, "all", *range(1, (count := session.spec.batch_count) + 1)):
+            raise WorkbenchError(f'There is no batch {batch!r}. Give a number from 1 to {count}, or "all".')
+        return session if batch is None else session.of_batch(None if batch == "all" else int(batch))
 
     def _model(self) -> PoolModel:
         return self._models.fit(self._now)

@@ -3,7 +3,7 @@
 from typing import Any, overload
 
 from workbench.analysis.groups import By
-from workbench.api.base import ProjectBase
+from workbench.api.base import ProjectBase, Which
 from workbench.core.results import GoalStatus, ProbabilityGap, Share
 from workbench.goals.gap import probability_gap
 from workbench.goals.registry import goal_named, goal_of
@@ -48,14 +48,15 @@ class GoalCalls(ProjectBase):
         return probability_gap(self._now, self._model)
 
     @overload
-    def shares(self, by: None = None, of: str = ...) -> dict[str, Share] | None: ...
+    def shares(self, by: None = None, of: str = ..., batch: Which = ...) -> dict[str, Share] | None: ...
     @overload
-    def shares(self, by: By, of: str = ...) -> dict[Any, dict[str, Share]] | None: ...
-    def shares(self, by: By | None = None, of: str = "class") -> dict[Any, Any] | None:
+    def shares(self, by: By, of: str = ..., batch: Which = ...) -> dict[Any, dict[str, Share]] | None: ...
+    def shares(self, by: By | None = None, of: str = "class", batch: Which = None) -> dict[Any, Any] | None:
         """Returns each class's share of the pool, with a 95% interval; None while it is too early.
 
         With `by`, a column or "subfolder", it returns the same for each group; with a list of columns, for
         each tuple of their values. If `of` is "probability", it returns another quantity: the mean of the
         probabilities that you would state, such as a cohort's mean risk. It works under every goal.
+        The shares are of the `batch` that is worked on, unless another or "all" is given.
         """
-        return shares(self._now, of) if by is None else shares_by(self._now, by, of)
+        return shares(self._about(batch), of) if by is None else shares_by(self._about(batch), by, of)

@@ -19,6 +19,13 @@ _Of = Annotated[
 ]
 _About = Annotated[str, Option(help="The intervals are about a population behind the items, or the pool.")]
 _BY = Option(metavar="COLUMN", help="A column that makes groups, or 'subfolder'. Repeat it for several.")
+_Batch = Annotated[
+    str | None, Option(help="A batch's number, or 'all'. By default, the one that is worked on.")
+]
+
+
+def _which(batch: str | None) -> int | str | None:
+    return int(batch) if batch and batch.isdecimal() else batch
 
 
 def status(
@@ -28,6 +35,7 @@ def status(
         bool, Option("--each-group", help="With --goal count, aim the margin at each group of --by.")
     ] = False,
     of: _Of = "class",
+    batch: _Batch = None,
     as_json: _Json = False,
     download: options.DownloadFlag = None,
     *,
@@ -45,7 +53,7 @@ def status(
             target.set_goal(**(goal | {"by": by} if each_group else goal))
         now, chosen = target.goal_status(), target.goal
         by = by or chosen.get("by")
-        shares: Any = target.shares(by, of)
+        shares: Any = target.shares(by, of, _which(batch))
         whole = target.shares() or {}
         labeled, items = len(target.labels()), len(target.items)
     if by and shares:
@@ -57,6 +65,9 @@ def status(
     echo(f"Goal: {GOALS[now.goal].title}. Labeled: {labeled:,} of {items:,} items.\n{now.text}")
     if now.labels_left and not now.reached:
         echo(f"Answers still needed, roughly: {now.labels_left:,}.")
+    if shares and now.batch:
+        about = next(iter((next(iter(shares.values())) if by else shares).values())).batch
+        echo(f"\nThe shares are of {f'batch {about}' if about else 'all batches'}.")
     if shares:
         _print_shares(shares if by else {"": shares}, [", ".join(by)] if by else [], of == "class")
         if NAMED_ONLY not in now.text and any(each.stops_above for each in whole.values()):
@@ -90,11 +101,19 @@ def compare(
     second: Annotated[str | None, Argument(help="The group whose share is subtracted.")] = None,
     about: _About = "population",
     of: _Of = "class",
+    batch: _Batch = None,
     as_json: _Json = False,
 ) -> None:
     """Give the difference in a class's share between two groups, with a 95% interval."""
     with opened(project) as (target, _):
-        found = target.compare(class_name, by, None if first is None else (first, second), about=about, of=of)
+        found = target.compare(
+            class_name,
+            by,
+            None if first is None else (first, second),
+            about=about,
+            of=of,
+            batch=_which(batch),
+        )
     echo(json.dumps(asdict(found), indent=2) if as_json else f"{found.text}\n\n{found.methods}")
 
 
@@ -108,11 +127,14 @@ def regress(
     ] = None,
     about: _About = "population",
     of: _Of = "class",
+    batch: _Batch = None,
     as_json: _Json = False,
 ) -> None:
     """Regress a class on columns, with 95% intervals."""
     with opened(project) as (target, _):
-        found = target.regress(class_name, on, kind, categorical=categorical, about=about, of=of)
+        found = target.regress(
+            class_name, on, kind, categorical=categorical, about=about, of=of, batch=_which(batch)
+        )
     if as_json:
         echo(json.dumps(asdict(found), indent=2))
         return

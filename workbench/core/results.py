@@ -99,6 +99,7 @@ class Share:
     items: int  # without the unusable ones, whose number may itself be an estimate
     count_ends: tuple[float, float] | None = field(default=None, repr=False)  # if it is
     of: str = "class"  # or "probability": it is then the mean of the stated probabilities, and counts nothing
+    batch: int | None = None  # the one that it is about; None for all items
     # The estimated shares of the items whose answers stop at this parent, which are part of `estimate`, and
     # of those whose answers stop at a parent of this class, which are not, though they may be of it.
     stops_here: float = field(default=0.0, repr=False)
@@ -192,6 +193,7 @@ class GoalStatus:
     finds: Finds | None = None
     obstacles: tuple[Obstacle, ...] = ()
     labels_left_high: int | None = None  # a pessimistic forecast, where the goal makes one
+    batch: int | None = None  # if there are several, the one that this is about; `text` tells of all
 
 
 @dataclass(frozen=True)

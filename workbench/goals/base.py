@@ -124,12 +124,19 @@ class FinalClasses:
         self.confidence = np.full(size, np.nan)  # those that were frozen with the class
         self._tree, self._outcomes = classes, classes.outcomes
         self._makers: list[Callable[[Ints], Floats]] = []
-        self._maker_of = np.full(size, -1, np.int8)
+        self._maker_of = np.full(size, -1, np.int16)
 
     def fix(self, rows: Ints | Bools, distributions: Callable[[Ints], Floats]) -> None:
         """These rows are not to get today's prediction, but what the function makes for any part of them."""
         self._maker_of[rows] = len(self._makers)
         self._makers.append(distributions)
+
+    def take(self, other: "FinalClasses", rows: slice) -> None:
+        """These rows are to be as they are in the `other`."""
+        self.classes[rows], self.sources[rows] = other.classes[rows], other.sources[rows]
+        self.confidence[rows], makers = other.confidence[rows], other._maker_of[rows]
+        self._maker_of[rows] = np.where(makers < 0, -1, makers + len(self._makers))
+        self._makers += other._makers
 
     def thaw(self) -> None:
         """Forget what was frozen of the model's classes and distributions."""
@@ -283,6 +290,7 @@ def on_parents(state: ProjectState, consequence: str) -> list[str]:
 def whose_evidence(state: ProjectState, about: int | None = None, with_rulings: bool = True) -> list[str]:
     """The sentences that follow a statement which does not rest on this person's blind answers alone."""
     labels, replies = state.tally(about).labels, state.tally(about).replies
+    labels, replies = labels.within(state.batch_rows), replies.within(state.batch_rows)
     sentences = []
     if (replies.annotators[replies.are_evidence] != state.annotator).any():
         sentences.append("Your colleagues' answers count as yours.")

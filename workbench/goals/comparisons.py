@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.linalg import matrix_rank
 
-from workbench.analysis.groups import By, as_columns, column_named, grouping
+from workbench.analysis.groups import By, across, as_columns, column_named, grouping
 from workbench.analysis.predictors import Predictor, predictor
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
@@ -36,7 +36,7 @@ def compare(
 ) -> Difference:
     """It is the slope of a linear regression on being in the first group."""
     found = grouping(state, by)
-    first, second = found.pair(groups)
+    state, (first, second) = across(state, found), found.pair(groups)
     rows = state.in_scope((found.codes == first) | (found.codes == second))
     is_first = found.codes[rows] == first
     wheres = [
@@ -126,6 +126,10 @@ class _Analysis:
         self.class_name = state.classes.title(index)
         self.outcome = f"{'mean stated probability' if of == 'probability' else 'share'} of {self.class_name}"
         self.scope = f"The result is about {ABOUT[about]}."
+        self.scope += (
+            f" The items are those of {state.batch_title[:1].lower()}{state.batch_title[1:]}."
+            * bool(state.batch_title)
+        )
         self._sample: Sample = self._census.items.of_units(rows)
         if index >= len(state.classes):
             self._sample, self._column = self._sample.of_classes(state.classes.members(index)), 0

@@ -323,8 +323,9 @@ def _statement(state: ProjectState, census: Census, groups: Grouping | None, wid
         ]
         sentences = [f"Of {whole}, an estimated {listed(parts)}."]
     if groups and not is_exact:
+        count = np.count_nonzero(np.bincount(groups.codes[state.batch_rows]))
         sentences.append(
-            f"In each of the {len(groups.cells)} groups by {groups.title}, every share has a margin of error "
+            f"In each of the {count} groups by {groups.title}, every share has a margin of error "
             f"of at most {_points(widest)}."
         )
     if not is_exact:

@@ -175,7 +175,7 @@ def _outside(round_: Round, pending: Pending) -> Ints:
 
 def _disputed(state: ProjectState, sought: int) -> Ints:
     """The rows that somebody includes, and that would be excluded with no ruling or might be."""
-    labels, classes = state.tally(sought).labels, state.classes
+    labels, classes = state.tally(sought).labels.within(state.batch_rows), state.classes
     rows = labels.rows[labels.bases == Basis.DISPUTED].tolist()
     for row in labels.rows[labels.are_contested & ~classes.holds(labels.classes, sought)].tolist():
         answers = state.state_at(row).answers.values()

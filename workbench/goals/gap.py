@@ -24,6 +24,8 @@ def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap |
     fitted = model()
     taught, first = fitted.training_set, fitted.training_set.first_answers
     first = first[first.checks | ((first.chances > 0) & ~first.had_label)]
+    rows, batch = fitted.features.rows[first.rows], state.batch_rows
+    first = first[(batch.start <= rows) & (rows < batch.stop)]
     places = np.full(len(fitted.features.rows), -1)
     places[taught.rows] = np.arange(len(taught))
     # What was skipped, or changed to another class, cannot be taken to have been near.

@@ -103,7 +103,7 @@ def rank(
     """
     plan, labels, pending = (
         _hinted(state.pool, words, model, previous, progress),
-        state.labels(sought),
+        state.labels(sought, in_any_batch=True),
         Pending.of(state, sought),
     )
     classes = state.classes

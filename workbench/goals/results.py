@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.analysis.groups import By, grouping
+from workbench.analysis.groups import By, across, grouping
 from workbench.core.arrays import Floats, Ints
 from workbench.core.results import GoalStatus, Share
 from workbench.goals.base import SOURCES, FinalClasses, Plan, Verdict, items
@@ -27,8 +27,25 @@ _NOT_EVIDENCE = {
 }
 
 
+def with_other_batches(state: ProjectState, status: GoalStatus) -> GoalStatus:
+    """`status` is of the batch that is worked on. The other batches' statements follow it."""
+    if not state.batch_title:
+        return status
+    notices = [f"{state.batch_title}: {status.withdrawn}"] if status.withdrawn else []
+    parts = [f"{state.batch_title}: {status.text.removeprefix(status.withdrawn or '').strip()}"]
+    for other in (each for each in state.batches if each is not state and goal_of(each).has_statement):
+        found = goal_status(other)
+        if found.withdrawn:
+            notices.append(f"{other.batch_title}: {found.withdrawn}")
+        words = found.text if found.reached else "It has no statement yet. To get one, work on that batch."
+        parts.append(f"{other.batch_title}: {words}")
+    notice = " ".join(notices)
+    text = "\n\n".join([notice, *parts]).lstrip()
+    return replace(status, text=text, withdrawn=notice or None, batch=state.batch)
+
+
 def goal_status(state: ProjectState, plan: Plan | None = None) -> GoalStatus:
-    """With what has become of the statement that was last made."""
+    """Of the state's own batch, with what has become of the statement that was last made."""
     status, made = goal_of(state).status(state, plan), state.statement
     if status.reached or not made or made.get("goal") != asdict(state.goal):
         return status
@@ -58,6 +75,19 @@ def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
 
 def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     """For each row of the pool: its label, or else what a goal has frozen for it, or else the `model`'s."""
+    final, *later = map(_settled_classes, state.batches)
+    for own, each in zip(later, state.batches[1:], strict=True):
+        final.take(own, each.batch_rows)
+    for rows in parts_of(np.flatnonzero(final.classes == NO_CLASS), len(state.classes)):
+        if model is None:
+            break
+        known, predicted = model.predict(rows)
+        final.classes[rows[known]] = model.outcomes.likeliest(predicted)
+    return final
+
+
+def _settled_classes(state: ProjectState) -> FinalClasses:
+    """Without the model. Only the rows of the state's own batch are right."""
     final, labels = FinalClasses(len(state.pool), state.classes), state.labels()
     labels = labels[labels.classes != NO_CLASS]
     final.classes[labels.rows] = labels.classes
@@ -69,11 +99,6 @@ def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     for name, options in state.former_goals.items():
         if name != state.goal.name and name in GOALS:
             goal_named(name, options).amend_final(state, final, is_current=False)
-    for rows in parts_of(np.flatnonzero(final.classes == NO_CLASS), len(state.classes)):
-        if model is None:
-            break
-        known, predicted = model.predict(rows)
-        final.classes[rows[known]] = model.outcomes.likeliest(predicted)
     return final
 
 
@@ -82,22 +107,28 @@ def shares(state: ProjectState, of: str = "class") -> dict[str, Share] | None:
     census = Census.of(state, of)
     if census.is_too_early:
         return None
-    bounds = goal_of(state).implied_counts(state) if of == "class" and census.unknown_count else None
-    return _named(census.shares_in(census.sample, bounds) if bounds else census.shares(), of)
+    is_bounded = of == "class" and census.unknown_count and state.batch
+    bounds = goal_of(state).implied_counts(state) if is_bounded else None
+    return _named(state, census.shares_in(census.sample, bounds) if bounds else census.shares(), of)
 
 
 def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[str, Share]] | None:
-    """For each value of a column, or for each subfolder. A list of columns gives tuples of their values."""
-    groups, census = grouping(state, by), Census.of(state, of)
-    if census.is_too_early:
+    """For each value of a column, or for each subfolder. A list of columns gives tuples of their values.
+
+    Groups with no item in the batch are left out.
+    """
+    groups = grouping(state, by)
+    if (census := Census.of(state := across(state, groups), of)).is_too_early:
         return None
     keys = groups.names if isinstance(by, str) else groups.cells
     samples = census.sample_by(groups.codes, len(keys)).split()
-    return {key: _named(census.shares_in(each), of) for key, each in zip(keys, samples, strict=True)}
+    present = np.flatnonzero(np.bincount(groups.codes[state.batch_rows])).tolist()
+    return {keys[at]: _named(state, census.shares_in(samples[at]), of) for at in present}
 
 
-def _named(found: dict[str, Share], of: str) -> dict[str, Share]:
-    return {name: replace(share, of=of) for name, share in found.items()}
+def _named(state: ProjectState, found: dict[str, Share], of: str) -> dict[str, Share]:
+    batch = state.batch if state.batch_title else None
+    return {name: replace(share, of=of, batch=batch) for name, share in found.items()}
 
 
 def verdict(state: ProjectState, truth: Ints, sureness: Floats, model: PoolModel) -> Verdict:

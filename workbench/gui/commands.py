@@ -1,6 +1,6 @@
 """What the menu items do. `shell/menus.py` calls these functions by name, with the open project's view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -37,6 +37,7 @@ from workbench.gui.dialogs.project_questions import QuestionsDialog
 from workbench.gui.dialogs.questions import asking
 from workbench.gui.dialogs.reading_aids import ReadingAidsDialog
 from workbench.gui.dialogs.settings import SettingsDialog
+from workbench.gui.dialogs.sources import ProjectSourcesDialog, answering, pick_sources
 from workbench.gui.dialogs.split import SplitDialog
 from workbench.gui.dialogs.suggestions import ComparisonDialog, SuggestionsDialog
 from workbench.gui.goal_views import view_of
@@ -55,6 +56,7 @@ from workbench.session import (
     judging,
     linking,
     merging,
+    previews,
     suggesting,
     team,
 )
@@ -70,8 +72,23 @@ def pick_data(parent: QWidget, state: ProjectState, title: str) -> Path | None:
 
 
 def add_data(view: ProjectView) -> None:
-    if path := pick_data(view, view.controller.state, "Add more data"):
-        asking(view, lambda _, choices: _change_data(view, "Adding", adding.add_data, [(path, choices)]))
+    if paths := pick_sources(view, view.controller.state.spec.kind.is_folder):
+        edit_sources(view, paths)
+
+
+def edit_sources(view: ProjectView, paths: Sequence[Path] = ()) -> None:
+    state = view.controller.state.frozen()
+    is_stated = run_task(view, "Reading", lambda _: adding.is_stated(state, ever=True))
+    preview = partial(previews.of_project, state.pool)
+    dialog = ProjectSourcesDialog(view, state, {path: {} for path in paths}, preview, is_stated)
+    if not run_dialog(dialog):
+        return
+    additions, batch, is_new = dialog.additions, dialog.batch.currentData(), dialog.new_batch.isChecked()
+    if additions:
+        add = partial(adding.add_data, new_batch=is_new)
+        answering(view, additions, lambda: _change_data(view, "Adding the data", add, [*additions.items()]))
+    elif batch != state.batch:
+        view.controller.run_change("Changing the batch", lambda session, _: session.set_batch(batch))
 
 
 def undo_add(view: ProjectView) -> None:

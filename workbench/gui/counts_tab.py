@@ -62,6 +62,7 @@ class CountsTab(BackgroundTab):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.of = choices("What to estimate", _QUANTITIES)
+        self.batch = choices("Which batch to count", visible=False)
         self.by, self.and_by = choices("Count by"), choices("A second column to count by")
         self.plot, self.hint = SharesPlot(_MOST_LINES, in_full=True), Line(role="muted")
         hint = "Draw items until each of these groups has the margin of error that your goal asks for"
@@ -70,14 +71,15 @@ class CountsTab(BackgroundTab):
         hide_if(controller.is_demo, self.export)
         self.comparison = ComparisonPanel()
         self._groupings: list[str] | None = None
+        self._batches: object = None
         shown = column(
-            row(self.of, self.by, self.and_by, STRETCH, self.export),
+            row(self.of, self.batch, self.by, self.and_by, STRETCH, self.export),
             (scrolling(holding(column(self.plot, STRETCH))), 1),
             row((self.hint, 1), self.aim),
             spacing=6,
         )
         self.setLayout(column(beside(shown, self.comparison, 400)))
-        for box in (self.of, self.by, self.and_by):
+        for box in (self.of, self.batch, self.by, self.and_by):
             box.currentIndexChanged.connect(self.outdate)
         self.comparison.changed.connect(self.outdate)
 
@@ -88,12 +90,18 @@ class CountsTab(BackgroundTab):
         return list(dict.fromkeys(filter(None, [first, first and second])))
 
     def refresh(self) -> None:
-        state, wanted, of = self.controller.state.frozen(), self.columns, self.of.currentData()
+        project, wanted, of = self.controller.state.frozen(), self.columns, self.of.currentData()
         if self._groupings is None:
-            wanted = self.controller.tracker.goal.options(state.classes).get("by", [])
-        request = self.comparison.request()
+            wanted = self.controller.tracker.goal.options(project.classes).get("by", [])
+        request, count = self.comparison.request(), project.spec.batch_count
+        if self._batches != (count, project.batch):
+            self._batches, numbers = (count, project.batch), range(1, count + 1)
+            refill(self.batch, [*((f"Batch {n}", n) for n in numbers), ("All batches", 0)], project.batch)
+            self.batch.setVisible(count > 1)
+        batch = self.batch.currentData() or None
 
         def work(_: Job) -> _Counted:
+            state = project.of_batch(batch)
             found = _Counted(groupings(state), predictors(state), state.classes, of)
             try:
                 groups = grouping(state, by) if (by := [c for c in wanted if c in found.groupings]) else None
@@ -101,7 +109,7 @@ class CountsTab(BackgroundTab):
                 return replace(found, problem=str(error))
             counted: Groups = {"": shares(state, of)}
             if groups:
-                counted = dict(zip(groups.names, (shares_by(state, by, of) or {}).values(), strict=False))
+                counted = {", ".join(cells): each for cells, each in (shares_by(state, by, of) or {}).items()}
             return replace(found, grouping=groups, shares=counted, comparison=request.run(state, groups, of))
 
         self.worker.submit(work, self._show, self.report)

@@ -45,6 +45,10 @@ class _RowTable:
         names = [field.name for field in fields(self)]
         return type(self)(*(np.concatenate([getattr(self, name), getattr(later, name)]) for name in names))
 
+    def within(self, rows: slice) -> Self:
+        is_inside = (rows.start <= self.rows) & (self.rows < rows.stop)
+        return self if is_inside.all() else self[is_inside]
+
     def without(self, rows: Ints) -> Self:
         return self[~np.isin(self.rows, rows)] if len(rows) else self
 

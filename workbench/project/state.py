@@ -167,6 +167,15 @@ class ProjectState:
         return self.batch or self.spec.batch_count
 
     @property
+    def batch_title(self) -> str:
+        """Such as "Batch 2 (update.ris)". Empty while there is only one."""
+        if self.spec.batch_count == 1:
+            return ""
+        sources = zip(self.spec.source_names, self.spec.sources, strict=True)
+        names = [name for name, source in sources if source.batch == self.batch]
+        return f"Batch {self.batch} ({listing(names, 3)})" if names else "All batches"
+
+    @property
     def batch_rows(self) -> slice:
         return slice(0, len(self.pool)) if self.batch is None else self.pool.rows_of(self.batch)
 
@@ -254,15 +263,20 @@ class ProjectState:
 
         They are those of the `batch` to which the question `applies`.
         """
-        if self.batch is None or self.spec.batch_count == 1:
-            return self.applies()
+        in_batch, applies = self.batch_mask(), self.applies()
+        if in_batch is None or applies is None:
+            return applies if in_batch is None else in_batch
+        return self.derived("scope", lambda: in_batch & applies)
+
+    def batch_mask(self) -> Bools | None:
+        """None if the batch has all rows."""
 
         def work_out() -> Bools:
-            scope, rows, applies = np.zeros(len(self.pool), bool), self.batch_rows, self.applies()
-            scope[rows] = True if applies is None else applies[rows]
-            return scope
+            mask = np.zeros(len(self.pool), bool)
+            mask[self.batch_rows] = True
+            return mask
 
-        return self.derived("scope", work_out)
+        return self.derived("batch", work_out) if self.batch and self.spec.batch_count > 1 else None
 
     def applies(self) -> Bools | None:
         """The rows of any batch about which it is asked; None if that is all. A work has one such record.

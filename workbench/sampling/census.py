@@ -51,7 +51,7 @@ class Census:
         self.draws = all_draws(state)
         self.draw_count = sum(len(draws.drawn) for draws in self.draws)
         self.unknown_count = self.size - len(self.known)
-        self.is_too_early = self.draw_count < FEWEST_DRAWS and 2 * self.unknown_count >= self.size
+        self.is_too_early = self.draw_count < FEWEST_DRAWS and 2 * self.unknown_count >= max(state.size, 1)
         self._guessers = _guessers(state, self.draws)
         self.uses_later_guesses = any(
             a is not b.round for a, b in zip(self._guessers, self.draws, strict=True)
@@ -68,6 +68,8 @@ class Census:
             raise WorkbenchError(f"Shares are of {' or of '.join(map(repr, QUANTITIES))}, not of {of!r}.")
 
         def make() -> Census:
+            if state.batch is None:
+                return _AllBatches(state, [cls.of(each, of) for each in state.batches])
             census = cls(state)
             if of == "probability" and census.has_probabilities:
                 census._take_probabilities(state)
@@ -119,6 +121,14 @@ class Census:
         Their sum over a class is the draws' estimate of its count without any guess. None where that would
         not be unbiased: too early, or with part of the pool out of the draws' reach.
         """
+        if (weights := self._row_weights()) is None:
+            return None
+        summed = np.full(self.size, np.nan)
+        rows = self.known.answered_rows
+        summed[rows] = np.bincount(rows, weights[self.known.rows], self.size)[rows]
+        return summed
+
+    def _row_weights(self) -> Floats | None:
         unreached = weighted_sums(self.sample).estimates[UNRESOLVED_COLUMN]
         if not len(self.sample.weights) or unreached > _NEGLIGIBLE * self.size:
             return None
@@ -126,10 +136,7 @@ class Census:
         for stage in self._stages:
             weights[stage.closed] += stage.closed_masses
             weights[stage.draws.drawn_rows] += stage.weights
-        summed = np.full(self.size, np.nan)
-        rows = self.known.answered_rows
-        summed[rows] = np.bincount(rows, weights[self.known.rows], self.size)[rows]
-        return summed
+        return weights
 
     def _take_probabilities(self, state: ProjectState) -> None:
         named = self.known[self.known.classes >= 0]
@@ -263,6 +270,33 @@ class Census:
             )
             round_.totals[self._layout] = np.array([rows, total, total * inverse / np.maximum(rows, 1) ** 2])
         return round_.totals[self._layout]
+
+
+class _AllBatches(Census):
+    """Each batch is estimated from its own draws, like a stratum, and the estimates are added up."""
+
+    def __init__(self, state: ProjectState, parts: list[Census]) -> None:
+        super().__init__(state)
+        self._parts, self._rows = parts, [each.batch_rows for each in state.batches]
+        self._layout, self.strata = None, np.zeros(self.size, np.uint8)
+        self.is_too_early = any(part.is_too_early for part in parts)
+
+    def _row_weights(self) -> Floats | None:
+        found = []
+        for part, rows in zip(self._parts, self._rows, strict=True):
+            weights = part._row_weights() if part.unknown_count else np.ones(self.size)
+            if weights is None:
+                return None
+            found.append(weights[rows])
+        return np.concatenate(found)
+
+    def _sample(self, units: Ints, sizes: Ints) -> Sample:
+        samples = [vars(part.sample_by(units, len(sizes))).values() for part in self._parts]
+        known, filled, open_, *draws = zip(*samples, strict=True)
+        known, filled, open_ = (np.sum(each, axis=0) for each in (known, filled, open_))
+        for each in (known, filled):  # a row passes for unusable in every batch but its own
+            each[:, UNUSABLE_COLUMN] = (each[:, UNUSABLE_COLUMN] - (len(samples) - 1) * sizes).round(6)
+        return Sample(known, filled, open_, *map(np.concatenate, draws))
 
 
 def _joined(stages: list[_Stage], says: list[float]) -> tuple[Floats, Ints, Floats]:

@@ -96,6 +96,8 @@ def replay(state: ProjectState, round_: Round, about: int | None = None, end: in
 
 def all_draws(state: ProjectState) -> list[Draws]:
     """Of the checks and of every round. A reply counts once, even if its duplicates head two rounds."""
+    if state.batch is None:
+        return [draws for each in state.batches for draws in all_draws(each)]
     found, ends = [_checks(state)], dict[tuple[str, str], int]()
     for round_ in reversed(rounds_in_force(state)):
         owner = round_.record.goal, round_.record.annotator
@@ -126,7 +128,7 @@ def _with_open_query(state: ProjectState, round_: Round, end: int) -> int:
 def _checks(state: ProjectState) -> Draws:
     """A check is drawn with equal chances from the rows that are open at the time."""
     tally, log, size = state.tally(), state.log, len(state.pool)
-    replies, checks = tally.replies, tally.replies[tally.replies.were_checks]
+    replies, checks = tally.replies, tally.replies[tally.replies.were_checks].within(state.batch_rows)
     if not len(checks):
         return Draws(None, size, checks.rows, checks.rows, checks.rows, checks.rows, np.empty(0))
     stands = np.isin(replies.rows, tally.labels.rows)
@@ -135,7 +137,8 @@ def _checks(state: ProjectState) -> Draws:
         stands[slice(*replies.places.searchsorted([last - len(log.batches[batch]), last], "right"))] = False
     seen = replies[np.where(np.isin(replies.rows, checks.rows), replies.were_checks, stands)]
     rows, places = _with_duplicates(state.pool, seen.rows, seen.places)
-    if state.leader is None and (scope := state.scope()) is not None:  # the other rows were never open
+    # A follow-up's rows change as the answers come, but no question had those of another batch open.
+    if (scope := state.scope() if state.leader is None else state.batch_mask()) is not None:
         outside, is_inside = np.flatnonzero(~scope), scope[rows]
         rows, places = np.r_[outside, rows[is_inside]], np.r_[np.full(len(outside), -1), places[is_inside]]
     entries = looked_up(checks.rows, rows, np.arange(len(rows)), 0)

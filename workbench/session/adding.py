@@ -8,7 +8,7 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.paths import real_path
 from workbench.core.progress import Progress
 from workbench.core.results import DataChanges, Source
-from workbench.data.tables import Role, Table, read_table
+from workbench.data.tables import Role, read_table
 from workbench.data.tables.mapping import are_references, maker_of, suggested_columns
 from workbench.data.tables.suspects import screening_columns
 from workbench.goals.registry import goal_of
@@ -26,6 +26,13 @@ from workbench.session.session import Session
 
 Addition = tuple[Path, Choices]  # a file or folder, and the fields of `TableOptions` that were chosen for it
 _UNLEARNED = (Role.ID, Role.IGNORED)
+
+
+class LackingColumns(WorkbenchError):
+    def __init__(self, path: Path, names: Sequence[str]) -> None:
+        remedy = "Say which of its columns holds each, or that none does."
+        super().__init__(f"{path.name} lacks the columns {listing(list(names))}. {remedy}")
+        self.names = tuple(names)
 
 
 def sources_of(pool: Pool) -> list[Source]:
@@ -46,10 +53,9 @@ def add_data(
         raise WorkbenchError("Name at least one table or folder to add.")
     if (parted := _with_subfolders_apart(pool.spec, [real_path(path) for path, _ in additions])) != pool.spec:
         pool = grown = read_pool(parted, progress, workspace)
-    has_statement = any(map(_has_statement, workspace.of_batch(pool.spec.batch_count).questions))
-    if len(pool) < len(workspace.pool):  # its files may have withdrawn one just by being there
-        has_statement |= any(each.statement for each in workspace.of_batch(pool.spec.batch_count).questions)
-    new_batch, known = bool(new_batch), 0
+    # A new subfolder may have withdrawn the statement just by being there.
+    has_statement = is_stated(workspace, ever=len(pool) < len(workspace.pool))
+    new_batch, known = has_statement if new_batch is None else new_batch, 0
     for path, choices in additions:
         if _is_read_already(grown.spec, path := real_path(path)):
             grown = read_pool(grown.spec, progress, workspace)
@@ -99,8 +105,13 @@ def last_added(spec: DataSpec) -> list[Path]:
     return spec.paths[first:]
 
 
-def _has_statement(state: ProjectState) -> bool:
-    return (goal := goal_of(state)).has_statement and goal.status(state, None).reached
+def is_stated(state: ProjectState, ever: bool = False) -> bool:
+    """Whether a statement stands for the last batch, in any question, or has `ever` been made."""
+    goals = ((goal_of(each), each) for each in state.of_batch(state.spec.batch_count).questions)
+    return any(
+        goal.has_statement and ((ever and each.statement) or goal.status(each, None).reached)
+        for goal, each in goals
+    )
 
 
 def _is_read_already(spec: DataSpec, path: Path) -> bool:
@@ -150,12 +161,7 @@ def with_source(
             "This project brings its own embeddings, one for each item. Add the items to its data and "
             "their vectors to the .npy file, then open it again."
         )
-    source = DataSource(data, chosen(like_first(spec), choices), batch=spec.batch_count, with_previous=True)
-    if pool.table and data.is_file():
-        mapping = mapping_of(pool, data, choices, progress)[1]
-        source = replace(source, options=replace(source.options, columns=mapping))
-        blank = _lacking(pool, source, progress, workspace)
-        source = replace(source, options=replace(source.options, blank=blank))
+    source = with_blanks(pool, mapped_source(pool, data, choices, progress), progress, workspace)
     alone = read_pool(replace(spec, sources=(source,)), progress, workspace)
     require_clear(spec, alone.datasets[0])
     spec = replace(spec, renamed=alone.spec.renamed)
@@ -185,11 +191,14 @@ def with_source(
     return grown, count
 
 
-def mapping_of(pool: Pool, data: Path, choices: Choices, progress: Progress) -> tuple[Table, dict[str, str]]:
-    """The file as it is, and its `TableOptions.columns`: what is suggested, with what the person chose."""
-    options = replace(chosen(like_first(pool.spec), choices), columns={}, inherited_roles=pool.spec.roles)
-    table = read_table(data, options, progress).renamed(pool.spec.renamed)
-    assert pool.table is not None
+def mapped_source(pool: Pool, data: Path, choices: Choices, progress: Progress) -> DataSource:
+    """Its columns are mapped as is suggested, unless the person chose otherwise."""
+    options = replace(chosen(like_first(pool.spec), choices), columns={})
+    source = DataSource(data, options, batch=pool.spec.batch_count, with_previous=True)
+    if pool.table is None or not data.is_file():
+        return source
+    table = read_table(data, replace(options, inherited_roles=pool.spec.roles), progress)
+    table = table.renamed(pool.spec.renamed)
     wanted = [name for name in pool.columns if not pool.table.column(name).parts]
     found = suggested_columns(table, wanted)
     for name, written in choices.get("columns", {}).items():
@@ -199,7 +208,7 @@ def mapping_of(pool: Pool, data: Path, choices: Choices, progress: Progress) -> 
             written = table.written_name(table.column(written).name)
             found = {key: each for key, each in found.items() if each != written or are_references(found)}
         found[name] = written
-    return table, found
+    return replace(source, options=replace(options, columns=found))
 
 
 def _prefix(pool: Pool, data: Path) -> str:
@@ -212,13 +221,15 @@ def _prefix(pool: Pool, data: Path) -> str:
     return next(name for name in names if name not in taken) + "/"
 
 
-def _lacking(
+def with_blanks(
     pool: Pool, source: DataSource, progress: Progress, workspace: Workspace | None
-) -> tuple[str, ...]:
-    """The project's columns that an added file lacks, and may: it is refused if it lacks others."""
+) -> DataSource:
+    """With the project's columns that an added file lacks, and may: it is refused if it lacks others."""
+    if pool.table is None or not source.path.is_file():
+        return source
     spec, dataset = read_source(pool.spec, source, progress, workspace)
     table = dataset.table
-    assert table is not None and pool.table is not None
+    assert table is not None
     absent = [n for n in pool.columns if not table.has_column(n) and not pool.table.column(n).parts]
     # Some tools omit a column where it is empty. Beside unknown columns, it may as well have another name.
     may_be_omitted = not new_columns(spec, table)
@@ -235,8 +246,5 @@ def _lacking(
     learned = [name for name in pool.columns if spec.roles[name] not in _UNLEARNED]
     empty = {*absent, *(name for name, written in source.options.columns.items() if not written)}
     if needed := needed or (learned if empty.issuperset(learned) else []):
-        raise WorkbenchError(
-            f"{source.path.name} lacks the columns {listing(needed)}. Say which of its columns holds each, "
-            "or that none does."
-        )
-    return tuple(absent)
+        raise LackingColumns(source.path, needed)
+    return replace(source, options=replace(source.options, blank=tuple(absent)))

@@ -8,7 +8,7 @@ from workbench.core.progress import Progress, no_progress
 from workbench.core.results import GoalStatus
 from workbench.goals.base import ModelSource, Plan
 from workbench.goals.registry import goal_of
-from workbench.goals.results import goal_status
+from workbench.goals.results import goal_status, with_other_batches
 from workbench.project.state import ProjectState
 from workbench.session.own_share import within_share
 
@@ -33,7 +33,7 @@ def usable(state: ProjectState, planned: Planned | None) -> Plan | None:
 
 def status(state: ProjectState, planned: Planned | None = None) -> GoalStatus:
     current = usable(state, planned)
-    return within_share(state, goal_status(state, current), current)
+    return with_other_batches(state, within_share(state, goal_status(state, current), current))
 
 
 def warm_up(state: ProjectState) -> None:

@@ -24,7 +24,7 @@ def test_added_text_in_another_language_is_pointed_out(app, tmp_path, no_models,
     Project.create(tmp_path / "p.wbp", data, ["good", "bad"]).close()
     app.open(tmp_path / "p.wbp")
     assert not app.view.notices.words("language")
-    app.menu("Add more data…", choosing(write_texts(tmp_path / "chinese.csv", reviews("Chinese"))))
+    app.menu("Add more data…", choosing(write_texts(tmp_path / "chinese.csv", reviews("Chinese"))), go)
     app.settle()
     assert "About 50% of the texts are not in English" in app.view.notices.words("language")
     app.menu("Features…", use_word_counts)

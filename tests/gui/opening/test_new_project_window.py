@@ -4,9 +4,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.gui.driver import choosing, click, go, pressing, select
-from tests.made_data import BIRDS, bird_rows, write_images, write_rows
-from workbench import Project
+from tests.gui.driver import choosing, click, go, select
+from tests.made_data import bird_rows, write_images, write_rows
 from workbench.data.tables import read_table
 from workbench.data.tables.suspects import Suspects, suspect_columns
 
@@ -211,7 +210,7 @@ def test_an_unclear_table_is_asked_about_when_it_is_opened_and_when_it_is_added(
 
     with app.dialogs(fill_in):
         app.open(tmp_path / "a.csv")
-    app.menu("Add more data…", choosing(tmp_path / "b.csv"), answer)
+    app.menu("Add more data…", choosing(tmp_path / "b.csv"), go, answer)
     tables = app.session.pool.tables
     assert [(each.cell(0, "town"), each.column("mass").min) for each in tables] == [
         ("Łódź", 1.1),
@@ -240,20 +239,6 @@ def test_folders_that_name_a_source_are_not_offered_as_classes(app, tmp_path, fo
 
     with app.dialogs(look):
         app.window.opening.open_path(images)
-
-
-def test_adding_data_asks_before_it_withdraws_a_statement_and_can_be_taken_back(app, tmp_path):
-    rows = bird_rows(30)
-    data, more = write_rows(tmp_path / "a.csv", rows[:12]), write_rows(tmp_path / "b.csv", rows[12:])
-    with Project.create(tmp_path / "p.wbp", data, BIRDS, goal="finish") as project:
-        for item, row in zip(project.items, rows, strict=False):
-            project.label(item, row["species"])
-    app.open(project.path)
-    for answer, count in (("Cancel", 12), ("Add them", 30)):
-        app.menu("Add more data…", choosing(more), pressing(answer, "it is withdrawn"))
-        assert len(app.session.pool) == count
-    app.menu("Take back added data…", pressing("Take them back", "b.csv"))
-    assert len(app.session.pool) == 12
 
 
 def test_people_s_names_and_columns_that_are_left_out_do_not_become_the_ids(app, tmp_path):

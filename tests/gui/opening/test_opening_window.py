@@ -185,7 +185,7 @@ def test_missing_data_is_asked_for_once_and_labels_can_be_saved(app, project, bi
 
 def test_add_data_import_labels_and_predict(opened, project, tmp_path):
     more = write_rows(tmp_path / "more.csv", bird_rows(30, seed=1, first_ring=100))
-    opened.menu("Add more data…", choosing(more))
+    opened.menu("Add more data…", choosing(more), go)
     assert "30" in opened.view.notices.words("changes")
 
     def import_species(dialog):

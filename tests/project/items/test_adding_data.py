@@ -148,7 +148,7 @@ def test_adding_data_tells_of_a_withdrawal_and_can_be_undone(tmp_path, goal, sta
             project.undo_add_data()
         while not (before := project.goal_status()).reached:
             answer()
-        changes = project.add_data(write_rows(tmp_path / "b.csv", rows[start:]))
+        changes = project.add_data(write_rows(tmp_path / "b.csv", rows[start:]), new_batch=False)
         assert str(changes).startswith("The statement is withdrawn") and not project.goal_status().reached
         project.next_query()
     with Project.open(project.path) as project:

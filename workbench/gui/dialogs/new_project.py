@@ -1,6 +1,7 @@
 """From data to a new project. The dialog asks for the classes and the goal, and folds the rest away."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.paths import real_path
+from workbench.core.progress import Progress
 from workbench.core.settings import DEFAULT_STRATEGY, STRATEGIES
-from workbench.data.dataset import Dataset, open_dataset
+from workbench.data.dataset import Dataset
 from workbench.data.features.pipeline import suited_to_language
 from workbench.data.features.recipe import Recipe
 from workbench.data.tables import Role, TableOptions
@@ -25,7 +27,7 @@ from workbench.data.tables.ambiguities import (
 from workbench.data.tables.suspects import Suspects, answer_ambiguities, suspect_columns
 from workbench.gui.common.dialog import Dialog, run_dialog
 from workbench.gui.common.layout import STRETCH, column, form, holding, row
-from workbench.gui.common.messages import PROJECTS, TABLES, pick_file, pick_target, show_message
+from workbench.gui.common.messages import PROJECTS, TABLES, attempt, pick_file, pick_target, show_message
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.common.widgets import Line, button, choices, delayed, text, text_box, text_line
@@ -42,13 +44,15 @@ from workbench.gui.dialogs.new_project_parts import (
 )
 from workbench.gui.dialogs.questions import Questions
 from workbench.gui.dialogs.settings import STRATEGY_HELP
+from workbench.gui.dialogs.sources import Additions, SourcesDialog, answering, pick_sources
 from workbench.gui.dialogs.special_columns import SpecialColumns
 from workbench.gui.dialogs.table_preview import EMBEDDING, TablePreview
 from workbench.gui.goal_views import DEFAULT_GOAL
 from workbench.gui.item.class_picker import INDENT
 from workbench.io.codebook import read_codebook
 from workbench.log.logins import login_name
-from workbench.session import creating, importing, suggesting
+from workbench.session import creating, importing, previews, suggesting
+from workbench.session.adding import LackingColumns
 from workbench.session.codebooks import questions_with
 from workbench.session.samples import free_project_path, stem_for
 from workbench.session.session import Session
@@ -59,11 +63,17 @@ _ROOM_FOR_BOTH = 800  # pixels
 
 
 class NewProjectDialog(Dialog):
-    def __init__(self, parent: QWidget, data: Path, reading: Dataset | WorkbenchError) -> None:
+    def __init__(
+        self, parent: QWidget, data: Path, reading: Dataset | WorkbenchError, others: Sequence[Path] = ()
+    ) -> None:
         super().__init__(parent, "New project", "Start labeling")
         self.session: Session | None = None
         self._data, self._suggested = real_path(data), ""
         self._reading: Dataset | None = None
+        self._others: Additions = {path: {} for path in others}
+        self._mapping: dict[str, str] = {}  # the person's corrections, for the first source
+        hint = "Add further data, and check which of its columns is which"
+        self.sources = button("", lambda: attempt(self, self._edit_sources), "compact", hint)
         self._value_names: dict[str, str] = {}
         self.table, self.cautions, self.images = TablePreview(), Cautions(), ImageChoices()
         self.questions = Questions()
@@ -109,7 +119,9 @@ class NewProjectDialog(Dialog):
         self.vouched, self._vouching = vouching_box()
         self._vouching.hide()
         below = self.images, self.warnings, self._vouching
-        preview = column(self.summary, (self._folder or self.table, 1), *below, spacing=5)
+        preview = column(
+            row((self.summary, 1), self.sources), (self._folder or self.table, 1), *below, spacing=5
+        )
         self.arrange(
             (row(asking, (preview, 1), spacing=18), 1), self.questions, self.cautions, self.goal, self.options
         )
@@ -185,6 +197,9 @@ class NewProjectDialog(Dialog):
 
     def _show(self, reading: Dataset | WorkbenchError) -> None:
         self.go.setEnabled(isinstance(reading, Dataset))
+        noun, count = "folder" if self._folder else "file", len(self._others)
+        self.sources.setText(f"And {counted(count, f'more {noun}')}…" if count else f"More {noun}s…")
+        self.sources.setVisible(self.go.isEnabled())
         self.problem.setText("" if isinstance(reading, Dataset) else str(reading))
         if isinstance(reading, WorkbenchError):
             if not self.table.columns.rowCount():
@@ -210,7 +225,7 @@ class NewProjectDialog(Dialog):
         chosen = choices_in(replace(self.table.options(), images=self.images.options()))
         self.questions.forget(chosen.keys() & {"encoding", "decimal", "day_first", "header", "suspect_rows"})
         answers = answered(TableOptions(), self.questions.readings)
-        return with_choices(replace(answers, roles={}), chosen)
+        return with_choices(replace(answers, roles={}, columns=self._mapping), chosen)
 
     def _picked(self, reading: Reading) -> None:
         renames = reading.options.keys() & {"encoding", "header"}
@@ -245,10 +260,21 @@ class NewProjectDialog(Dialog):
 
     def _read_again(self) -> None:
         try:
-            options = self._options()
-            self._show(run_task(self, "Reading the data", lambda p: open_dataset(self._data, options, p)))
+            read = partial(creating.open_first, self._data, self._options(), others=[*self._others.items()])
+            self._show(run_task(self, "Reading the data", read)[0])
         except WorkbenchError as error:
             self._show(error)
+
+    def _edit_sources(self) -> None:
+        self.questions.require_answers()
+        is_folder = self._folder is not None
+        others = self._others or {path: {} for path in pick_sources(self, is_folder) if path != self._data}
+        additions: Additions = {self._data: {"columns": self._mapping}, **others}
+        preview = partial(previews.of_new_project, self._options())
+        if run_dialog(dialog := SourcesDialog(self, "Sources", additions, preview, is_folder)):
+            self._others = dict(dialog.additions)
+            self._mapping = self._others.pop(self._data)["columns"]
+            self._read_again()
 
     def _special_changed(self) -> None:
         values = self.special.class_names()
@@ -312,7 +338,14 @@ class NewProjectDialog(Dialog):
             kind=Form.TAGS if self.several.isChecked() else Form.CHOICE,
             label_columns=self.special.label_columns(),
         )
-        plan = run_task(self, "Reading the data", lambda progress: read(progress=progress))
+
+        def check(progress: Progress) -> creating.ProjectPlan:
+            return read(others=[*self._others.items()], progress=progress)
+
+        try:
+            plan = answering(self, self._others, partial(run_task, self, "Reading the data", check))
+        except LackingColumns as error:
+            raise WorkbenchError(f"{error} For that, press “{self.sources.text()}”.") from error
         datasets, recipe = plan.pool.datasets, plan.pool.spec.recipe
         if self.features.goes_by_language and datasets[0].has_text:
             recipe = run_task(self, "Telling the language", lambda _: suited_to_language(datasets, recipe))

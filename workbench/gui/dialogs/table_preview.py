@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFormLayout, QTabWidget, QWidge
 
 from workbench.data.tables import Column, Role, Table, TableOptions
 from workbench.data.tables.encodings import ENCODINGS
+from workbench.data.tables.mapping import SPARE
 from workbench.data.tables.options import WHOLE_LINES
 from workbench.gui.common.layout import STRETCH, column, holding, row, scrolling
 from workbench.gui.common.theme import colours
@@ -141,6 +142,8 @@ class TablePreview(QWidget):
         self.changed.emit()
 
     def _use(self, each: Column) -> str:
+        if each.reason == SPARE and each.name not in {*self.uses, *self._duties}:
+            return "Exports only ▾"
         # A column with nothing to learn from is still shown, unless the person says otherwise.
         use = self.uses.get(each.name, Role.ID if each.role is Role.IGNORED else each.role)
         return self._duties.get(each.name) or f"{USES[use]} ▾"

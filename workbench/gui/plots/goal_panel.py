@@ -60,7 +60,8 @@ class GoalPanel(QFrame):
         self.vouch = command_button(VOUCH, VOUCH, "link", hint)
         heading = row((self.title, 1), self.change, spacing=4)
         progress = row((self.bar, 1), self.left, spacing=6)
-        below = self.obstacles, row(self.vouch, STRETCH), self.offers
+        self.batches = command_button("Work on another batch…", "Sources and batches…", "link")
+        below = self.obstacles, row(self.vouch, STRETCH), row(self.batches, STRETCH), self.offers
         self.content = column(heading, progress, self.withdrawal, self.words, *below, spacing=2)
         self.content.setContentsMargins(8, 4, 6, 5)
         self.setLayout(self.content)
@@ -74,6 +75,8 @@ class GoalPanel(QFrame):
         has_statement = goal.has_statement
         name = self._controller.state.question.name
         self.title.setText(f"{name}: " * (len(self._controller.project.controllers) > 1) + title_of(goal))
+        has_batches = self._controller.state.spec.batch_count > 1
+        self.batches.setVisible(has_batches and not self._is_brief and not self._controller.is_demo)
         self.bar.setVisible(has_statement and not tracker.is_reached)
         self.left.setVisible(has_statement)
         if status and status.reached and has_statement and not tracker.is_current:

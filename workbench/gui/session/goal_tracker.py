@@ -152,7 +152,7 @@ class GoalTracker(QObject):
 
     def _moment(self) -> object:
         session = self._session
-        return session.revision, len(session.rounds), session.goal, session.linked_pool
+        return session.revision, len(session.rounds), session.goal, session.linked_pool, session.batch
 
     def _model_arrived(self) -> None:
         has_new_features = self._modeling.features is not self._planned_features

@@ -57,6 +57,7 @@ class Menus:
         self._command(menu, "Import suggestions…", "import_suggestions")
         self._command(menu, "Import a codebook…", "import_codebook")
         self._command(menu, "Add more data…", "add_data")
+        self._command(menu, "Sources and batches…", "edit_sources")
         self._command(menu, "Take back added data…", "undo_add")
         self._command(menu, "Read the data again", "read_again", "F5")
         self._command(menu, "Bring back rows that were left out…", "keep_all_rows")

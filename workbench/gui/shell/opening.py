@@ -3,7 +3,7 @@
 The slow imports are made here, inside the tasks, so that the welcome screen shows without them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -21,7 +21,7 @@ from workbench.gui.common.messages import (
     TABLES,
     attempt,
     choose,
-    pick_file,
+    pick_files,
     pick_folder,
 )
 from workbench.gui.common.task import run_task
@@ -38,16 +38,20 @@ class Opening:
 
     def choose_file(self) -> None:
         kinds = f"Tables and projects (*.wbp {TABLE_PATTERNS});;{PROJECTS};;{TABLES}"
-        if path := pick_file(self._window, "Open a table or project", kinds):
-            self.open_path(path)
+        if paths := pick_files(self._window, "Open a project, or one or more tables", kinds, several=True):
+            self.open_path(*paths)
 
     def choose_folder(self) -> None:
         if path := pick_folder(self._window, "Open a folder of images or texts"):
             self.open_path(path)
 
-    def open_path(self, path: Path) -> None:
-        opener = self._open_project if path.suffix.lower() == ".wbp" else self._new_project
-        attempt(self._window, lambda: opener(path))
+    def open_path(self, path: Path, *others: Path) -> None:
+        """Several tables or folders make one project."""
+        projects = [each for each in (path, *others) if each.suffix.lower() == ".wbp"]
+        attempt(
+            self._window,
+            lambda: self._open_project(projects[0]) if projects else self._new_project(path, others),
+        )
 
     def open_sample(self, sample: Sample) -> None:
         attempt(self._window, lambda: self._open_sample(sample))
@@ -69,16 +73,17 @@ class Opening:
             raise Cancelled
         return choice == 0
 
-    def _new_project(self, data: Path) -> None:
-        data = real_path(data)
+    def _new_project(self, data: Path, others: Sequence[Path]) -> None:
+        data, others = real_path(data), list(map(real_path, others))
         if (earlier := latest_project(data.parent, stem_for(data))) and self._resumes(earlier):
             self._open_project(earlier)
             return
 
         def read(progress: Progress) -> "Dataset":
-            from workbench.data.dataset import open_dataset
+            from workbench.data.tables import TableOptions
+            from workbench.session.creating import open_first
 
-            return open_dataset(data, progress=progress)
+            return open_first(data, TableOptions(), progress, [(path, {}) for path in others])[0]
 
         dataset: Dataset | WorkbenchError
         try:
@@ -94,7 +99,7 @@ class Opening:
             dataset = error
         from workbench.gui.dialogs.new_project import NewProjectDialog
 
-        dialog = NewProjectDialog(self._window, data, dataset)
+        dialog = NewProjectDialog(self._window, data, dataset, others)
         run_dialog(dialog)
         if dialog.session is not None:
             self._show(dialog.session)

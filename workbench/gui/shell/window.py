@@ -9,6 +9,7 @@ from PySide6.QtCore import QSize, Qt, QThread, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow
 
+from workbench.core.limits import TABLE_SUFFIXES
 from workbench.core.paths import real_path
 from workbench.gui.common.dialog import room_for
 from workbench.gui.common.keyboard import KeyTranslator
@@ -109,9 +110,12 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        path = paths[0] if len(paths) == 1 else paths[0].parent
+        if len(paths) > 1 and not any(
+            p.is_dir() or p.suffix.lower() in TABLE_SUFFIXES - {".txt"} for p in paths
+        ):
+            paths = [paths[0].parent]  # images or texts stand for their folder
         # Later, so that the program that the files came from is not held up by a dialog.
-        QTimer.singleShot(0, self, lambda: self.opening.open_path(path))
+        QTimer.singleShot(0, self, lambda: self.opening.open_path(*paths))
 
     @property
     def _demo(self) -> "DemoView | None":

@@ -17,7 +17,8 @@ _MEANINGS = {
     "answer": "The class that was named blind. Empty for every other item.",
     "weight": "The draw's part in the mean of all draws, divided by its chance. 0 if the item was not drawn.",
     "open": "The part of the draws to which the item was still open, so that its guess stood in for it.",
-    "classed": "The sum of the filled columns. It is below 1 for items that are unusable or were skipped.",
+    "classed": "The sum of the filled columns. It is below 1 for items that are unusable or were skipped, "
+    "and 0 for those of another batch than the one that is worked on.",
 }
 
 
@@ -36,7 +37,9 @@ def draw_sheet(job: Export) -> Sheet:
 
 def counted_parts(job: Export) -> list[Export]:
     """The questions that have enough random draws. If none has, the first, which will say so."""
-    return [part for part in job.parts if not Census.of(part.state).is_too_early] or job.parts[:1]
+    return [
+        part for part in job.parts if not all(Census.of(each).is_too_early for each in part.state.batches)
+    ] or job.parts[:1]
 
 
 def _question_sheet(job: Export) -> Sheet:

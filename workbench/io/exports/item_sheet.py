@@ -77,12 +77,15 @@ class ExportedItems:
             meanings |= prefixed(
                 part.prefix, {n: part.about(w) if part.prefix else w for n, w in own.items()}
             )
-        return meanings
+        return meanings | legend.OF_ORIGINS
 
     def columns(self, which: slice | Ints) -> Columns:
         columns: Columns = {"id": self._ids(which)}
         for question in self.questions:
             columns |= prefixed(question.job.prefix, question.columns(which))
+        if pool := self._job.state.linked_pool:
+            rows = pa.array(self.rows[which], mask=self.rows[which] == GONE)
+            columns |= {name: pool.arrow(name).take(rows).combine_chunks() for name in pool.origin_columns}
         if not self._job.plan.final_first:
             return columns
         first = (part.prefix + name for part in self._job.parts for name in FINAL_COLUMNS)
@@ -246,7 +249,7 @@ class QuestionColumns:
         state = self.job.state
         if state.linked_pool is None or (len(state.log.queries) < FEWEST_DRAWS and not state.rounds):
             return None
-        census = Census.of(state)
+        census = Census.of(state.of_batch(None))
         if (weights := census.survey_weights() if census.unknown_count else None) is not None:
             weights[state.works.copies] = np.nan
         return weights

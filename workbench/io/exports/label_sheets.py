@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.analysis.groups import grouping
+from workbench.analysis.groups import By, across, grouping
 from workbench.analysis.labels import all_answers
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError
@@ -33,6 +33,7 @@ from workbench.io.exports.sheet import (
 from workbench.io.imports.own_exports import appended_prefix
 from workbench.items.pool import Pool
 from workbench.log.classes import name_key
+from workbench.project.state import ProjectState
 from workbench.sampling.census import TOO_EARLY, Census
 
 _COUNTS = {
@@ -69,17 +70,29 @@ def answer_sheet(job: Export) -> Sheet:
 
 
 def count_sheet(job: Export) -> Sheet:
-    """The pool's rows come first, and name no group. The groups are the goal's, unless others are asked."""
-    state, by = job.state, job.plan.by
-    groups = goal_of(state).groups(state) if by is None else grouping(state, by)
-    if (whole := shares(state)) is None:
+    """Where there are batches, each that has had enough draws has its rows, and then all of them together."""
+    rows, types = [], dict[str, pa.DataType]()
+    has_batches = bool(job.state.batch_title)
+    for state in (*job.state.batches, *[job.state.of_batch(None)] * has_batches):
+        if shares(state) is not None:
+            own, own_types = _counts(state, job.plan.by)
+            rows += [row | {"batch": str(state.batch or "all")} for row in own]
+            types |= own_types
+    if not rows:
         raise WorkbenchError(TOO_EARLY)
+    return Sheet.of(rows, types | ({"batch": TEXT} if has_batches else {}), legend.OF_COUNTS)
+
+
+def _counts(state: ProjectState, by: By | None) -> tuple[list[dict[str, Any]], dict[str, pa.DataType]]:
+    """The pool's rows come first, and name no group. The groups are the goal's, unless others are asked."""
+    groups = goal_of(state).groups(state) if by is None else grouping(state, by)
+    groups, whole = groups if groups and across(state, groups) is state else None, shares(state)
 
     def parts(whole: dict[str, Share] | None, of: str) -> Iterator[tuple[Any, ...]]:
         yield from ((None, None, *each) for each in (whole or {}).items())
         if groups and (found := shares_by(state, groups.columns, of)):
-            for name, of_group in zip(groups.names, found.values(), strict=True):
-                yield from ((groups.title, name, *each) for each in of_group.items())
+            for cells, of_group in found.items():
+                yield from ((groups.title, ", ".join(cells), *each) for each in of_group.items())
 
     def ends(share: Share) -> list[float]:
         return [round(value, 6) for value in (share.estimate, share.low, share.high)]
@@ -96,7 +109,7 @@ def count_sheet(job: Export) -> Sheet:
                 round(share.stops_above, 6),
             ]
         types = types | {"parent": TEXT, "share_stopping_here": NUMBER, "share_stopping_above": NUMBER}
-    return Sheet.of([dict(zip(types, row, strict=True)) for row in rows], types, legend.OF_COUNTS)
+    return [dict(zip(types, row, strict=True)) for row in rows], types
 
 
 def joined_sheet(job: Export, appended: Sheet) -> Sheet:

@@ -55,8 +55,6 @@ _OF_ITEMS = {
     "soft_label": "The probability of each class, in that order: the final one, or else the answer's.",
     "ruled_by": "Who settled a disagreement about the item. Their ruling is then its class, and "
     "annotator and time are the ruling's.",
-    **dict.fromkeys(("source", "data source"), "The file or folder that the item came from."),
-    **dict.fromkeys(("batch", "data batch"), "The batch that the item came in. Each has its own statement."),
     "tied_with": "The classes that are level with the one given, which is then an arbitrary pick.",
 }
 _OF_TAGS = {
@@ -74,7 +72,12 @@ _OF_TAGS = {
     "a number for a tag that was not on offer.",
 }
 _NOT_ON_OFFER = " It is empty beside an answer that was given when this tag was not on offer."
+OF_ORIGINS = {
+    **dict.fromkeys(("source", "data source"), "The file or folder that the item came from."),
+    **dict.fromkeys(("batch", "data batch"), "The batch that the item came in. Each has its own statement."),
+}
 OF_COUNTS = {
+    "batch": "The batch that the row is about, or all of them.",
     "by": "What the items are grouped by. Empty in the rows about all items.",
     "group": "The group that the row is about.",
     "class": "The class that is counted.",

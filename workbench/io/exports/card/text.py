@@ -1,6 +1,7 @@
 """What a dataset card says, apart from how it is laid out. It says only what the log shows."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import compress
@@ -137,18 +138,18 @@ def _introduction(state: ProjectState) -> tuple[str, str]:
 def _findings(job: Export, columns: list[Section]) -> list[Section]:
     state, team = job.state, agreement(job.state)
     return [
-        *_result(state),
+        *_for_each_batch(state, _result),
         Section("Tags", table=_tags(job))
         if state.classes.takes_several
         else Section("Classes", table=_classes(job)),
         *columns,
-        *_shares(state),
+        *_for_each_batch(state, _shares, and_all=True),
         *_probabilities(job),
         _accuracy(job),
         *([Section("Agreement between people", team.text, tuple(team.table()))] if team else []),
         Section("Plots", plots_of=job),
         Section("Methods", _methods(job)),
-        *_goal_methods(state),
+        *_for_each_batch(state, _goal_methods),
         *([Section("Suggestions from other models", told)] if (told := methods_paragraph(state)) else []),
     ]
 
@@ -213,6 +214,15 @@ def _counts(job: Export) -> list[list[str]]:
 def _answered_twice(state: ProjectState) -> int | None:
     team = blind_agreement(state)
     return team.shared_items if team else None
+
+
+def _for_each_batch(
+    state: ProjectState, make: Callable[[ProjectState], list[Section]], and_all: bool = False
+) -> list[Section]:
+    if not state.batch_title:
+        return make(state)
+    views = [*state.batches, *[state.of_batch(None)] * and_all]
+    return [replace(part, title=f"{part.title}: {each.batch_title}") for each in views for part in make(each)]
 
 
 def _result(state: ProjectState) -> list[Section]:
@@ -414,7 +424,9 @@ def _on_items(state: ProjectState) -> dict[str, object]:
     ways = Counter(_way(item_state.origin) for item_state in log.labeled.values() if item_state.origin)
     listed = "; ".join(f"{way} ({count:,})" for way, count in ways.most_common())
     pool = state.linked_pool
-    is_partial = pool is None or len(state.in_scope(pool.unlike(state.rows_with(Status.LABELED))))
+    is_partial = pool is None or len(
+        state.of_batch(None).in_scope(pool.unlike(state.rows_with(Status.LABELED)))
+    )
     has_duplicates = state.works.records or state.works.doubtful
     return {
         record_counts(state).methods if has_duplicates else "": has_duplicates,
