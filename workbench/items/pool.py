@@ -207,10 +207,8 @@ class Pool:
         }
         if self.kind.is_folder and self.spec.answer_key:  # a folder's name may give its class away
             del names["source"]
-        taken, places = (
-            set(map(str.lower, self.columns)),
-            np.repeat(*zip(*enumerate(map(len, self.datasets)), strict=True)),
-        )
+        taken = set(map(str.lower, self.columns))
+        places = np.repeat(np.arange(len(self.datasets)), np.diff(self._starts))
         cells = {
             f"data {title}" if title in taken else title: pa.array(each, pa.string()).take(places)
             for title, each in names.items()

@@ -40,7 +40,7 @@ class DataSource:
 
     def to_json(self, folder: Path, for_others: bool) -> dict[str, Any]:
         place = (_shared_place if for_others else _place)(self.path, folder)
-        stored = {"path": place, "options": self.options.to_json(), "prefix": self.prefix}
+        stored: dict[str, Any] = {"path": place, "options": self.options.to_json(), "prefix": self.prefix}
         stored |= {"batch": self.batch, "with_previous": self.with_previous, "apart": list(self.apart)}
         return stored | ({} if self.known is None else {"known": self.known})
 

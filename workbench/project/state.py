@@ -152,7 +152,7 @@ class ProjectState:
             return state
 
         others = [(each.revision, each.question, each.aims, len(each.rounds)) for each in self.all_questions]
-        known = self.derived("batches", dict)
+        known = self.derived("batches", dict[int | None, tuple[object, ProjectState]])
         if batch not in known or known[batch][0] != others:
             known[batch] = others, work_out()
         return known[batch][1]

@@ -17,22 +17,20 @@ def test_a_new_project_takes_several_exports_whose_columns_can_be_corrected(app,
     pubmed, ris, scopus = (write_export(tmp_path, *each) for each in spans.items())
 
     def check_sources(dialog):
-        with app.dialogs(choosing(scopus)):
-            click(dialog.add)
+        click(dialog.add)
         assert [dialog.files.item(line, 1).text() for line in range(3)] == list(spans)
         assert dialog.boxes["journal"].currentText() == "Source title"
         map_column(dialog, "journal", "Source")
         go(dialog)
 
     def fill_in(dialog):
-        with app.dialogs(check_sources):
-            click(dialog.sources)
+        click(dialog.sources)
         assert dialog.sources.text() == "And 2 more files…"
         dialog.classes.setPlainText("in, out")
         select(dialog.features.prose, "tfidf")
         go(dialog)
 
-    with app.dialogs(fill_in):
+    with app.dialogs(fill_in, check_sources, choosing(scopus)):
         app.window.opening.open_path(pubmed, ris)
     assert app.session.pool.column_cells("journal") == ["Seabirds"] * 9 + ["Scopus"] * 3
 

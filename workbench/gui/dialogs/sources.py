@@ -1,4 +1,4 @@
-"""A project's files or folders: adding some, checking how their columns are mapped, and choosing the batch."""
+"""A project's files or folders: adding some, mapping their columns, and choosing the batch."""
 
 from collections.abc import Callable
 from functools import partial

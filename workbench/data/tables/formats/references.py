@@ -10,10 +10,12 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 from rispy import RisParser, WokParser
 
+from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CELL_LENGTH
 from workbench.core.progress import Progress
 from workbench.data.tables.formats.source import HEAD_LINES, RowSource, read_lines
@@ -102,7 +104,9 @@ _EMBASE = _Columns(
     "AUTHOR_NAMES AUTHOR_KEYWORDS",
 )
 _ENTRY = re.compile(r"(?im)^[ \t]*@(?!comment)[a-z]+\s*[{(][^,\n]*,\s*[\w-]+\s*=")
-_FIELD_BY_ROW = re.compile(r'(?m)^"?TITLE"?,.*\n(?:.*\n){0,2}"?(?:AUTHOR NAMES|SOURCE|SOURCE TITLE)"?,')
+_FIELD_BY_ROW = re.compile(
+    r'(?m)^[" ]*(?i:TITLE)[" ]*([,;\t]).*\n(?:.*\n){0,2}[" ]*(?:AUTHOR NAMES|SOURCE|SOURCE TITLE)[" ]*\1'
+)
 
 _STYLES = {"pubmed": _PUBMED, "ris": _RIS, "web of science": _WEB_OF_SCIENCE}
 _TABBED = "web of science, tabbed"
@@ -147,7 +151,7 @@ def open_references(path: Path, layout: Layout, corrected: bool, progress: Progr
 
         style, records = _BIBTEX, _by_tag(entries("".join(lines()), warnings))
     elif layout.format == "embase":
-        style, records = _EMBASE, _by_tag(_fields_by_row(lines()))
+        style, records = _EMBASE, _by_tag(_fields_by_row("".join(lines()), path.name))
     elif layout.format == _TABBED:
         style, records = _WEB_OF_SCIENCE, _by_tag(_tabbed_records(lines()))
     else:
@@ -192,15 +196,19 @@ def _by_tag(records: Iterable[tuple[int, Fields]]) -> Iterator[Record]:
         yield line, tags, fields
 
 
-def _fields_by_row(lines: Iterable[str]) -> Iterator[tuple[int, Fields]]:
+def _fields_by_row(text: str, file_name: str) -> Iterator[tuple[int, Fields]]:
     """Embase's CSV may have a line for each field, with a cell for each author or keyword."""
-    reader, first, fields = csv.reader(lines), 0, list[tuple[str, str]]()
-    for tag, *values in filter(None, reader):
-        if tag == "TITLE":
-            if first:
-                yield first, fields
-            first, fields = reader.line_num, []
-        fields += [(tag, value.strip()) for value in values if value.strip()]
+    start = _FIELD_BY_ROW.search(text)
+    reader, first, fields = csv.reader(StringIO(text), delimiter=start[1] if start else ","), 0, Fields()
+    try:
+        for written, *values in filter(None, reader):
+            if (tag := written.strip().upper()) == "TITLE":
+                if first:
+                    yield first, fields
+                first, fields = reader.line_num, []
+            fields += [(tag, value.strip()) for value in values if value.strip()]
+    except csv.Error as error:
+        raise WorkbenchError(f"{file_name} has an open quote after line {first}. Export it again.") from error
     yield first, fields
 
 
