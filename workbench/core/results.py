@@ -194,6 +194,7 @@ class GoalStatus:
     obstacles: tuple[Obstacle, ...] = ()
     labels_left_high: int | None = None  # a pessimistic forecast, where the goal makes one
     batch: int | None = None  # if there are several, the one that this is about; `text` tells of all
+    stated_batches: tuple[int, ...] = ()  # the others whose statements hold
 
 
 @dataclass(frozen=True)

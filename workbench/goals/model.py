@@ -18,8 +18,7 @@ class TrainModel(Goal):
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:
         if not state.available().any():
             return GoalStatus(self.name, True, "No item is left to ask about.", 0)
-        labeled = int((state.tally().labels.within(state.batch_rows).classes >= 0).sum())
-        done = f"{labeled:,} of {state.size:,} items are labeled."
+        done = f"{state.labeled_count(in_batch=True):,} of {state.size:,} items are labeled."
         return GoalStatus(self.name, False, f"{done} Stop when the model is accurate enough for you.")
 
     def pages_pay(self, state: ProjectState, plan: Plan | None, cost: float, open_count: int) -> bool:

@@ -33,15 +33,19 @@ def with_other_batches(state: ProjectState, status: GoalStatus) -> GoalStatus:
         return status
     notices = [f"{state.batch_title}: {status.withdrawn}"] if status.withdrawn else []
     parts = [f"{state.batch_title}: {status.text.removeprefix(status.withdrawn or '').strip()}"]
+    stated = []
     for other in (each for each in state.batches if each is not state and goal_of(each).has_statement):
         found = goal_status(other)
         if found.withdrawn:
             notices.append(f"{other.batch_title}: {found.withdrawn}")
+        stated += [other.last_batch] * found.reached
         words = found.text if found.reached else "It has no statement yet. To get one, work on that batch."
         parts.append(f"{other.batch_title}: {words}")
     notice = " ".join(notices)
     text = "\n\n".join([notice, *parts]).lstrip()
-    return replace(status, text=text, withdrawn=notice or None, batch=state.batch)
+    return replace(
+        status, text=text, withdrawn=notice or None, batch=state.batch, stated_batches=tuple(stated)
+    )
 
 
 def goal_status(state: ProjectState, plan: Plan | None = None) -> GoalStatus:

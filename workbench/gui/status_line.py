@@ -98,7 +98,7 @@ class StatusLine(QWidget):
                     f"the model guesses from {'the suggestions' if state.suggestions else 'your class names'}"
                 )
         saved = "demo: nothing is saved" if controller.is_demo else "saved" if self._is_saved else "NOT SAVED"
-        count = state.labeled_count()
+        count = state.labeled_count(in_batch=True)
         aside = (
             f" ({gone:,} more whose items are not in the data)"
             if (gone := len(state.log.labeled) - count)

@@ -494,8 +494,10 @@ class ProjectState:
         has_share = self.split is not None and self.split.place_of(self.annotator) is not None
         return has_share and name_key(self.annotator) not in self.beyond_share
 
-    def labeled_count(self) -> int:
+    def labeled_count(self, in_batch: bool = False) -> int:
         """Without the labels whose items are gone from the data."""
+        if in_batch and self.linked_pool and self.batch_title:
+            return int(np.count_nonzero(self.tally().labels.within(self.batch_rows).classes >= 0))
         return len(self.tally().taught_classes)
 
     def tally(self, about: int | None = None) -> Tally:

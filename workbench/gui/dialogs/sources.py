@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QHeaderView, QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.paths import real_path
@@ -64,8 +64,7 @@ class SourcesDialog(Dialog):
         self.files.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.columns.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.columns.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 13)
-        for grid in (self.files, self.columns):
-            grid.horizontalHeader().setStretchLastSection(True)
+        self.columns.horizontalHeader().setStretchLastSection(True)
         adding = "Add a folder…" if is_folder else "Add files…"
         self.add = button(adding, lambda: attempt(self, self._add), "compact")
         self.remove = button("Remove", lambda: attempt(self, self._remove), "compact")
@@ -104,6 +103,7 @@ class SourcesDialog(Dialog):
         ]
         with QSignalBlocker(self.files):
             self.files.fill(["Name", "Layout", "Records", ""], lines)
+            self.files.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
             self.files.setColumnHidden(1, not any(each.layout for each in self._sources))
             self.files.selectRow(wanted[0] if wanted else len(lines) - 1)
         self._show_columns()

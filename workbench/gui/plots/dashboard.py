@@ -184,7 +184,11 @@ class Dashboard(QWidget):
         labeled, pool = state.log.labeled.values(), state.linked_pool
         if not labeled:
             return "No labels yet."
-        if pool is not None and len(labeled) >= state.size and state.labeled_count() == state.size:
+        if (
+            pool is not None
+            and len(labeled) >= state.size
+            and state.labeled_count(in_batch=True) == state.size
+        ):
             return "Every item is labeled."
         if all(item_state.origin and item_state.origin.reason == Reason.CHECK for item_state in labeled):
             return "Items chosen at random."

@@ -93,13 +93,16 @@ class GoalPanel(QFrame):
             words = advice.text
         else:
             words = status.text.removeprefix(status.withdrawn or "").strip()
+        self.title.setToolTip(tip(words))
+        if status and status.batch and not is_reached:  # the other statements would crowd out the plots
+            held = (f"The statement for batch {batch} still holds." for batch in status.stated_batches)
+            words = " ".join([words.partition("\n\n")[0], *held])
         self.words.setMinimumHeight(0 if is_reached else 2 * self.words.fontMetrics().lineSpacing())
         obstacles = status.obstacles if status else ()
         self.words.setText(f"Your goal is held up. {remedies(obstacles)}" if self._is_brief else words)
         self.words.setVisible(bool(obstacles) or not self._is_brief)
         has_imports = has_statement and tracker.report is not None and tracker.report.has_imports
         self.vouch.setVisible(has_imports and not is_reached and not self._controller.is_demo)
-        self.title.setToolTip(tip(words))
         withdrawn = (status and status.withdrawn) or ""
         self.withdrawal.setText("The statement was withdrawn." if withdrawn and self._is_brief else withdrawn)
         self.withdrawal.setVisible(bool(self.withdrawal.text()))
