@@ -1,10 +1,12 @@
 """Data that is added to a finished project is a batch: the earlier statement stays, and it gets its own."""
 
 import csv
+import shutil
 
 import pytest
 
 from tests.made_data import BIRDS, bird_rows, write_images, write_rows
+from tests.made_references import write_export
 from workbench import Project, WorkbenchError
 
 ROWS = bird_rows(520)
@@ -152,3 +154,29 @@ def test_a_subfolder_that_was_put_into_the_projects_folder_can_be_a_batch(tmp_pa
         assert sorted(project.items) == sorted(items) and statement in project.goal_status().text
         assert project.next_query().item.startswith("june/")
         assert project.undo_add_data().removed == 4 and project.goal_status().text == statement
+
+
+def test_a_search_update_in_another_layout_leaves_the_statement_and_merges(tmp_path):
+    def decide(item):
+        return "in" if "gull" in project.original(item)[1][1] else "out"
+
+    files = [write_export(tmp_path, "RIS", range(100)), write_export(tmp_path, "BibTeX", range(80, 150))]
+    goal = {"name": "find", "class_name": "in", "recall": 0.8}
+    with Project.create(tmp_path / "p.wbp", files[0], ["in", "out"], features="tfidf", goal=goal) as project:
+        project.label("1", "in")
+        finish(project, decide)
+        statement = project.goal_status().text
+        screened = write_export(tmp_path, "Rayyan", range(150, 160))
+        decision = '"RAYYAN-INCLUSION: {""A""=>""Included""}","https'
+        screened.write_text(screened.read_text("utf-8").replace('"","https', decision), "utf-8")
+        project.add_data([files[1], screened])
+        assert statement in project.goal_status().text and not project.review("RAYYAN-INCLUSION")
+        assert "of 60 items read" in project.goal_status().text  # twenty repeat works of the first search
+        shutil.copy(project.path, tmp_path / "copy.wbp")
+    with Project.open(tmp_path / "copy.wbp", annotator="Ben") as copy:
+        item = copy.next_query().item
+        assert int(item) > 100 and (int(item) - 1) % 5 == 0  # the ranking starts from the earlier answers
+        copy.label(item, "in")
+    Project.merge(project.path, [copy.path])
+    with Project.open(project.path) as project:
+        assert project.goal_status().text.endswith(statement) and project.status(item) == "labeled"

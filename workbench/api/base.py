@@ -13,7 +13,7 @@ from workbench.data.tables import TableOptions
 from workbench.project.extraction import Consent
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
-from workbench.session import planning
+from workbench.session import adding, planning
 from workbench.session.passes import Pass
 from workbench.session.session import Session
 from workbench.session.training import CurrentModel
@@ -114,11 +114,10 @@ def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 
 def with_readings(data: Data, table: Readings) -> list[tuple[Path, TableOptions]]:
-    """Options for all files give the columns' roles with the first, whose columns are the project's."""
     if not (paths := as_paths(data)):
         raise WorkbenchError("Name at least one table or folder.")
     if table is None or isinstance(table, TableOptions):
-        table = [table, *[table and replace(table, roles={})] * (len(paths) - 1)]
+        table = adding.for_each_file(paths, table or TableOptions())
     if len(table) != len(paths):
         raise WorkbenchError(f"Give one TableOptions for all files, or one for each of the {len(paths)}.")
     return [(path, options or TableOptions()) for path, options in zip(paths, table, strict=True)]

@@ -101,7 +101,7 @@ class StatusLine(QWidget):
         count = state.labeled_count(in_batch=True)
         aside = (
             f" ({gone:,} more whose items are not in the data)"
-            if (gone := len(state.log.labeled) - count)
+            if (gone := len(state.log.labeled) - state.labeled_count())
             else ""
         )
         own = controller.tracker.report.progress if controller.tracker.report else None

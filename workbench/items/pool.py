@@ -28,7 +28,6 @@ from workbench.data.kinds.base import numbered
 from workbench.data.tables import Column, Role, Table
 from workbench.data.tables.fingerprints import NO_VALUE, Hashes
 from workbench.data.tables.mapping import reference_fields
-from workbench.data.tables.table import table_of
 from workbench.items.hashes import (
     combined,
     content_digest,
@@ -38,7 +37,7 @@ from workbench.items.hashes import (
     made_distinct,
 )
 from workbench.items.ids import Ids, is_running
-from workbench.items.sources import DataSource, DataSpec
+from workbench.items.sources import DataSource, DataSpec, origin_table
 from workbench.storage.records import ItemRecord
 
 KEPT_CELL_LENGTH = 200
@@ -199,22 +198,7 @@ class Pool:
     @cached_property
     def origins(self) -> Table | None:
         """Each row's source and batch, where there are several. They are no part of an item."""
-        if len(self.datasets) == 1:
-            return None
-        names = {
-            "source": self.spec.source_names,
-            "batch": [str(source.batch) for source in self.spec.sources],
-        }
-        if self.kind.is_folder and self.spec.answer_key:  # a folder's name may give its class away
-            del names["source"]
-        taken = set(map(str.lower, self.columns))
-        places = np.repeat(np.arange(len(self.datasets)), np.diff(self._starts))
-        cells = {
-            f"data {title}" if title in taken else title: pa.array(each, pa.string()).take(places)
-            for title, each in names.items()
-            if len(set(each)) > 1
-        }
-        return table_of(cells, "It says where the item came from.") if cells else None
+        return origin_table(self.spec, np.diff(self._starts), self.columns)
 
     @property
     def origin_columns(self) -> list[str]:

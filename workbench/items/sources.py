@@ -7,11 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+import pyarrow as pa
+
+from workbench.core.arrays import Ints
 from workbench.core.paths import existing
 from workbench.data.dataset import KINDS, Dataset
 from workbench.data.features.recipe import Recipe
-from workbench.data.tables import Role, TableOptions
+from workbench.data.tables import Role, Table, TableOptions
 from workbench.data.tables.migration import stored_options
+from workbench.data.tables.table import table_of
 
 SUBFOLDERS = "subfolders"
 
@@ -183,6 +188,20 @@ class DataSpec:
             ordering=tuple(stored.get("ordering", ())),
             renamed=dict(stored.get("renamed", {})),
         )
+
+
+def origin_table(spec: DataSpec, sizes: Ints, columns: Iterable[str]) -> Table | None:
+    """The columns "source" and "batch", each if it varies. `sizes` are the sources', `columns` the data's."""
+    names = {"source": spec.source_names, "batch": [str(source.batch) for source in spec.sources]}
+    if spec.kind.is_folder and spec.answer_key:  # a folder's name may give its class away
+        del names["source"]
+    taken = set(map(str.lower, columns))
+    cells = {
+        f"data {title}" if title in taken else title: pa.array(each).take(np.repeat(range(len(each)), sizes))
+        for title, each in names.items()
+        if len(set(each)) > 1
+    }
+    return table_of(cells, "It says where the item came from.") if cells else None
 
 
 def _implied_kind(roles: Mapping[str, Role]) -> str:

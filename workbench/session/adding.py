@@ -8,7 +8,7 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.paths import real_path
 from workbench.core.progress import Progress
 from workbench.core.results import DataChanges, Source
-from workbench.data.tables import Role, read_table
+from workbench.data.tables import Role, Table, TableOptions, read_table
 from workbench.data.tables.mapping import are_references, maker_of, suggested_columns
 from workbench.data.tables.suspects import screening_columns
 from workbench.goals.registry import goal_of
@@ -42,6 +42,22 @@ def sources_of(pool: Pool) -> list[Source]:
         counts = size + source.repeats, source.repeats
         found.append(Source(name, source.path, source.batch, maker, *counts, dict(source.options.columns)))
     return found
+
+
+def for_each_file(paths: Sequence[Path], options: TableOptions) -> list[TableOptions]:
+    """The roles go with the first, whose columns are the project's, and a mapping with those that it fits."""
+    found = [options, *[replace(options, roles={})] * (len(paths) - 1)]
+    if len(paths) == 1 or not options.columns:
+        return found
+    tables = [read_table(path, replace(options, roles={}, columns={})) for path in paths]
+
+    def fits(table: Table, name: str, written: str) -> bool:
+        if not written:
+            return not table.has_column(name)
+        return table.has_column(written) or not any(each.has_column(written) for each in tables)
+
+    columns = ({n: w for n, w in options.columns.items() if fits(table, n, w)} for table in tables)
+    return [replace(each, columns=own) for each, own in zip(found, columns, strict=True)]
 
 
 def add_data(

@@ -98,7 +98,7 @@ def mapped(**columns):
 
 def test_a_presets_mapping_can_be_corrected(tmp_path):
     files = [write_export(tmp_path, "RIS", range(3)), write_export(tmp_path, "Scopus", range(3, 6))]
-    with review(tmp_path, files, table=[None, mapped(journal="Source")]) as project:
+    with review(tmp_path, files, table=mapped(journal="Source")) as project:
         assert [row["journal"] for row in exported(project, with_table=True)][2:4] == ["Seabirds", "Scopus"]
 
 
