@@ -45,6 +45,12 @@ BEYOND_SHARE = "beyond share "
 _OWN_FACTS = "goal", "former_goals", "statement"  # each question has these for each batch, under both numbers
 
 
+def fact_named(key: str, question: int, batch: int) -> str:
+    if key not in _OWN_FACTS:
+        return key
+    return key + f" {question}" * (question != FIRST_QUESTION) + f" in batch {batch}" * (batch > 1)
+
+
 class Workspace(ProjectState):
     store = Shared[Store]()
     unclear_path = Shared[Path | None]()  # the data, if the problem is how to read it
@@ -269,15 +275,12 @@ class Workspace(ProjectState):
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         with nullcontext() if self._action else self.store.transaction():
             self.store.put_facts(
-                {self._fact_named(key, self.last_batch): value for key, value in facts.items()}
+                {
+                    fact_named(key, self.question.number, self.last_batch): value
+                    for key, value in facts.items()
+                }
             )
         self._take_facts(self.store.facts())
-
-    def _fact_named(self, key: str, batch: int) -> str:
-        if key not in _OWN_FACTS:
-            return key
-        number = self.question.number
-        return key + f" {number}" * (number != FIRST_QUESTION) + f" in batch {batch}" * (batch > 1)
 
     def set_batch(self, batch: int) -> None:
         """Go on with that batch, in every question."""
@@ -290,7 +293,7 @@ class Workspace(ProjectState):
         facts: dict[str, Any] = {"batch": batch}
         for each in self.all_questions:
             aim = asdict(replace(each.aims[batch - 2], statement=None))
-            facts |= {each._fact_named(key, batch): aim[key] for key in _OWN_FACTS}
+            facts |= {fact_named(key, each.question.number, batch): aim[key] for key in _OWN_FACTS}
         with self.store.transaction():
             self.store.put_facts(facts)
         self.take_aims(self.store.facts())
@@ -303,7 +306,9 @@ class Workspace(ProjectState):
         for each in self.all_questions:
             aims = []
             for batch in range(1, count + 1):
-                stored, former, statement = (facts.get(each._fact_named(k, batch)) or {} for k in _OWN_FACTS)
+                stored, former, statement = (
+                    facts.get(fact_named(k, each.question.number, batch)) or {} for k in _OWN_FACTS
+                )
                 goal, former = StoredGoal(**stored), {name: dict(options) for name, options in former.items()}
                 aims.append(
                     Aim(StoredGoal(str(goal.name), dict(goal.options)), former, dict(statement) or None)

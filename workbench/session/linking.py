@@ -140,7 +140,7 @@ def chosen(options: TableOptions, choices: Choices) -> TableOptions:
 
 def respecify(workspace: Workspace, spec: DataSpec, progress: Progress) -> None:
     """Read the same data in another way: with other features, or a column left out."""
-    for record in workspace.suggestions:
+    for record in (record for each in workspace.questions for record in each.suggestions):
         if shown := spec.shown_among(record.details.get("hidden", ())):
             raise WorkbenchError(
                 f"{listing(shown)} holds the suggestions of “{record.source}”, which must stay out of sight. "
@@ -191,8 +191,8 @@ def link(
     with suppress(*(WorkbenchError,) * is_first):  # a read-only project still opens
         forget_left_out(workspace)
     duplicates.follow(workspace, former, before, progress)
-    if changes:
-        follow_own_columns(workspace)
+    for each in workspace.questions if changes else ():
+        follow_own_columns(each)
     workspace.suggested(), pool.origins
     return changes
 

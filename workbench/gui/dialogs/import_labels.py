@@ -182,7 +182,8 @@ class ImportDialog(Dialog):
         self._where.setText(title)
         self._columns.show()
         table, state = self._files[0].table, self._state
-        suggested = (name for record in state.suggestions for name in record.details.get("hidden", ()))
+        records = (record for each in state.questions for record in each.suggestions)
+        suggested = (name for record in records for name in record.details.get("hidden", ()))
         unseen = (
             ()
             if self._path and not state.pool.is_read_from(self._path)

@@ -1,17 +1,18 @@
 """Adding other projects' logs to one. An action's batch is unique everywhere, so none is added twice."""
 
+import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import count
+from itertools import chain, count
 
 from workbench.analysis.agreement import Agreement, Ruling, agreement, rulings
 from workbench.core.errors import WorkbenchError, listing
+from workbench.core.results import StoredGoal
 from workbench.io.merging.authors import Authors
 from workbench.io.merging.pairing import check_same_classes, find_items, join_classes
 from workbench.log.classes import ClassList, name_key
 from workbench.log.logins import IS_LOGIN
-from workbench.log.questions import free_name
-from workbench.project.workspace import Workspace
+from workbench.project.workspace import Workspace, fact_named
 from workbench.storage.records import FIRST_QUESTION, Event, ItemRecord, Kind, QuestionRecord
 from workbench.storage.store import Store
 
@@ -43,8 +44,15 @@ class MergeReport:
 class _Question:
     """One question's part of the project, as it is being joined."""
 
-    def __init__(self, record: QuestionRecord, classes: ClassList, own: Workspace | None = None) -> None:
-        self.record, self.classes, self.own = record, classes, own
+    def __init__(
+        self,
+        record: QuestionRecord,
+        classes: ClassList,
+        own: Workspace | None = None,
+        goals: Sequence[StoredGoal] = (),
+    ) -> None:
+        """It is either our `own`, or new and then comes with its `goals`, one for each batch."""
+        self.record, self.classes, self.own, self._goals = record, classes, own, goals
         self.events = own.log.as_given() if own else []
         self.own_count = len(self.events)
         self.rounds = {each.id: each for each in (own.rounds if own else ())}
@@ -59,6 +67,9 @@ class _Question:
         own, number = self.own, self.record.number
         if own is None:
             store.put_questions([self.record])
+            store.put_facts(
+                {fact_named("goal", number, batch): asdict(goal) for batch, goal in enumerate(self._goals, 1)}
+            )
         if own is None or self.classes.records != own.classes.records:
             store.put_classes(self.classes.records.values(), number)
         new = self.new_events
@@ -108,27 +119,58 @@ class Joining:
     def _counterpart(self, other: Workspace, paired: Sequence[_Question], related: bool) -> _Question:
         """Ours of that id or name, or else a new one. `paired` holds those of their earlier questions."""
         record, file = other.question, other.path.name
-        free = [each for each in self._questions if each not in paired]
-        same = [each for each in free if each.record.id == record.id]
-        same += [each for each in free if name_key(each.record.name) == name_key(record.name)]
-        after = None if record.after is None else paired[record.after - FIRST_QUESTION]
-        if not same:
-            if after:
-                record = replace(
-                    record, after=after.record.number, after_class=after.numbers[record.after_class or 0]
-                )
-            name = free_name(record.name, (each.record for each in self._questions))
-            self._questions.append(_Question(replace(record, number=len(self._questions) + 1), other.classes))
-            self._remarks += [] if record.removed else [f"The question {name!r} was added from {file}."]
+        if record.after is not None:
+            leader = paired[record.after - FIRST_QUESTION]
+            record = replace(
+                record, after=leader.record.number, after_class=leader.numbers[record.after_class or 0]
+            )
+        if (ours := self._same_question(other, paired, related)) is None:
+            taken = {name_key(each.record.name) for each in self._questions}
+            names = chain([record.name], (f"{record.name} {number}" for number in count(2)))
+            name, number = (
+                next(each for each in names if name_key(each) not in taken),
+                len(self._questions) + 1,
+            )
+            added = replace(record, number=number, name=name, id=record.id or uuid.uuid4().hex)
+            self._questions.append(_Question(added, other.classes, goals=[aim.goal for aim in other.aims]))
+            renamed = f", as {name!r}, since that name stands for another here" * (name != record.name)
+            self._remarks += [f"The question {record.name!r} was added from {file}{renamed}."] * (
+                not record.removed
+            )
             return self._questions[-1]
-        if same[0].record.kind != record.kind:
+        if ours.record.kind != record.kind:
             raise WorkbenchError(
                 f"The question {record.name!r} takes one class in one project and tags in the other. "
                 "Such answers cannot be joined. Nothing was merged."
             )
         if not related:
-            check_same_classes(same[0].classes, other.classes, self._workspace.path.name, file)
-        return same[0]
+            check_same_classes(ours.classes, other.classes, self._workspace.path.name, file)
+        if (ours.record.after, ours.record.after_class) != (record.after, record.after_class):
+            self._remarks.append(
+                f"{file} asks {ours.record.name!r} of other items than this project does. Its answers count "
+                "only where the question applies here."
+            )
+        return ours
+
+    def _same_question(
+        self, other: Workspace, paired: Sequence[_Question], related: bool
+    ) -> _Question | None:
+        """All first questions have one id, so between projects that were made apart a name says more."""
+        record, their_ids = other.question, {each.question.id for each in other.all_questions}
+        free = [each for each in self._questions if each not in paired]
+        by_id = [each for each in free if each.record.id == record.id]
+        by_name = [
+            each
+            for each in free
+            if name_key(each.record.name) == name_key(record.name) and each.record.kind == record.kind
+            if not related or each.record.id not in their_ids
+        ]
+        # One that was paired by its name before may have been renamed since.
+        answered = {e.batch for e in other.log.events} - {
+            e.batch for log in other.logs if log is not other.log for e in log.events
+        }
+        by_answers = (each for each in free if any(event.batch in answered for event in each.events))
+        return next(chain(by_id * (related or not by_name), by_answers, by_name), None)
 
     def _take_question(
         self,
@@ -179,6 +221,11 @@ class Joining:
             self._remarks.append(
                 f"{file} labels items that are not in this project's data ({len(absent):,}). "
                 "Those labels are kept and exported, and count once the items are added."
+            )
+        if labels and question.record.removed and not other.question.removed:
+            self._remarks.append(
+                f"{file} has labels ({len(labels):,}) for the question {question.record.name!r}, which was "
+                "removed here; adding it again brings them back."
             )
         if waiting := sum(question.classes.given(event) is None for event in labels):
             self._remarks.append(
@@ -238,6 +285,7 @@ def _named(event: Event, names: dict[str, str]) -> Event:
 def _renumbered(
     event: Event, question: int, items: dict[int, int], classes: dict[int, int], offered: frozenset[int]
 ) -> Event:
+    others = [(classes[number], share) for number, share in event.others]
     return replace(
         event,
         item=None if event.item is None else items[event.item],
@@ -245,5 +293,5 @@ def _renumbered(
         question=question,
         offered=offered,
         merge=None,
-        others=tuple((classes[number], share) for number, share in event.others),
+        others=tuple(others if event.class_number else sorted(others)),  # tags are compared in order
     )

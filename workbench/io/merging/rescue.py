@@ -63,13 +63,16 @@ def _rescue(workspace: Workspace, found: Store | WorkbenchError) -> None:
             _go_on_beside(workspace, "a project that cannot be merged with it")
             backups.retire(path)
             return
-        classes_differ = found.contents().classes != joined.store.contents().classes
+        theirs, ours = found.contents(), joined.store.contents()
+        differing = "classes" * (theirs.classes != ours.classes) or "questions" * (
+            theirs.questions != ours.questions
+        )
         if token := found.last_save():  # by which the other computer knows that nothing of its own is lost
             joined.store.put_save(token)
     remarks = list(merged.remarks)
-    if classes_differ:
+    if differing:
         with suppress(OSError, WorkbenchError):
-            remarks.append(f"Its classes differed, so it is kept at {backups.keep(path, 'replaced')}.")
+            remarks.append(f"Its {differing} differed, so it is kept at {backups.keep(path, 'replaced')}.")
     store.overwrite(joined.store)
     outcome = (
         f"The two were merged, and no answer was lost. Labels taken in: {merged.labels_added:,}."

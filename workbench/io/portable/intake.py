@@ -305,7 +305,7 @@ def _options(stored: Stored) -> TableOptions:
         if stored.has("options"):
             return TableOptions.from_json(stored.part("options").state)
         images = json.loads(stored.optional_text("images") or "{}")
-        earlier = {name: value for name, value in stored.state.items() if name not in _SETTLING}
+        earlier = {name: value for name, value in stored.state.items() if name not in (*_SETTLING, "columns")}
         return stored_options(earlier | {"images": {**images, "redrawn": False}})
     except (WorkbenchError, ValueError, TypeError, RecursionError):
         raise ValueError("data.options") from None
