@@ -90,7 +90,7 @@ def import_labels(
 
 
 def _read(workspace: Workspace, source: LabelSource, progress: Progress) -> list[_Found]:
-    pool, parts = workspace.pool, []
+    pool, parts = workspace.pool, list[_Found]()
     if source.path is None and pool.table is None:
         return [_Found(workspace, *_from_subfolders(workspace, source.annotator or ""))]
     files = read_labels(source.path, workspace, progress)

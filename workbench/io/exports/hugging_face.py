@@ -50,7 +50,7 @@ def write_folder(job: Export, out: Path) -> int:
             if has_images:
                 write_pictures(job, path.parent, items.rows[places])
             (write_json_lines if has_images else write_parquet)(sheet, path, job.progress)
-        left_out = np.sum(~are_present(job, rows_of(job.state, job.labeled_numbers)))
+        left_out = int(np.sum(~are_present(job, rows_of(job.state, job.labeled_numbers))))
         card.write_readme(job, draft, {path.parent.name: each for path, each in tables.items()}, left_out)
         write_croissant(job, draft, tables)
     return sum(sheet.count for sheet in tables.values())

@@ -71,7 +71,7 @@ class ExportedItems:
         return Sheet(len(self.rows), self.columns, classes, self.meanings(), ids)
 
     def meanings(self) -> dict[str, str]:
-        width, meanings = self._job.model.features.matrix.shape[1] if self._job.model else 0, {}
+        width, meanings = self._job.model.features.matrix.shape[1] if self._job.model else 0, dict[str, str]()
         for part in self._job.parts:
             own = legend.of_items(part.state, width)
             meanings |= prefixed(

@@ -210,7 +210,9 @@ class PortableModel:
         leader = self.questions[names.index(when[0])]
         outcomes, (distributions, _) = leader.outcomes, leader.predicted(matrix, dataset, progress)
         named = outcomes.members(outcomes.likeliest(distributions), len(leader.classes))
-        leads = named[:, np.isin(leader.classes, leader.parents.get(when[1], [when[1]]))].any(axis=1)
+        leads: Bools = (
+            named[:, np.isin(leader.classes, leader.parents.get(when[1], [when[1]]))].sum(axis=1) > 0
+        )
         above = self.applies(leader, matrix, dataset, progress)
         return leads if above is None else leads & above
 
