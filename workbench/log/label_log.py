@@ -57,6 +57,7 @@ class LabelLog:
     ) -> None:
         """`joined` has, for each record of a work, the item that stands for the work, and since when."""
         self.classes, self.question, self.joined = classes, question, dict(joined or {})
+        self._soft_labels: dict[object, SoftLabel] = {}
         self.stored_events = [event for event in events if event.question == question]
         self._rebuild()
 
@@ -70,7 +71,13 @@ class LabelLog:
     def frozen(self) -> "LabelLog":
         """A copy that later events do not reach. Items' states are never changed, so they are shared."""
         log = copy(self)
-        vars(log).update({name: copy(value) for name, value in vars(self).items() if name != "classes"})
+        vars(log).update(
+            {
+                name: copy(value)
+                for name, value in vars(self).items()
+                if name not in ("classes", "_soft_labels")
+            }
+        )
         for stacks in (log._undoable, log._redoable):
             stacks.update({annotator: list(stack) for annotator, stack in stacks.items()})
         return log
@@ -302,8 +309,15 @@ class LabelLog:
             case Kind.NOTE:
                 state.notes.pop(who, None)
 
+    def _soft_label_of(self, answer: Event) -> SoftLabel:
+        """Like answers share one, as those of an import or of a change in bulk mostly do."""
+        said = answer.class_number, answer.probability, answer.others, answer.offered
+        if (label := self._soft_labels.get(said)) is None:
+            label = self._soft_labels[said] = self.classes.soft_label_of(answer)
+        return label
+
     def consensus(self, answers: Iterable[Event]) -> SoftLabel | None:
-        soft_labels = [self.classes.soft_label_of(answer) for answer in answers]
+        soft_labels = list(map(self._soft_label_of, answers))
         if len(soft_labels) < 2:
             return soft_labels[0] if soft_labels else None
         return self.classes.mean_of(soft_labels)

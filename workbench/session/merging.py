@@ -1,7 +1,7 @@
 """Several people's projects as one. Logs are joined, never rewritten, and the other files are only read."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,10 +31,10 @@ def merge(out: Path, projects: Sequence[Path], progress: Progress = no_progress)
         with closing(workspace.store):
             return merge_into(workspace, projects, progress)
     check_free(out)
-    with ExitStack() as stack:
-        first, *others = copies = [_in_memory(path, stack, progress) for path in projects]
-        _find_data(first, copies, progress)
-        report = _join(first, others, progress)
+    with closing(Store.read(real_path(projects[0]))) as store:
+        first = Workspace(store, real_path(projects[0]))
+        _find_data(first, projects, progress)
+        report = merge_into(first, projects[1:], progress)
         first.set_facts({"data": first.spec.to_json(out.parent)})
         check_free(out)
         first.store.save_as(out)
@@ -42,36 +42,39 @@ def merge(out: Path, projects: Sequence[Path], progress: Progress = no_progress)
 
 
 def merge_into(workspace: Workspace, others: Sequence[Path], progress: Progress = no_progress) -> MergeReport:
-    """All of them or, on any error, none."""
-    with ExitStack() as stack:
-        return _join(workspace, [_in_memory(path, stack, progress) for path in others], progress)
-
-
-def _join(workspace: Workspace, others: Sequence[Workspace], progress: Progress) -> MergeReport:
+    """All of them or, on any error, none. One at a time is in memory."""
+    joins = []
     with workspace.writing():
         joining = Joining(workspace)
-        for done, other in enumerate(others):
-            progress(f"Merging {other.path.name}", done, len(others))
-            joining.take(other)
+        for done, path in enumerate(map(real_path, others)):
+            progress(f"Merging {path.name}", done, len(others))
+            with closing(Store.read(path)) as store:
+                if _is_plain_copy(store, workspace):
+                    store.drop_known(joining.known)
+                joining.take(other := Workspace(store, path))
+            joins.append(other.joins)
         joining.write()
     workspace.reload()
-    decided = sum(duplicates.take_in(workspace, other.joins) for other in others)
+    decided = sum(duplicates.take_in(workspace, each) for each in joins)
     report, remark = joining.report(), f"Decisions about duplicates merged in: {decided:,}."
     return replace(report, remarks=(*report.remarks, remark)) if decided else report
 
 
-def _in_memory(path: Path, stack: ExitStack, progress: Progress) -> Workspace:
-    progress(f"Reading {path.name}", 0, 0)
-    return Workspace(stack.enter_context(closing(Store.read(real_path(path)))), real_path(path))
+def _is_plain_copy(store: Store, workspace: Workspace) -> bool:
+    """Of this project, with the same data. Its items are then found without regard to each other."""
+    is_copy = workspace.lineage is not None and store.facts().get("lineage") == workspace.lineage
+    return is_copy and np.array_equal(store.fingerprints(), workspace.store.fingerprints())
 
 
-def _find_data(workspace: Workspace, copies: Sequence[Workspace], progress: Progress) -> None:
+def _find_data(workspace: Workspace, projects: Sequence[Path], progress: Progress) -> None:
     """A project that came by mail may not find its data, when another one does. Merging can do without."""
     known = workspace.store.fingerprints()
-    for copy in copies:
+    for number, path in enumerate(map(real_path, projects)):
         try:
-            pool = read_pool(replace(workspace.spec, sources=copy.spec.sources), progress)
-            if copy is workspace or np.isin(known, pool.fingerprints).all():
+            with closing(Store.read(path)) as store:
+                sources = Workspace(store, path).spec.sources if number else workspace.spec.sources
+            pool = read_pool(replace(workspace.spec, sources=sources), progress)
+            if not number or np.isin(known, pool.fingerprints).all():
                 linking.link(workspace, pool)
                 return
         except Cancelled:

@@ -3,7 +3,7 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, fields, replace
 from functools import cache
@@ -172,10 +172,10 @@ class Tables:
         stored = self._read(
             "events",
             Event,
-            kind=Kind,
-            given=Given,
+            kind=cache(Kind),
+            given=cache(Given),
             offered=cache(_classes_in),
-            others=lambda cell: tuple((number, share) for number, share in json.loads(cell)),
+            others=cache(lambda cell: tuple((number, share) for number, share in json.loads(cell))),
             passed_over=_tuple,
             standout=_tuple,
             is_standing=bool,
@@ -232,6 +232,35 @@ class Tables:
         self._db.execute(f"DELETE FROM events WHERE batch IN {gone}")
         self._rows_were_edited = True
 
+    def drop_known(self, batches: Collection[str]) -> None:
+        """For a copy in memory that is to be merged: keep only the items of which it has news.
+
+        One event stays of each action that is undone, and of each name, since other entries refer to those.
+        """
+        with explaining(self.name, "read"):
+            self._db.execute("PRAGMA foreign_keys = OFF")  # or each item would cost a search of the log
+            new = [
+                each
+                for (each,) in self._db.execute("SELECT DISTINCT batch FROM events")
+                if each not in batches
+            ]
+            self._db.execute(
+                """
+                DELETE FROM events WHERE item IS NOT NULL
+                AND item NOT IN (
+                    SELECT item FROM events WHERE item AND batch IN (SELECT value FROM json_each(?))
+                )
+                AND number NOT IN (
+                    SELECT min(number) FROM events GROUP BY question, annotator, recorded_by
+                    UNION SELECT min(number) FROM events
+                    WHERE batch IN (SELECT target FROM events WHERE target NOT NULL)
+                    GROUP BY question, batch, merge
+                )
+                """,
+                (json.dumps(new),),
+            )
+            self._db.execute("DELETE FROM items WHERE number NOT IN (SELECT item FROM events WHERE item)")
+
     def check_whole(self) -> None:
         """A file that is half one copy and half another can pass every other check."""
         with explaining(self.name, "read"):
@@ -243,12 +272,19 @@ class Tables:
 
     def _summed(self, last_event: int, last_item: int, checksum: int) -> tuple[int, int, int]:
         """The checksum of which class went to which item, carried on over the rows after these."""
-        query = "SELECT number, batch, item, class_number FROM events WHERE number > ? ORDER BY number"
-        events = self._db.execute(query, (last_event,)).fetchall()
-        query = "SELECT number, fingerprint, position FROM items WHERE number > ? ORDER BY number"
-        items = self._db.execute(query, (last_item,)).fetchall()
-        for row in (*events, *items):
-            checksum ^= xxhash.xxh32_intdigest(json.dumps(row).encode())
+        events, items = (
+            self._db.execute(
+                f"SELECT number, CAST(replace(json_array(number, {cells}), ',', ', ') AS BLOB) FROM {table} "
+                "WHERE number > ? ORDER BY number",
+                (last,),
+            ).fetchall()
+            for table, cells, last in (
+                ("events", "batch, item, class_number", last_event),
+                ("items", "fingerprint, position", last_item),
+            )
+        )
+        for _, line in (*events, *items):
+            checksum ^= xxhash.xxh32_intdigest(line)
         return events[-1][0] if events else last_event, items[-1][0] if items else last_item, checksum
 
     def _has_save(self, token: int | None) -> bool:

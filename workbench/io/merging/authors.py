@@ -34,7 +34,8 @@ class Authors:
         self._repeated = 0
 
     def new_events(self) -> list[Event]:
-        ours, names, dropped = _by_subject(self._ours), {}, set()
+        items = {event.item for event in self._theirs}
+        ours, names, dropped = _by_subject([e for e in self._ours if e.item in items]), {}, set()
         for subject, voices in _by_subject(self._theirs).items():
             here = ours[subject]
             for annotator, events in voices.items():

@@ -90,11 +90,11 @@ class Joining:
         self._split, self._name_origins = workspace.split, dict(workspace.name_origins)
         self._conflicts = set(_conflicts(workspace))
         self._remarks: list[str] = []
+        events = (e for log in workspace.logs for e in (log.events if is_asked_for else log.stored_events))
+        self.known = {event.batch for event in events}  # the actions that it holds so far
 
     def take(self, other: Workspace) -> None:
-        ours = self._workspace
-        events = [event for question in self._questions for event in question.events]
-        known = {event.batch for event in (*events, *(() if self._is_asked_for else ours.all_events()))}
+        ours, known = self._workspace, self.known
         theirs = [event for log in other.logs for event in log.events]
         copies = ours.lineage is not None and ours.lineage == other.lineage
         related = copies or any(event.batch in known for event in theirs)
@@ -103,13 +103,16 @@ class Joining:
         item_numbers = self._number_items([item for item in found if item.number in mentioned])
         # A copy has aliases for the sender's login names, and either side may be that copy.
         names = {alias: name for name, alias in ours.aliases.items()}
-        held = {event.annotator for event in events} if other.aliases else set()
+        held = (
+            {event.annotator for each in self._questions for event in each.events} if other.aliases else set()
+        )
         names |= {name: alias for name, alias in other.aliases.items() if alias in held}
         self._name_origins = {**other.name_origins, **self._name_origins}
         paired: list[_Question] = []
         for each in other.all_questions:
             paired.append(question := self._counterpart(each, paired, related))
             self._take_question(question, each, item_numbers, names, known, (copies, related))
+        self.known = known | {event.batch for each in self._questions for event in each.new_events}
 
         if related and (split := other.split) and split.replaces(self._split):
             self._split = split
