@@ -213,7 +213,8 @@ def test_draws_from_before_new_data_say_nothing_about_it(tmp_path, goal):
         assert project.goal_status().reached
         rows = read_rows(project.path.with_suffix(".csv"))
         project.add_data(
-            write_rows(tmp_path / "more.csv", [r | {"id": f"new {r['id']}", "x5": 9} for r in rows])
+            write_rows(tmp_path / "more.csv", [r | {"id": f"new {r['id']}", "x5": 9} for r in rows]),
+            new_batch=False,
         )
         assert project.shares() is None and "the data has changed" in project.goal_status().withdrawn
     with Rehearsal.open(project.path) as project:

@@ -202,7 +202,7 @@ def test_reopening_keeps_the_draw_and_new_data_withdraws_the_statement(on_disk, 
         pool.work(again)
         rows = read_rows(project.path.with_suffix(".csv"))
         more = [row | {"id": f"new-{at}", "x1": at / 50} for at, row in enumerate(rows[:40])]
-        again.add_data(write_rows(tmp_path / "more.csv", more))
+        again.add_data(write_rows(tmp_path / "more.csv", more), new_batch=False)
         assert not again.goal_status().reached
         assert "the data has changed" in again.goal_status().withdrawn
 

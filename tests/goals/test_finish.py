@@ -268,7 +268,7 @@ def test_it_outlasts_reopening_and_sorting_but_not_new_data(tmp_path):
         assert project.goal_status().reached
         assert dict(zip(project.items, finals(project), strict=True)) == final
         more = [row | {"id": f"new {row['id']}", "x5": 9} for row in rows[:5]]
-        project.add_data(write_rows(tmp_path / "more.csv", more))
+        project.add_data(write_rows(tmp_path / "more.csv", more), new_batch=False)
         assert not project.goal_status().reached
     with Rehearsal.open(project.path) as project:
         assert "the data has changed" in project.goal_status().withdrawn

@@ -145,7 +145,8 @@ class UntidyUser:
             self.project.add_class("late", **told)
 
     def add_data(self):
-        self.project.add_data(write_rows(self.folder / f"more {len(self.kinds)}.csv", self._rows(20)))
+        more = write_rows(self.folder / f"more {len(self.kinds)}.csv", self._rows(20))
+        self.project.add_data(more, new_batch=False)  # the statement is held against all items
 
     def teammate(self):
         """Ben answers what he is asked, and contradicts some of Ana's blind answers."""

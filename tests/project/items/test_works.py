@@ -234,7 +234,7 @@ def test_a_batch_keeps_its_statement_and_the_next_counts_only_new_works(tmp_path
         assert "Of these 10 items" in project.goal_status().text
         project.separate("d60")
         project.batch = 1
-        assert project.goal_status().text == made
+        assert f"Batch 1 (references.csv): {made}" in project.goal_status().text.split("\n\n")
 
 
 def test_colleagues_shares_hold_each_work_once(review):
