@@ -5,8 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 from workbench import Project, WorkbenchError, load_model
+from workbench.core.settings import Settings
+from workbench.learning.learner import Learner
+from workbench.learning.training_set import TrainingSet
 
 LEAVES = ["gull", "tern", "fox"]
 CENTRES = np.array([[0, 0], [4, 0], [2, 6]])
@@ -111,6 +115,7 @@ def test_counts_add_up_and_say_what_a_child_leaves_out(made, tmp_path):
     assert bird.low <= 1 - len(of(truth, "fox")) / 300 <= bird.high
     assert bird.high - bird.low < shares["gull"].high - shares["gull"].low
     project.edit_class("bird", parent="animal")  # grouping costs no draw
+    assert project.shares()["bird"].stops_above == 0
     assert project.shares()["animal"].estimate == pytest.approx(bird.estimate)
     for item, name in answers.items():
         project.label(item, name, 0.9) if project.status(item) == "open" else None
@@ -240,3 +245,17 @@ def test_an_audit_freezes_classes_beyond_the_first_256(made, tmp_path):
         assert work(project, truth).reached
     with Project.open(tmp_path / "many.wbp") as again:
         assert "remaining 2" in again.goal_status().text
+
+
+def test_unused_classes_are_worked_out_as_one_with_the_same_result():
+    random = np.random.default_rng(0)
+    features, rows = random.normal(size=(200, 4)), np.arange(40)
+    labels = TrainingSet.of(300, rows, 7 * random.integers(5, size=40), random.uniform(0.6, 1, 40))
+    model = Learner(features, 300, Settings(), 0).fit(labels)
+    classifier = model.classifier()
+    scores = classifier.scores
+    assert scores.shortened[0].weights.shape[1] == 7
+    plain = scores.kernel(scores.views(features / classifier.unit), scores.basis) @ scores.weights
+    expected = softmax(classifier.sharpness * plain, axis=1)
+    assert np.allclose(model.probabilities(features), expected)
+    assert np.allclose(model.pool_probabilities(np.arange(200)), expected)

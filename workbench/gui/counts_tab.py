@@ -11,7 +11,6 @@ from workbench.analysis.predictors import predictors
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Difference, Regression
 from workbench.goals.comparisons import compare, regress
-from workbench.goals.count import NAMED_ONLY
 from workbench.goals.results import shares, shares_by
 from workbench.gui.common.layout import STRETCH, beside, column, framed, holding, row, scrolling
 from workbench.gui.common.widgets import (
@@ -140,10 +139,9 @@ class CountsTab(BackgroundTab):
         self.aim.setVisible(
             bool(groups and not self.controller.is_demo and aimed_at(goal, self.columns) != goal)
         )
-        is_partial = any(bar.share.stops_above for bar in self.plot.bars)
-        self.hint.setText(
-            f"{hint} + Some answers stop at a parent. {NAMED_ONLY}".strip() if is_partial else hint
-        )
+        if any(bar.share.stops_above for bar in self.plot.bars):
+            hint = f"A class with + may be commoner: answers that stop at its parent are not in its share. {hint}"
+        self.hint.setText(hint.strip())
 
     def _aim(self) -> None:
         self.controller.set_goal(aimed_at(self.controller.tracker.goal, self.columns))

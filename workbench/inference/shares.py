@@ -50,7 +50,7 @@ def rolled_up(shares: list[Share], sample: Sample, branches: Sequence[Ints]) -> 
         totals[parent] = replace(
             whole, estimate=total, low=min(low, total), high=max(high, total), stops_here=float(own[parent])
         )
-        above[members[members != parent]] += own[parent]
+        above[members[members != parent]] += own[parent] * sample.known[:, parent].any()
     return [replace(s, stops_above=a) if a else s for s, a in zip(totals, above.tolist(), strict=True)]
 
 

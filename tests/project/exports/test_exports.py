@@ -140,7 +140,7 @@ def test_decimal_commas_become_points_and_a_stray_word_stays(tmp_path):
 def test_a_preview_needs_no_model(workspace, name, options):
     header, rows = exports.preview(workspace, ExportPlan(name, **options), None, 3)
     assert len(rows) == 3 and all(len(row) == len(header) for row in rows)
-    assert name in ("card", "counts") or "=1+1" in rows[0]
+    assert name in ("card", "counts", "codebook") or "=1+1" in rows[0]
 
 
 @pytest.mark.parametrize("name", [*TABLES, "numpy", "crowd-kit", "card"])

@@ -24,7 +24,8 @@ def matching(classes: ClassList, keys: Sequence[str], typed: str) -> list[int]:
     typed = name_key(typed)
     found = [index for index in classes.outline if all(word in keys[index] for word in typed.split())]
     found.sort(key=lambda index: (keys[index] != typed, not keys[index].startswith(typed)))
-    under = (each for index in found if index >= len(classes) for each in classes.members(index).tolist())
+    parents = {index for index in found if index >= len(classes)}
+    under = (index for index in classes.outline if parents.intersection(classes.above(index)))
     return list(dict.fromkeys([*found, *under]))
 
 

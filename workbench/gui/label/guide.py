@@ -129,7 +129,8 @@ class JudgingHelp(QFrame):
         for index in state.classes.outline if self.topic == GUIDE else ():
             record, previews = state.classes.entries[index], self.examples.of(index)
             words = record.guideline.strip() or ("" if previews else "No guideline or clear example yet.")
-            groups.append(ExampleGroup(previews, state.classes.path(index), record.colour, words))
+            if record.guideline or index < len(state.classes):
+                groups.append(ExampleGroup(previews, state.classes.path(index), record.colour, words))
         self.guide.show_groups(groups)
 
     def _note_seen(self, as_examples: bool, rows: list[int]) -> None:

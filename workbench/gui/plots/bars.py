@@ -42,7 +42,7 @@ class _Bar:
     name: str
     colour: str
     share: Share
-    title: str  # with its parent
+    mark: str  # after its name
 
 
 class SharesPlot(PlotPanel):
@@ -72,7 +72,7 @@ class SharesPlot(PlotPanel):
         self, groups: Groups, classes: ClassList, by: str | None = None, of: str = "class"
     ) -> None:
         self.bars = [
-            _Bar(group, name, classes.record(name).colour, share, _title(classes, name, share))
+            _Bar(group, name, classes.record(name).colour, share, _mark(classes, name, share))
             for group, shares in groups.items()
             for name, share in (shares or {}).items()
         ]
@@ -135,7 +135,7 @@ class SharesPlot(PlotPanel):
         )
         self.plot.getAxis("bottom").setTicks([self.ticks(0, min(widest, 1), 8 if self._in_full else 2, True)])
         names = {
-            place: abridged(bar.group or bar.title, 28 if self._in_full else 14)
+            place: abridged(bar.group or bar.name, 28 if self._in_full else 14) + bar.mark
             for place, bar in drawn.items()
         }
         self._draw_headings()
@@ -159,8 +159,8 @@ class SharesPlot(PlotPanel):
                 self.plot.addItem(heading)
 
 
-def _title(classes: ClassList, name: str, share: Share) -> str:
-    return name + " (all)" * (classes.index(name) >= len(classes)) + " +" * bool(share.stops_above)
+def _mark(classes: ClassList, name: str, share: Share) -> str:
+    return " (all)" * (classes.index(name) >= len(classes)) + " +" * bool(share.stops_above)
 
 
 def share_words(share: Share, in_full: bool) -> str:
