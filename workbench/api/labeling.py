@@ -66,7 +66,7 @@ class LabelingCalls(ProjectBase):
         items = [session.pool.ids[row] for row in found.rows.tolist()]
         self._page = set(items)
         session.sightings.add(found.rows)
-        return Page(session.classes.names[found.class_index], items)
+        return Page(session.classes.title(found.class_index), items)
 
     def confirm(self, items: Iterable[str], class_name: str, probability: float = 1.0) -> None:
         """Accept the suggested `class_name` for all these `items`, with that `probability`, as one action.

@@ -84,7 +84,8 @@ class Project(
         `progress`, see `open`.
         """
         if isinstance(classes, PathLike):
-            classes, codebook = (), classes
+            codebook = classes
+            classes = ()
         (first, options), *others = with_readings(data, table)
         plan = creating.plan_project(
             Path(path),

@@ -103,7 +103,8 @@ def _expected_distances(
 
 
 def _freeze(state: ProjectState, model: PoolModel, drawable: Bools, progress: Progress) -> dict[str, Plane]:
-    planes, labels = {OWN: np.zeros(len(drawable), np.uint8)}, state.labels()
+    planes: dict[str, Plane] = {OWN: np.zeros(len(drawable), np.uint8)}
+    labels = state.labels()
     labels = labels[drawable[labels.rows] & (labels.classes >= 0)]
     planes[OWN][labels.rows] = 1
     for part in parts_of(np.flatnonzero(drawable & (planes[OWN] == 0)), len(state.classes)):

@@ -140,7 +140,7 @@ class CountsTab(BackgroundTab):
             bool(groups and not self.controller.is_demo and aimed_at(goal, self.columns) != goal)
         )
         if any(bar.share.stops_above for bar in self.plot.bars):
-            hint = f"A class with + may be commoner: answers that stop at its parent are not in its share. {hint}"
+            hint = f"A class with + may be commoner, since some answers stop at its parent. {hint}"
         self.hint.setText(hint.strip())
 
     def _aim(self) -> None:

@@ -67,12 +67,14 @@ def import_codebook(workspace: Workspace, path: Path, progress: Progress = no_pr
     return CodebookReport(tuple(changes), tuple(remarks))
 
 
-def questions_with(book: Codebook, known: Sequence[Question] = ()) -> list[Question]:
+def questions_with(
+    book: Codebook, known: Sequence[Question] = (), first_kind: Form = Form.CHOICE
+) -> list[Question]:
     """All of a project's questions, in the order of their numbers, as the codebook leaves them."""
     questions = list(known)
     for entry, rows in book.questions:
         if (place := _place_of(entry, rows, questions, book)) is None:
-            place, kind = len(questions), Form(entry.kind or Form.CHOICE)
+            place, kind = len(questions), Form(entry.kind or (Form.CHOICE if questions else first_kind))
             identity = uuid.uuid4().hex if questions else ""
             questions.append((QuestionRecord(place + 1, kind=kind, id=identity), LISTS[kind]([])))
         record, classes = questions[place]

@@ -82,7 +82,7 @@ def plan_project(
     if codebook and len(classes):
         raise WorkbenchError("A codebook has the classes. Give either it or a list of them, not both.")
     book = read_codebook(codebook) if codebook else None
-    questions = questions_with(book) if book else []
+    questions = questions_with(book, first_kind=form_named(kind)) if book else []
     class_list = questions[0][1] if questions else LISTS[form_named(kind)].named(classes)
     class_list = class_list.also_called(value_names or {})
     goal = (goal or TrainModel()).checked(class_list)

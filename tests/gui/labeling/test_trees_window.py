@@ -3,6 +3,7 @@
 from PySide6.QtTest import QTest
 
 from tests.gui.driver import choosing, go
+from tests.made_data import bird_rows, write_rows
 
 
 def test_a_parent_is_made_in_the_dialog_and_answered_by_its_key(opened):
@@ -43,3 +44,20 @@ def test_typing_finds_a_class_among_a_codebook_of_thousands(opened, tmp_path):
     assert opened.session.classes.path(opened.session.classes.given(answer)) == "genus 88 > species 1777"
     opened.menu("Export the codebook…", choosing(out := tmp_path / "out.csv"))
     assert "Look twice." in out.read_text(encoding="utf-8-sig")
+
+
+def test_a_new_project_takes_a_codebook(app, tmp_path):
+    data = write_rows(tmp_path / "new.csv", bird_rows())
+    (book := tmp_path / "book.csv").write_text(
+        "question,class,parent\nspecies,gull,bird\n,tern,bird\n,fox,\n"
+    )
+
+    def creating(dialog):
+        dialog.use_codebook.click()
+        assert dialog.class_names() == ["bird", "gull", "tern", "fox"]
+        go(dialog)
+
+    with app.dialogs(creating, choosing(book)):
+        app.open(data)
+    assert app.session.question.name == "species"
+    assert app.session.classes.parent_leaves == {"bird": ["gull", "tern"]}

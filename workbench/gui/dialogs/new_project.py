@@ -187,6 +187,7 @@ class NewProjectDialog(Dialog):
         self.use_codebook.setText("Do without the codebook" if path else _USE_CODEBOOK)
         if questions:
             classes = questions[0][1]
+            self.several.setChecked(classes.takes_several)
             lines = (INDENT * len(classes.above(index)) + classes.title(index) for index in classes.outline)
             self.classes.setPlainText("\n".join(lines))
 
