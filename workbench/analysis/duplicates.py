@@ -2,7 +2,7 @@
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import RecordCounts
-from workbench.items.duplicates.works import record_keys
+from workbench.items.duplicates.works import fields_of, record_keys
 from workbench.project.state import ProjectState
 
 
@@ -23,7 +23,8 @@ def record_counts(state: ProjectState, batch: int | None = None) -> RecordCounts
         by_hand += sum(row in rows for row in firsts.values() if row != work[0])
     left = len(rows) - sum(row in rows for row in works.copies.tolist())
     doubtful = sum(pair[1] in rows for pair in works.doubtful)
-    return RecordCounts(identified, sum(identified.values()) - left, by_hand, doubtful)
+    compared = tuple(field.replace("doi", "DOI") for field in fields_of(pool) if field != "last page")
+    return RecordCounts(identified, sum(identified.values()) - left, by_hand, doubtful, compared)
 
 
 def duplicates_notice(state: ProjectState) -> str:
@@ -32,7 +33,7 @@ def duplicates_notice(state: ProjectState) -> str:
     joined = f"{removed:,} duplicate records were" if removed > 1 else "1 duplicate record was"
     pairs = f"{waiting:,} doubtful pairs wait" if waiting > 1 else "1 doubtful pair waits"
     sentences = {
-        f"{joined} joined to the same work's other records, and each work is asked about once.": removed,
-        f"{pairs} for you to say whether the two records are one work.": waiting,
+        f"{joined} joined, so that each work is asked about once.": removed,
+        f"{pairs} for your decision.": waiting,
     }
     return " ".join(sentence for sentence, count in sentences.items() if count)

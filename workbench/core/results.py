@@ -383,6 +383,7 @@ class RecordCounts:
     removed: int  # as duplicates
     removed_by_hand: int  # of those
     doubtful: int  # pairs that nobody has settled, which count as two works
+    compared: tuple[str, ...] = ()  # the fields that the data has
 
     @property
     def works(self) -> int:
@@ -393,8 +394,7 @@ class RecordCounts:
         """For a paper."""
         sources = "; ".join(f"{name}: {count:,}" for name, count in self.identified.items())
         ways = {
-            "by comparing titles, authors, years, journals, volumes, pages and DOIs": self.removed
-            - self.removed_by_hand,
+            f"by comparing {', '.join(self.compared)}": self.removed - self.removed_by_hand,
             "by hand": self.removed_by_hand,
         }
         how = ", and ".join(f"{count:,} {way}" for way, count in ways.items() if count)

@@ -125,8 +125,10 @@ def find_data(view: ProjectView) -> None:
 
 
 def settle_duplicates(view: ProjectView) -> None:
-    controller = view.controller
-    if controller.session.joins.searched is None and not controller.session.works.records:
+    controller, review = view.controller, view.tabs.get("Review")
+    selected = review.items.selected_rows() if review and review.isVisible() else ()
+    picked = list(map(int, selected)) if len(selected) == 2 else []
+    if controller.session.joins.searched is None and not (picked or controller.session.works.records):
         words = (
             "References that are one work will be joined, so that each work is asked about and counted once. "
             "If any are found, a statement that has been made is withdrawn. Every join can be undone."
@@ -135,7 +137,7 @@ def settle_duplicates(view: ProjectView) -> None:
             return
         controller.run_change("Looking for duplicates", duplicates.find)
     with controller.project.paused():
-        run_dialog(DuplicatesDialog(view, controller.session))
+        run_dialog(DuplicatesDialog(view, controller.session, picked))
 
 
 def settle_held_labels(view: ProjectView) -> None:

@@ -19,7 +19,7 @@ def test_pairs_are_settled_and_joins_are_undone(app, qtbot, tmp_path):
         assert all(cell in dialog.records.toPlainText() for cell in (rows[0]["Pages"], "e5", "e0"))
         for pressed in (dialog.different, dialog.undo, dialog.same, dialog.different):
             click(pressed)
-        assert dialog.question.text() == "No doubtful pairs are left."
+        assert dialog.question.text().startswith("No doubtful pairs are left.")
         dialog.tabs.setCurrentIndex(1)
         dialog.search.setText(rows[12]["Title"][:30])
         click(dialog.different)
@@ -31,6 +31,13 @@ def test_pairs_are_settled_and_joins_are_undone(app, qtbot, tmp_path):
     assert "doubtful" not in app.view.notices.words("duplicates") and app.item
     with Project.open(path) as later:
         assert [ids[1] for ids in later.duplicates()] == ["e0", "d10", "d11", "d13", "d14"]
+
+    app.press("Ctrl+3")
+    app.settle()
+    app.press("Home", "Down", "Shift+Down")
+    assert len(app.view.tabs["Review"].items.rows) == 32
+    app.menu("Duplicates…", lambda dialog: (click(dialog.same), dialog.reject()))
+    assert sorted(app.session.works.of(1)) == [1, 2]
 
 
 def test_only_words_that_differ_are_marked_and_text_stays_text(app):

@@ -6,11 +6,14 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from tests.made_papers import papers, relisted, write_references
 from workbench import Project, WorkbenchError
 from workbench.cli import main
+from workbench.core.progress import no_progress
+from workbench.session import linking
 
 PAPERS = papers(60)
 COPIES = [relisted(paper) for paper in PAPERS[:20]]
@@ -240,3 +243,32 @@ def test_a_batch_keeps_its_statement_and_the_next_counts_only_new_works(tmp_path
 def test_colleagues_shares_hold_each_work_once(review):
     review.split_work(["Ann", "Bob"], overlap=1)
     assert [each.assigned for each in review.team_progress()] == [61, 61]
+
+
+def test_joins_stay_when_a_column_is_left_out(review):
+    review.separate("d0")
+    review.join(["p40", "p41"])
+    before = review.duplicates()
+    session = linking.open_workspace(review.path, None, no_progress)
+    linking.respecify(session, session.spec.hiding(["Authors"]), no_progress)
+    session.close()
+    with Project.open(review.path) as later:
+        assert later.duplicates() == before and later.doubtful_duplicates() == [["p30", "e30"]]
+
+
+def test_any_run_of_joins_and_separations_keeps_every_answer(review):
+    random, items = np.random.default_rng(0), [f"p{at}" for at in range(40, 48)]
+    given = {item: truth(item) for item in items[::2]}
+    for item, name in given.items():
+        review.label(item, name)
+    for _ in range(30):
+        pair = random.choice(items, 2, replace=False).tolist()
+        (review.join if (is_joined := random.random() < 0.5) else review.separate)(pair)
+        works = [set(work) for work in review.duplicates()]
+        assert any(work >= set(pair) for work in works) == is_joined
+        assert review.record_counts().works == 81 - sum(len(work) - 1 for work in works)
+        for item in items:
+            work = next((work for work in works if item in work), {item})
+            assert (review.status(item) == "labeled") == bool(work & given.keys())
+    review.separate(items)
+    assert classes_of(review) == given

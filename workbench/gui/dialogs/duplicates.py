@@ -22,19 +22,23 @@ _DOUBTFUL, _JOINED = range(2)
 _LONGEST_CELL = 1500
 _ASKED = (
     "Are these two records one work? A conference abstract, an erratum or a letter is a work of its own.",
-    "Each of these records was joined to the one on the left, which stands for the work.",
+    "The record on the right is joined to the one on the left, which stands for the work.",
 )
-_NOTHING = "No doubtful pairs are left.", "No records are joined."
+_NOTHING = (
+    "No doubtful pairs are left. To compare any two records, select them in Review and come back here.",
+    "No records are joined.",
+)
 _COST = "Joining or separating records withdraws a statement, and starts the goal's random draws afresh."
 
 
 class DuplicatesDialog(PlainDialog):
-    """Each decision is saved at once."""
+    """Each decision is saved at once. A pair that the person has `picked` comes before the doubtful ones."""
 
-    def __init__(self, parent: QWidget, session: Session) -> None:
+    def __init__(self, parent: QWidget, session: Session, picked: Sequence[int] = ()) -> None:
         super().__init__(parent, "Duplicates", (1120, 660))
         self._session, self._fields = session, fields_of(session.pool)
         self._pairs: list[Sequence[int]] = []
+        self._picked = sorted(picked)
         self._before: list[
             tuple[Joins, int, int]
         ] = []  # each decision, with the tab and the place in its list
@@ -43,7 +47,7 @@ class DuplicatesDialog(PlainDialog):
         self.tabs = having(QTabBar(), expanding=False, drawBase=False, focusPolicy=NO_FOCUS)
         self.tabs.addTab("")
         self.tabs.addTab("")
-        self.tabs.setCurrentIndex(_DOUBTFUL if session.works.doubtful else _JOINED)
+        self.tabs.setCurrentIndex(_DOUBTFUL if picked or session.works.doubtful else _JOINED)
         self.search = text_line("Search the titles", placeholderText="Search the titles")
         self.list = having(QListWidget(), accessibleName="Pairs of records", uniformItemSizes=True)
         having(self.list, horizontalScrollBarPolicy=1, minimumWidth=290, maximumWidth=290)
@@ -97,9 +101,13 @@ class DuplicatesDialog(PlainDialog):
     def _fill(self, place: int = 0) -> None:
         works, wanted = self._session.works, self.search.text().strip().casefold()
         joined = [(first, each) for first, *others in works.records.values() for each in others]
-        self.tabs.setTabText(_DOUBTFUL, f"Doubtful ({len(works.doubtful):,})")
+        is_picked = self._picked and not self._before
+        doubtful = [self._picked] * bool(is_picked) + [
+            p for p in works.doubtful if not is_picked or p != self._picked
+        ]
+        self.tabs.setTabText(_DOUBTFUL, f"Doubtful ({len(doubtful):,})")
         self.tabs.setTabText(_JOINED, f"Joined ({len(joined):,})")
-        pairs = joined if self.tabs.currentIndex() == _JOINED else works.doubtful
+        pairs = joined if self.tabs.currentIndex() == _JOINED else doubtful
         self.list.clear()
         self._pairs = [
             pair for pair in pairs if any(wanted in self._titles[each].casefold() for each in pair)

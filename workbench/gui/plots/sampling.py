@@ -114,7 +114,7 @@ class SamplingPlot(PlotPanel):
         choosers = {event.strategy for event in queries[-_RECENT:]} | {query and query.strategy}
         scales = {} if state.goal.name in choosers else {"fsal": Scale.COIN, "eapc": Scale.SCORE}
         self.scale, self._p_min = scales.get(state.settings.strategy, Scale.CHANCE), state.settings.p_min
-        self._size = max(len(state.pool) - len(state.log.labeled), 1)
+        self._size = max(state.size - len(state.log.labeled), 1)
         if choice and query and query.is_repeat:  # it has to pass for a check here too
             choice = Choice(choice.row, Reason.CHECK, 1 / max(int(state.available().sum()), 1))
         self.pool = None if self.scale is Scale.CHANCE else _rated(controller, choice, self._size, self.scale)

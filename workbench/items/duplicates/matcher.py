@@ -225,6 +225,8 @@ def _titles(a: Reference, b: Reference) -> _Titles:
         return _Titles.DIFFERENT
     if a.title == b.title:
         return _Titles.SAME
+    if len({*a.words} & {*b.words}) < 2 and ratio(a.title, b.title) < 55:  # as most that only share a page
+        return _Titles.DIFFERENT
     ours, theirs = _own_words(a, b), _own_words(b, a)
     if not (ours or theirs):
         return _Titles.SAME if ratio(a.title, b.title) > 85 else _Titles.SIMILAR
