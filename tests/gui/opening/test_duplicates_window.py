@@ -32,7 +32,7 @@ def test_pairs_are_settled_and_joins_are_undone(app, qtbot, tmp_path):
     with Project.open(path) as later:
         assert [ids[1] for ids in later.duplicates()] == ["e0", "d10", "d11", "d13", "d14"]
 
-    app.press("Ctrl+3")
+    app.view.show_tab("Review")
     app.settle()
     app.press("Home", "Down", "Shift+Down")
     assert len(app.view.tabs["Review"].items.rows) == 32

@@ -237,7 +237,8 @@ def test_a_batch_keeps_its_statement_and_the_next_counts_only_new_works(tmp_path
         assert "Of these 10 items" in project.goal_status().text
         project.separate("d60")
         project.batch = 1
-        assert f"Batch 1 (references.csv): {made}" in project.goal_status().text.split("\n\n")
+        said = project.goal_status().text
+        assert f"Batch 1 (references.csv): {made}" in said and "Of these 10 items" not in said
 
 
 def test_colleagues_shares_hold_each_work_once(review):
