@@ -382,7 +382,7 @@ def export_result(view: ProjectView) -> None:
 def export_counts(view: ProjectView) -> None:
     """Of the pool, and of the groups that the Counts tab was last set to."""
     tab = view.tabs.get("Counts")
-    _export_sheet(view, ExportPlan("counts", by=(tab and tab.columns) or None))
+    _export_sheet(view, ExportPlan("counts", by=(tab and tab.columns) or None, every_question=False))
 
 
 def _export_sheet(view: ProjectView, plan: ExportPlan, kinds: str = _SHEETS) -> None:
@@ -408,7 +408,7 @@ def predict(view: ProjectView) -> None:
 
     def work(progress: Progress) -> str:
         model = cache(partial(final_model, progress))
-        rows = export_prediction(state, model, dataset, vectors, out, None, progress)
+        rows = export_prediction(state, model, dataset, vectors, out, None, progress, every_question=True)
         return " ".join(
             [f"Wrote {counted(rows, 'prediction')} to {out}.", *warnings_about(state, model(), dataset, rows)]
         )

@@ -45,7 +45,7 @@ def export_prediction(
     out: Path,
     format: str | None,
     progress: Progress,
-    every_question: bool = False,
+    every_question: bool,
 ) -> int:
     """Returns the number of rows written."""
 
