@@ -103,10 +103,10 @@ class Heartbeat:
 
 
 class PaintWatch(QObject):
-    def __init__(self, item):
+    def __init__(self, item, steps):
         super().__init__()
         self.painted, self._item = False, item
-        for surface in (item.fields.viewport(), item.image.canvas.viewport()):
+        for surface in (item.fields.viewport(), item.image.canvas.viewport(), steps):
             surface.installEventFilter(self)
 
     def eventFilter(self, watched, event):
@@ -116,20 +116,21 @@ class PaintWatch(QObject):
 
 def label_by_keys(window, truth, arguments):
     view, delays, work, memory = window.view, [], [], []
-    watch, reasons = PaintWatch(view.label.item), Counter()
+    watch, reasons = PaintWatch(view.label.item, view.label.steps), Counter()
     if arguments.judging:
         view.label.help.show_topic(GUIDE)
     for number in range(arguments.presses):
         if arguments.judging and number % 2:
             QTest.keySequence(window, QKeySequence("H"))
-        reasons[view.controller.query.reason.name.lower()] += 1
-        for key in ("1234567890"[truth[view.controller.query.row]], "End", "Left"):
+        asking = view.project.asking
+        reasons[asking.query.reason.name.lower()] += 1
+        for key in ("1234567890"[truth[asking.query.row]], "End", "Left"):
             QTest.keySequence(window, QKeySequence(key))
             pause(arguments.pace / 3)
-        before, began, watch.painted = view.controller.query, time.perf_counter(), False
+        before, began, watch.painted = asking.query, time.perf_counter(), False
         worked = time.thread_time()
         QTest.keySequence(window, QKeySequence("Return"))
-        assert view.controller.query is not before
+        assert asking.query is not before
         until(lambda: watch.painted)
         delays.append(1000 * (time.perf_counter() - began))
         work.append(1000 * (time.thread_time() - worked))
@@ -194,6 +195,10 @@ def main():
     parser.add_argument("--pace", type=float, default=0.3, help="seconds that each takes")
     parser.add_argument("--strategies", default=",".join(name for name in STRATEGIES if name != "random"))
     parser.add_argument("--goals", default="model", help=f"some of {','.join(GOAL_OPTIONS)}")
+    parser.add_argument(
+        "--questions", type=int, default=1, help="each with the same classes, labels and goal"
+    )
+    parser.add_argument("--tags", type=int, default=0, help="so many in the place of the ten classes")
     parser.add_argument("--photos", action="store_true")
     parser.add_argument(
         "--judging", action="store_true", help="with the guide open, and hints for every other item"
@@ -216,19 +221,26 @@ def main():
         for strategy, goal in product(arguments.strategies.split(","), arguments.goals.split(",")):
             path = folder / f"{strategy}-{goal}.wbp"
             began = time.perf_counter()
-            with Project.create(path, data, CLASSES, strategy=strategy, **options) as project:
+            names = [*CLASSES, *(f"tag {number}" for number in range(len(CLASSES), arguments.tags))]
+            kind = "tags" if arguments.tags else "choice"
+            with Project.create(path, data, names, kind=kind, strategy=strategy, **options) as project:
                 print(f"{strategy}, {goal}: created in {time.perf_counter() - began:.1f} s")
-                project.set_goal(goal, **GOAL_OPTIONS[goal])
-                if arguments.labels:
-                    project.import_labels(write_labels(folder, project.items, truth, arguments.labels))
+                for number in range(1, arguments.questions):
+                    project.add_question(f"question {number}", names, kind)
+                for name in project.questions:
+                    project.question(name).set_goal(goal, **GOAL_OPTIONS[goal])
+                    if arguments.labels:
+                        labels = write_labels(folder, project.items, truth, arguments.labels)
+                        project.question(name).import_labels(labels)
             del project
             began = time.perf_counter()
             window.opening.open_path(path)
-            until(lambda: window.view.controller.query and window.view.label.item.is_shown)
+            until(lambda: window.view.project.current and window.view.label.item.is_shown)
             print(f"  An item shows {time.perf_counter() - began:.1f} s after opening")
             if goal != "model":  # until the first plan, the questions are not the goal's
-                until(lambda: not window.view.controller.tracker.is_planning)
+                until(lambda: not any(e.tracker.is_planning for e in window.view.project.controllers))
                 print(f"  The goal has its plan after {time.perf_counter() - began:.1f} s")
+            until(lambda: all(each.modeling.is_current for each in window.view.project.controllers))
             window.activateWindow()
             until(window.isActiveWindow)
             heartbeat = Heartbeat()

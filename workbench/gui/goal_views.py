@@ -13,6 +13,7 @@ from workbench.gui.common.wording import abridged
 
 DEFAULT_GOAL: Goal = Finish()
 CLASS_OPTION, WORDS_OPTION, GROUPS_OPTION = "class_name", "words", "by"  # these have editors of their own
+UNIT_OPTION = "unit"  # as does this, for tags
 _GROUP_MARGIN = 0.1
 
 

@@ -105,8 +105,10 @@ class InsightTab(BackgroundTab):
 
     def _show(self, found: _Insights) -> None:
         self._show_confusion(found.confusion, found.accuracy)
+        classes = self.controller.state.classes
+        other = "the opposite call on some tag" if classes.takes_several else "another class"
         self.doubts.setText(
-            "Going by your other labels, another class is at least twice as likely as yours for "
+            f"Going by your other labels, {other} is at least twice as likely as yours for "
             f"{counted(found.doubted, 'item')}. It may be the model that is mistaken."
         )
         if found.confusion is None and self.controller.state.log.labeled:
@@ -125,7 +127,7 @@ class InsightTab(BackgroundTab):
         self.pace.explain(
             "How long your answers took.", "" if timed else "Appears once you have labeled here"
         )
-        lowest = 5 * (100 // len(self.controller.state.classes) // 5)
+        lowest = 50 if classes.takes_several else 5 * (100 // len(classes) // 5)
         self.slider.show_values(100 * found.slider.probabilities, np.arange(lowest - 2.5, 103, 5))
         self.slider.explain("The probabilities that you gave.")
         self._slider_words.setText(found.slider.text)
@@ -145,6 +147,11 @@ class InsightTab(BackgroundTab):
             f"{counted(int(counts.sum()), 'random check')}. Rows are the first, blind answers; columns are "
             f"what the model says without them. Recall is the share of a row that it gets right.{part}"
         )
+        if self.controller.state.classes.takes_several:
+            meaning = (
+                "Rows are the tags of your blind answers to random checks; columns are the tags that the model "
+                f"gives those items. Recall is how often it gives the row's own tag.{part}"
+            )
         self._checks.setText(
             " ".join([meaning, *(weighting(accuracy) + caveats(accuracy) if accuracy else ())])
         )

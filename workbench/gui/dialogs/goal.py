@@ -26,9 +26,14 @@ from workbench.goals.registry import GOALS, goal_named
 from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.widgets import Line, button, choices, having, refill, text
-from workbench.gui.goal_views import CLASS_OPTION, GROUPS_OPTION, VIEWS, WORDS_OPTION, Percent
+from workbench.gui.goal_views import CLASS_OPTION, GROUPS_OPTION, UNIT_OPTION, VIEWS, WORDS_OPTION, Percent
 from workbench.gui.item.answer_words import titled
 from workbench.project.state import ProjectState
+
+_UNITS = (
+    ("Count items: one tag off makes an item wrong", "items"),
+    ("Count tags: each yes or no by itself", "tags"),
+)
 
 
 class PercentBox(QDoubleSpinBox):
@@ -56,6 +61,7 @@ class GoalChooser(QWidget):
         self.groups.setMaximumWidth(220)
         self.set_groupings([])
         self.words = having(QLineEdit(), accessibleName="Words to start from")
+        self.unit, self._has_tags = choices("What is counted", _UNITS, asdict(goal).get(UNIT_OPTION)), False
         self._options, self._group = QStackedWidget(), QButtonGroup(self)
         self._options.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for place, (name, card) in enumerate(self.cards.items()):
@@ -73,9 +79,22 @@ class GoalChooser(QWidget):
         self._wanted_before = asdict(goal).get(CLASS_OPTION)
         self.words.setText(asdict(goal).get(WORDS_OPTION, ""))
         cards = row(*((card, 1) for card in self.cards.values()), spacing=6)
-        self.setLayout(column(text("What do you want at the end?", "title"), cards, self._options, spacing=6))
+        self.setLayout(
+            column(
+                text("What do you want at the end?", "title"),
+                cards,
+                self._options,
+                row(self.unit, STRETCH),
+                spacing=6,
+            )
+        )
         self._group.idToggled.connect(lambda: self._options.setCurrentIndex(self._group.checkedId()))
+        self._group.idToggled.connect(lambda: self.set_tags(self._has_tags))
         self.cards[goal.name].setChecked(True)
+
+    def set_tags(self, has_tags: bool) -> None:
+        self._has_tags, kind = has_tags, list(GOALS.values())[self._group.checkedId()]
+        self.unit.setVisible(has_tags and UNIT_OPTION in asdict(kind()))
 
     def set_classes(self, names: Sequence[str]) -> None:
         """No class is chosen for the person: a search for the wrong one would go unnoticed."""
@@ -105,6 +124,8 @@ class GoalChooser(QWidget):
             if self.wanted.currentData() is None:
                 raise WorkbenchError("Choose the class to find.")
             options[CLASS_OPTION] = self.wanted.currentData()
+        if not self.unit.isHidden():
+            options[UNIT_OPTION] = self.unit.currentData()
         if GROUPS_OPTION in options:
             options[GROUPS_OPTION] = self.groups.currentData()
         if WORDS_OPTION in options and not self.words.isHidden():
@@ -117,6 +138,7 @@ class GoalDialog(Dialog):
         super().__init__(parent, titled("Goal", state), "Set the goal")
         self.goal, self.chooser = goal, GoalChooser(goal)
         self.chooser.set_classes(state.classes.titles)
+        self.chooser.set_tags(state.classes.takes_several)
         self.chooser.set_groupings(groupings(state))
         self.chooser.set_datasets(state.pool.datasets, state.spec.recipe)
         self.chooser.wanted.activated.connect(self.problem.clear)

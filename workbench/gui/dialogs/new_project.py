@@ -128,6 +128,7 @@ class NewProjectDialog(Dialog):
         self.resize(1080, 680)
 
         self._after_typing = delayed(self, 300, self._show_ambiguities)
+        self.several.toggled.connect(self.goal.set_tags)
         self.more.toggled.connect(self._unfold)
         self.goal.wanted.activated.connect(self.problem.clear)
         self.cautions.use_chosen.connect(self.table.set_use)

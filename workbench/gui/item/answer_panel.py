@@ -202,6 +202,7 @@ class AnswerPanel(QWidget):
 
     def ask(self, title: str, guideline: str) -> None:
         self.heading.setText(title)
+        restyle(self.heading, "role", "heading" if title == self.asks else "title")
         self._guideline = guideline
 
     def take_over(self, before: "AnswerPanel") -> None:

@@ -65,7 +65,9 @@ class Previews:
         )
         words = dataset.text(index) or "    ".join("\xa0".join(cell.split()) for cell in cells)
         summary = shortened(" ".join(words[: 2 * _LONGEST].splitlines()), _LONGEST)
-        record = self._state.classes.entries[example.class_index]
+        classes, answer = self._state.classes, example.class_index
+        is_one = answer < len(classes.entries)  # several tags, or none, have no record of their own
+        record = classes.entries[answer] if is_one else ClassRecord(0, classes.title(answer), "#888888")
         return Preview(row, pool.title(row), record, example.probability, pool.image(row), summary)
 
 

@@ -173,7 +173,7 @@ def _first_hints(
     nearest = nearest_labeled(
         state, model.features, row, _NEAREST_IMAGES if state.pool.has_images else _NEAREST
     )
-    taught = np.unique(model.training_set.classes)
+    taught = np.flatnonzero(model.outcomes.sizes(model.training_set.classes, len(probabilities)))
     likeliest = taught[np.argsort(-probabilities[taught])][:_SPLIT_CLASSES].tolist()
     classes = {index: state.classes.active[index] for index in likeliest}
     split = ClassSplit(class_histograms(state, row, job.progress), classes)

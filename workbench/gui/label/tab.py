@@ -83,7 +83,7 @@ class LabelTab(QWidget):
         interlude = holding(column(STRETCH, self.ending, *offers, STRETCH, spacing=16, margin=16))
         self._stage = stacked(self.item, interlude)
         self._heading = row((self.title, 1), self.add_note, spacing=6)
-        parts = self._heading, (self._stage, 1), self.steps, self.note, self.guess, self.reason
+        parts = self._heading, self.steps, (self._stage, 1), self.note, self.guess, self.reason
         self._item_side = framed(column(*parts, spacing=3, margin=(8, 6, 8, 6)))
         answer = framed(column(self._answers, margin=(10, 8, 10, 6)))
         previous = framed(column(self.previous, margin=(10, 4, 6, 5)))

@@ -19,7 +19,7 @@ from workbench.analysis.accuracy_words import (
 from workbench.core.results import Accuracy, Finds
 from workbench.core.settings import STRATEGIES
 from workbench.gui.common.theme import colours, translucent
-from workbench.gui.goal_views import view_of
+from workbench.gui.goal_views import UNIT_OPTION, view_of
 from workbench.gui.plots.panel import Band, Entry, PlotPanel, PlottedNumbers, pg
 from workbench.gui.session.controller import Controller
 from workbench.learning.accuracy import MIN_CHECKS
@@ -53,7 +53,11 @@ class AccuracyPlot(PlotPanel):
         self.sought, view = sought_class(state), view_of(goal)
         self._hits = _hits(state, self.sought) if self.sought else []
         share = getattr(goal, view.error_option, 0)
-        self._goal_note, self._allowed = view.on_accuracy, (share * len(state.pool), len(state.pool))
+        size = len(state.pool) if (scope := state.scope()) is None else int(scope.sum())
+        self._goal_note, self._allowed = view.on_accuracy, (share * size, size)
+        if state.classes.takes_several:
+            self._goal_note = "How often the model would give exactly your tags."
+            self._allowed = self._allowed if getattr(goal, UNIT_OPTION, "") != "tags" else (0, size)
         self.show_points(_trace(controller))
 
     def show_points(self, points: list[TracePoint]) -> None:

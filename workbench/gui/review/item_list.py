@@ -158,14 +158,12 @@ class ColumnLayout:
         rows = np.linspace(0, len(state.pool) - 1, _MEASURED_ROWS).astype(int).tolist()
         if column.source in (Cell.LABEL, Cell.PREDICTED):
             width = min(
-                widest(metrics, state.classes.titles) * (1 + state.classes.takes_several) + SWATCH, 220
+                widest(metrics, state.classes.titles) * (2 + state.classes.takes_several) // 2 + SWATCH, 220
             )
         elif column.source is Cell.ITEM:
             width = min(widest(metrics, [item_cells(state, None, row, True)[Cell.ITEM] for row in rows]), 220)
         elif isinstance(column.source, Cell):
-            width = (
-                widest(metrics, ["100%"]) if column.is_number else 170 + 70 * (column.source is Cell.OTHERS)
-            )
+            width = widest(metrics, ["100%"]) if column.is_number else 170
         else:
             width = widest(metrics, [self.contents(row, column) for row in rows])
         title = self.heading(column) + " ↓" * (not self.is_sorted_by(column))
