@@ -149,8 +149,8 @@ class InsightTab(BackgroundTab):
         )
         if self.controller.state.classes.takes_several:
             meaning = (
-                "Rows are the tags of your blind answers to random checks; columns are the tags that the model "
-                f"gives those items. Recall is how often it gives the row's own tag.{part}"
+                "Rows are the tags of your blind answers to random checks; columns are the tags that the "
+                f"model gives those items. Recall is how often it gives the row's own tag.{part}"
             )
         self._checks.setText(
             " ".join([meaning, *(weighting(accuracy) + caveats(accuracy) if accuracy else ())])
