@@ -238,7 +238,7 @@ def test_a_batch_keeps_its_statement_and_the_next_counts_only_new_works(tmp_path
         project.separate("d60")
         project.batch = 1
         said = project.goal_status().text
-        assert f"Batch 1 (references.csv): {made}" in said and "Of these 10 items" not in said
+        assert f"Batch 1 (references.csv): {made}" in said.split("\n\n") and "Of these 10 items" not in said
 
 
 def test_colleagues_shares_hold_each_work_once(review):
