@@ -22,6 +22,7 @@ class RandomPurpose(IntEnum):
     CHECK = 2
     COIN = 3
     GRAPH = 4
+    DOUBT = 5
 
 
 class FeaturePool:

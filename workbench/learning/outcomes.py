@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from threading import Lock
+from weakref import WeakValueDictionary
 
 import numpy as np
 from scipy.special import expit
@@ -66,6 +67,11 @@ class TagSets(Outcomes):
         self._count, self._sets = count, [frozenset([index]) for index in range(count)]
         self._numbers, self._numbering = {tags: at for at, tags in enumerate(self._sets)}, Lock()
 
+    @classmethod
+    def of(cls, count: int) -> "TagSets":
+        """One numbering for as long as it is in use, so that a model outlasts the renaming of a tag."""
+        return _IN_USE.setdefault(count, cls(count))
+
     def number_of(self, tags: Iterable[int]) -> int:
         tags = frozenset(map(int, tags))
         with self._numbering:
@@ -120,3 +126,6 @@ class TagSets(Outcomes):
     def led_by(self, distributions: Floats, answers: Ints) -> Floats:
         below = np.minimum(distributions, GIVEN_FROM - 1e-4)
         return np.where(self.members(answers), np.maximum(distributions, GIVEN_FROM), below)
+
+
+_IN_USE: WeakValueDictionary[int, TagSets] = WeakValueDictionary()

@@ -57,7 +57,8 @@ def _spread_out(points: Floats, count: int, random: np.random.Generator) -> Floa
 
 def unexplored(pool: FeaturePool, training_set: TrainingSet) -> RankedCandidates:
     """Items by their distance from the nearest label."""
-    rows = pool.sample(min(_SAMPLE, pool.shortlist_size), len(training_set))
+    size = min(_SAMPLE, pool.shortlist_size) // (8 if pool.outcomes.are_tags else 1)
+    rows = pool.sample(size, len(training_set))
     if not len(training_set):
         return RankedCandidates.of(rows, np.ones(len(rows)))
     labeled = pool.points(training_set.rows).astype(np.float32)
@@ -91,7 +92,9 @@ class Schedule:
 
     def _exploring_share(self) -> float:
         """Low while a common class may be missing by chance, high once it must be rare, then falling,
-        because it may not be in the pool at all."""
+        because it may not be in the pool at all. Some tag is nearly always missing."""
+        if self.pool.outcomes.are_tags:
+            return 0.1
         if self.label_count < 3 * awaited(self.pool.class_count):
             return 0.25
         stage = self.label_count // (60 + 5 * awaited(self.pool.class_count))

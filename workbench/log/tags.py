@@ -22,7 +22,7 @@ class TagList(ClassList):
 
     def __init__(self, records: Iterable[ClassRecord]) -> None:
         super().__init__(records)
-        self.outcomes: TagSets = TagSets(len(self))
+        self.outcomes: TagSets = TagSets.of(len(self))
         self.number_of, self.tags_in = self.outcomes.number_of, self.outcomes.tags_in
 
     def title(self, answer: int) -> str:

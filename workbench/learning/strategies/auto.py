@@ -24,7 +24,6 @@ from workbench.learning.training_set import TrainingSet
 
 _BLOCK = 128
 _TORN = 192, 384  # the fewest and the most items near a boundary that are scored
-_FAIRNESS = 1.0
 _HARDENING = 0.1  # naming a class says something, however low the probability given
 
 
@@ -62,11 +61,11 @@ def _errors(gaps: Floats, variance: Floats) -> Floats:
     return ndtr(-gaps / (2 * np.sqrt(variance)))
 
 
-def _tag_errors(odds: Floats) -> Floats:
-    """(m,) Each item's part in the doubt about each tag, added up. So a rare tag counts as a common one."""
+def _tag_doubts(odds: Floats) -> Floats:
+    """(m,) The sum over the tags, in which a rare one weighs more."""
     chances = expit(odds)
     doubts = chances * (1 - chances)
-    return doubts @ (doubts.sum(axis=0) + 1e-9) ** -_FAIRNESS
+    return doubts @ (doubts.sum(axis=0) + 1e-9) ** -0.5 + 1e-12
 
 
 def influence(gp: Posterior, noise: float, candidates: Assessed, torn: Assessed) -> Floats:
@@ -133,6 +132,7 @@ class AutoModel(StrategyModel):
     torn_rows: Ints
     ranking: RankedCandidates
     shortlisted: tuple[Ints, Floats, Ints]  # rows, their distinct scores, and each class's place among those
+    inputs: Floats  # of those rows
 
     @property
     def view_map(self) -> ViewMap:
@@ -157,15 +157,22 @@ class AutoModel(StrategyModel):
         return choice and replace(choice, variance=self.torn.variance[self.torn_rows == choice.row].item())
 
     def guided(self, rescore: Rescore, training_set: TrainingSet) -> "AutoModel":
-        rows, scores = self.scores_at_hand()
-        scores, are_tags = rescore(rows, scores), self.pool.outcomes.are_tags
-        gaps = -_tag_errors(self.usual_sharpness * scores) if are_tags else gaps_of(scores)
+        rows, are_tags = self.shortlisted[0], self.pool.outcomes.are_tags
+        scores = rescore(*self.scores_at_hand())
+        if are_tags:
+            # Among many tags nearly every item has a close call, and the closest are an odd lot. So items
+            # are drawn in proportion to their doubt, and then count alike.
+            waits = self.pool.random(RandomPurpose.DOUBT, len(training_set)).exponential(size=len(rows))
+            gaps = waits / _tag_doubts(self.usual_sharpness * scores)
+        else:
+            gaps = gaps_of(scores)
         closest = _closest(self.pool, rows, gaps, training_set)
-        inputs = self.views(self.pool.points(rows := rows[closest]))
-        torn, gaps = Assessed.of(self.gp, inputs, self.gp.whitened(inputs)), gaps[closest]
-        torn = replace(torn, chance_of_error=-gaps if are_tags else _errors(gaps, torn.variance))
+        rows, inputs = rows[closest], self.inputs[closest]
+        torn = Assessed.of(self.gp, inputs, self.gp.whitened(inputs))
+        errors = np.ones(len(rows)) if are_tags else _errors(gaps[closest], torn.variance)
+        torn = replace(torn, chance_of_error=errors)
         # An answer that the suggestions foretell teaches the blend little, however new it is to the GP.
-        scores = influence(self.gp, self.noise, torn, torn) * torn.chance_of_error
+        scores = influence(self.gp, self.noise, torn, torn) * errors
         return replace(self, torn=torn, torn_rows=rows, ranking=RankedCandidates.of(rows, scores))
 
 
@@ -195,12 +202,22 @@ class Auto(Strategy):
         outputs, places = distinct_columns(gp.coefficients)
         whitened, mean = shortlist.seen_by(gp, outputs, progress)
 
-        closest = _closest(self.pool, shortlist.rows, gaps_of(mean), training_set)
+        closest = shortlist.rows[:0]  # for tags, `guided` finds them
+        if not self.pool.outcomes.are_tags:
+            closest = _closest(self.pool, shortlist.rows, gaps_of(mean), training_set)
         torn = Assessed.of(gp, shortlist.inputs[closest], whitened[closest])
         rows = shortlist.rows[closest]
         ranking = RankedCandidates.of(rows, influence(gp, noise, torn, torn))
         return AutoModel(
-            self.pool, gp, views, noise, torn, rows, ranking, (shortlist.rows, mean.copy(), places)
+            self.pool,
+            gp,
+            views,
+            noise,
+            torn,
+            rows,
+            ranking,
+            (shortlist.rows, mean.copy(), places),
+            shortlist.inputs,
         )
 
     def _regress(
