@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from tests.made_data import write_rows
-from workbench import Project
+from tests.rehearsals import Rehearsal
 
 TAGS = ["red", "round", "ripe", "rare"]
 
@@ -26,7 +26,7 @@ class Tagged:
 
     def project(self, name="fruit", **options):
         options = {"kind": "tags", "id_column": "id", "annotator": "ana"} | options
-        return Project.create(self.folder / f"{name}.wbp", self.data, TAGS, **options)
+        return Rehearsal.create(self.folder / f"{name}.wbp", self.data, TAGS, **options)
 
     def tags_of(self, item):
         return [tag for tag, has in zip(TAGS, self.truth[int(item[1:])], strict=True) if has]

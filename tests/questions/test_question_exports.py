@@ -277,7 +277,7 @@ def test_the_model_file_predicts_every_question(tmp_path, exact):
                 shade.label(item, "dark" if "round" in tags else "light")
         project.export(tmp_path / "m.wbm", exact_model=exact)
         project.export_prediction(fruit.data, tmp_path / "own.csv")
-        ours = project.predict().probabilities, shade.predict().probabilities
+        ours = project.predict().probabilities, shade.predict(fruit.data).probabilities
     model = load_model(shutil.move(tmp_path / "m.wbm", tmp_path / "moved.wbm"))
     follow_up = model.question("Shade")
     assert (model.questions, model.classes, follow_up.when) == (["class", "shade"], TAGS, ("class", "red"))

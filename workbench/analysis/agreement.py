@@ -94,29 +94,32 @@ def _agreement_among(state: ProjectState, by_item: Iterable[list[Event]], who: s
     if len(annotators) < 2:
         return None
     shared = [sorted(each, key=lambda answer: answer.annotator) for each in answers if len(each) > 1]
-    given = [[classes.index_of[answer.class_number or 0] for answer in each] for each in shared]
+    given = [[classes.given(answer) or 0 for answer in each] for each in shared]
     disputed, random = (
         sum(len(classes.most_exact(each)) > 1 for each in given),
         _randomly_shared(state, shared),
     )
-    exact, given = given, [_at_one_level(classes, each) for each in given]
+    exact, given = given, [_at_one_level(classes, each) if classes.has_parents else each for each in given]
     found = Agreement(None, annotators, len(shared), disputed, "", random_items=len(random))
     measured = random or range(len(shared))
     is_pair = len({answer.annotator for at in measured for answer in shared[at]}) == 2
     if shared:
-        counts = np.array([np.bincount(given[at], minlength=len(classes.entries)) for at in measured])
+        named = np.unique(np.concatenate(given))
+        counts = np.array(
+            [np.bincount(named.searchsorted(given[at]), minlength=len(named)) for at in measured]
+        )
         kappa = cohen_kappa(*np.array([given[at] for at in measured]).T) if is_pair else fleiss_kappa(counts)
-        specifics = specific_agreement(counts).tolist()
-        of_classes = {
-            name: ClassAgreement(
-                *_alpha(np.c_[own, counts.sum(axis=1) - own]), specific, int((own > 0).sum())
-            )
-            for name, own, specific in zip(classes.titles, counts.T, specifics, strict=True)
-            if own.any()
-        }
+        members, of_classes = classes.outcomes.members(named, len(classes.entries)), {}
+        for index in np.flatnonzero(members[counts.any(axis=0)].any(axis=0)).tolist():
+            votes = np.c_[own := counts[:, members[:, index]].sum(axis=1), counts.sum(axis=1) - own]
+            specific, given_to = float(specific_agreement(votes)[0]), int((own > 0).sum())
+            of_classes[classes.titles[index]] = ClassAgreement(*_alpha(votes), specific, given_to)
         alpha, low, high = _alpha(counts)
         found = replace(found, alpha=alpha, alpha_low=low, alpha_high=high, kappa=kappa, classes=of_classes)
     text = _described(found, who.format(len(annotators)), is_pair)
+    if classes.takes_several and shared:
+        text = text.replace("different classes", "different tags").replace("one class", "the same tags")
+        text += " Two answers agree only if all their tags do. Each tag has figures of its own too."
     if lifted := sum(a != b for a, b in zip(exact, given, strict=True)):
         text += (
             f" Where one named a parent and another a class under it ({lifted:,}), both count as the parent."
@@ -167,7 +170,7 @@ def _mean_gap(distributions: Floats) -> float:
     """The total variation distance between two of the answers, averaged over all pairs."""
     count = len(distributions)
     weights = 2 * np.arange(count) - count + 1  # sums the gaps of all pairs of sorted values
-    return float((weights @ np.sort(distributions, axis=0)).sum() / (count * (count - 1)))
+    return float((weights @ np.sort(np.nan_to_num(distributions), axis=0)).sum() / (count * (count - 1)))
 
 
 def _described(found: Agreement, who: str, is_pair: bool) -> str:

@@ -66,7 +66,8 @@ def only_says_certain(state: ProjectState) -> list[str]:
 def slider_use(state: ProjectState) -> SliderUse:
     answers = (s.answers.get(state.annotator) for s in list(state.log.labeled.values()))
     judged = (a for a in answers if a and a.reason != Reason.IMPORTED and not a.is_standing)
-    stated = np.array([answer.probability for answer in judged], float)
+    said = (state.classes.soft_label_of(each) if state.classes.takes_several else each for each in judged)
+    stated = np.array([each.probability for each in said], float)
     if len(stated) < _FEW_LABELS:
         return SliderUse(stated, "After a few more labels, this shows how you use the slider.")
     values, counts = np.unique(stated.round(2), return_counts=True)
@@ -100,9 +101,13 @@ def consistency(state: ProjectState) -> Consistency | None:
     gap = float(
         np.mean([abs(a.probability - state.classes.probability_of(b, a.class_index)) for a, b in pairs])
     )
+    same_what, moved = "class", "probability for the first class"
+    if state.classes.takes_several:
+        same_what, moved = "tags", "probability for the tag that changed most"
+        gap = float(np.mean([np.nanmax(np.abs(a.distribution - b.distribution)) for a, b in pairs]))
     text = (
-        f"Shown an item again unannounced, you gave the same class {same} of {len(pairs)} times. "
-        f"Your probability for the first class moved by {100 * gap:.0f} points on average."
+        f"Shown an item again unannounced, you gave the same {same_what} {same} of {len(pairs)} times. "
+        f"Your {moved} moved by {100 * gap:.0f} points on average."
     )
     if len(pairs) < _FEW_REPEATS:
         text += " With so few repeats the figures are rough."

@@ -20,6 +20,7 @@ from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Item
 from workbench.learning.suggestions import Suggestions
 from workbench.log.label_log import Status
+from workbench.log.tags import TagList
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
@@ -49,12 +50,16 @@ class ReviewTable:
         hides_key: bool = False,
         hidden: Bools | None = None,
     ) -> None:
-        self._pool, self._classes, self._names = state.pool, state.classes, state.classes.titles
+        self._pool, self._classes, self._applies = (
+            state.pool,
+            state.classes,
+            state.applies() if state.leader else None,
+        )
         self._hides_folders = hides_key and state.spec.kind.is_folder and bool(state.spec.answer_key)
         size, self._works = len(self._pool), state.works
         self.hidden = np.zeros(size, bool) if hidden is None else hidden
         self.status = np.full(size, STATUS_CODES[Status.OPEN], np.int8)
-        self.class_index, self.own_class_index, self.predicted = np.full((3, size), -1, np.int16)
+        self.class_index, self.own_class_index, self.predicted = np.full((3, size), -1, np.int32)
         self.probability, self.own_probability = np.full((2, size), np.nan)
         self.confidence, self.doubt, self.class_probability = np.full((3, size), np.nan, np.float32)
         self.watched: int | None = None
@@ -154,7 +159,7 @@ class ReviewTable:
     def suggested(self, row: int) -> dict[str, str]:
         """The class that each source suggests."""
         found = ((each.source, each.classes[row]) for each in self._suggested if not self.hidden[row])
-        return {source: self._names[index] for source, index in found if index >= 0}
+        return {source: self._classes.title(index) for source, index in found if index >= 0}
 
     def are_guessed(self, rows: Ints) -> Bools:
         """Whether each has a prediction or a suggestion here."""
@@ -201,9 +206,9 @@ class ReviewTable:
         return Item(
             item=self._pool.ids[row],
             status=str(STATUSES[self.status[row]]),
-            class_name=self._names[given] if given >= 0 else None,
+            class_name=self._classes.title(given) if given >= 0 else None,
             probability=probability,
-            predicted=self._names[predicted] if predicted >= 0 else None,
+            predicted=self._classes.title(predicted) if predicted >= 0 else None,
             confidence=confidence,
             doubt=doubt,
             note=self._notes.get(row, ""),
@@ -230,7 +235,7 @@ class ReviewTable:
 
     def _take_model(self, model: PoolModel) -> None:
         self._fit, taught = model, model.taught_rows
-        self._awaits_model[:] = ~self.hidden
+        self._awaits_model[:] = ~self.hidden if self._applies is None else ~self.hidden & self._applies
         self._awaits_model[taught] = False
         shown = ~self.hidden[taught]
         self._put(taught[shown], model.held_out_probabilities()[shown])
@@ -244,8 +249,11 @@ class ReviewTable:
         self.is_doubted[taught[current]] = model.is_doubted()[current]
 
     def _put(self, rows: Ints, probabilities: Floats) -> None:
-        best = probabilities.argmax(axis=1)  # `max` is slow along so short an axis
-        self.confidence[rows], self.predicted[rows] = probabilities[np.arange(len(best)), best], best
+        outcomes = self._classes.outcomes
+        self.predicted[rows] = best = outcomes.likeliest(probabilities)
+        self.confidence[rows] = outcomes.chance_of(
+            probabilities, best
+        )  # `max` is slow along so short an axis
 
     def _order_named(self, sort: str) -> str | int | ShownColumn:
         """One of `SORTS`, the class whose probability it is, or a column."""
@@ -283,6 +291,11 @@ class ReviewTable:
             return id_ranks(self._pool, self._hides_folders)[rows]
         if sort in ("class", "predicted"):
             indices = (classes if sort == "class" else self.predicted)[rows]
+            if isinstance(tags := self._classes, TagList):  # sets are numbered as they turn up
+                sets, kinds = np.unique(indices, return_inverse=True)
+                listed = [sorted(tags.tags_in(max(each, 0))) for each in sets.tolist()]
+                ranks = np.argsort(sorted(range(len(listed)), key=listed.__getitem__))
+                return np.where(indices < 0, np.nan, ranks[kinds])
             return np.where(indices < 0, np.nan, indices)
         return {"probability": probabilities, "confidence": self.confidence, "doubt": self.doubt}[sort][rows]
 

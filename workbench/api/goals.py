@@ -29,6 +29,9 @@ class GoalCalls(ProjectBase):
         - "find", `class_name`, `recall` (0.95), `confidence` (0.95), `words`: at least that share of one
           class. Items with those words are tried first.
         - "model": an accurate model, which is the default.
+
+        For tags, "finish" and "probabilities" take a `unit`: "items", the default, each of which is as wrong
+        as its worst tag, or "tags", which counts each tag of each item.
         """
         self._now.set_goal(goal_named(name, options))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from types import EllipsisType
 
+from workbench.analysis.labels import tag_names
 from workbench.api.base import ProjectBase
 from workbench.core.reasons import BY_COIN, DRAWN
 from workbench.core.results import (
@@ -66,9 +67,10 @@ class LabelingCalls(ProjectBase):
         items = [session.pool.ids[row] for row in found.rows.tolist()]
         self._page = set(items)
         session.sightings.add(found.rows)
-        return Page(session.classes.title(found.class_index), items)
+        classes = session.classes
+        return Page(classes.title(found.class_index), items, tag_names(classes, found.class_index))
 
-    def confirm(self, items: Iterable[str], class_name: str, probability: float = 1.0) -> None:
+    def confirm(self, items: Iterable[str], class_name: Answer, probability: float = 1.0) -> None:
         """Accept the suggested `class_name` for all these `items`, with that `probability`, as one action.
 
         They are stored as confirmed with the suggestion visible, so an audit still covers them.

@@ -9,7 +9,7 @@ from workbench.analysis.progress import PersonProgress, team_progress
 from workbench.api.base import ProjectBase
 from workbench.core.paths import AnyPath
 from workbench.io.merging.joining import MergeReport
-from workbench.log.events import label_event
+from workbench.log.events import Answer, label_event
 from workbench.session import team
 
 
@@ -65,7 +65,7 @@ class TeamCalls(ProjectBase):
     def rule(
         self,
         item: str,
-        class_name: str,
+        class_name: Answer,
         probability: float = 1.0,
         *,
         others: Mapping[str, float] | None = None,

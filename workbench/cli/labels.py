@@ -197,6 +197,7 @@ def predict(
         Path | None, Option(help="For a model file: a folder that holds the pretrained model.")
     ] = None,
     download: options.DownloadFlag = None,
+    question: options.Question = None,
 ) -> None:
     """Apply a project's model, or a model file, to other data."""
     from workbench.api.saved_model import load_model
@@ -212,7 +213,7 @@ def predict(
         return
     if model_folder:
         raise WorkbenchError("--model-folder is for a model file. A project remembers its own.")
-    with opened(project, download) as (source, terminal):
+    with opened(project, download, question=question) as (source, terminal):
         rows = source.export_prediction(data, out, format, embeddings=embeddings)
         terminal.say(f"Wrote {out}. Rows: {rows:,}.")
 
@@ -241,9 +242,10 @@ def team(
     disagreements: Annotated[
         bool, Option("--disagreements", help="List them, with each person's answer.")
     ] = False,
+    question: options.Question = None,
 ) -> None:
     """Show each person's progress, the agreement and the open disagreements."""
-    with opened(project) as (lead, terminal):
+    with opened(project, question=question) as (lead, terminal):
         if collect or folder:
             terminal.say(str(lead.collect(folder)))
         terminal.say("\n".join(map(str, lead.team_progress())) or "Nobody has answered yet.")
@@ -255,26 +257,30 @@ def team(
             terminal.say(
                 f"Open disagreements: {len(lead.disagreements()):,}. Rulings: {len(lead.rulings()):,}."
             )
+        between = " | " if lead.answers() and lead.answers()[0].tags is not None else "; "
         for item in lead.disagreements() if disagreements else ():
             said = (
                 f"{each.annotator} {each.class_name} {each.probability:.0%}"
                 for each in lead.opinions(item)
                 if each.class_name is not None
             )
-            terminal.say(f"{item}: {'; '.join(said)}")
+            terminal.say(f"{item}: {between.join(said)}")
 
 
 def rule(
     project: options.ProjectFile,
     item: Annotated[str, Argument(help="The item's id.")],
-    class_name: Annotated[str | None, Argument(metavar="[CLASS]", help="Its final class.")] = None,
+    class_name: Annotated[
+        str | None, Argument(metavar="[CLASS]", help="Its final class, or its tags as 'joy; pride'.")
+    ] = None,
     probability: Annotated[float, Option(help="How sure you are.")] = 1.0,
     withdraw: Annotated[bool, Option("--withdraw", help="Let the consensus be its label again.")] = False,
+    question: options.Question = None,
 ) -> None:
     """Settle an item's label, whatever the answers say."""
     if withdraw == (class_name is not None):
         raise WorkbenchError("Give either the item's final class, or --withdraw.")
-    with opened(project) as (lead, terminal):
+    with opened(project, question=question) as (lead, terminal):
         if class_name is None:
             lead.withdraw_ruling(item)
         else:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 ProjectFile = Annotated[Path, Argument(metavar="PROJECT", help="A project file (.wbp).")]
 Data = Annotated[Path, Argument(metavar="DATA", help="A table, or a folder of images or texts.")]
-Question = Annotated[str | None, Option(help="Only this one of the project's questions.")]
+Question = Annotated[str | None, Option(help="Which of the project's questions it is about.")]
 Jobs = Annotated[int | None, Option(help="How many processes run at once. By default, one for each core.")]
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler; 'local' starts a cluster here.")
@@ -201,10 +201,13 @@ def _goal_options(
     recall: Annotated[float | None, _share_option("find: how much of it must be found (95%).")] = None,
     words: Annotated[str | None, Option(help="find: words to start from, in texts.")] = None,
     confidence: Annotated[float | None, _share_option("Of the goal's statement (95%).")] = None,
+    unit: Annotated[
+        str | None, Option(help="finish and probabilities, for tags: count items or tags.")
+    ] = None,
 ) -> dict[str, Any] | None:
     """As `Project.goal` gives it."""
     options = {"error": error, "gap": gap, "margin": margin, "class_name": class_name, "recall": recall}
-    options |= {"words": words, "confidence": confidence}
+    options |= {"words": words, "confidence": confidence, "unit": unit}
     given = {name: value for name, value in options.items() if value is not None}
     if given and goal is None:
         raise WorkbenchError(f"--{min(given).replace('_', '-')} is an option of a goal. Give --goal too.")

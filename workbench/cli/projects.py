@@ -24,6 +24,7 @@ def new(
     codebook: Annotated[
         Path | None, Option(help="A spreadsheet of questions and classes, in their place.")
     ] = None,
+    kind: Annotated[str, Option(help="choice (one class for each item), or tags (any number).")] = "choice",
     strategy: Annotated[str | None, Option(help="auto, fsal, eapc or random.")] = None,
     answer_key: Annotated[
         str | None, Option(help="A column of known classes; for images, 'subfolders' or a table of them.")
@@ -50,6 +51,7 @@ def new(
             data,
             options.listed(classes),
             codebook=codebook,
+            kind=kind,
             goal=goal or "model",
             strategy=strategy,
             answer_key=answer_key,

@@ -38,6 +38,7 @@ def status(
     batch: _Batch = None,
     as_json: _Json = False,
     download: options.DownloadFlag = None,
+    question: options.Question = None,
     *,
     goal: options.GoalGroup,
 ) -> None:
@@ -48,7 +49,7 @@ def status(
 
     if each_group and not (goal and by):
         raise WorkbenchError("--each-group needs --goal count, and --by with a column.")
-    with opened(project, download) as (target, _):
+    with opened(project, download, question=question) as (target, _):
         if goal:
             target.set_goal(**(goal | {"by": by} if each_group else goal))
         now, chosen = target.goal_status(), target.goal
@@ -56,6 +57,7 @@ def status(
         shares: Any = target.shares(by, of, _which(batch))
         whole = target.shares() or {}
         labeled, items = len(target.labels()), len(target.items)
+        others = [] if question else target.questions[1:]
     if by and shares:
         shares = {", ".join(cells): found for cells, found in shares.items()}
     if as_json:
@@ -63,6 +65,8 @@ def status(
         echo(json.dumps(report, indent=2, default=asdict))
         return
     echo(f"Goal: {GOALS[now.goal].title}. Labeled: {labeled:,} of {items:,} items.\n{now.text}")
+    if others:
+        echo(f"This is the first question. For another, give --question: {', '.join(others)}.")
     if now.labels_left and not now.reached:
         echo(f"Answers still needed, roughly: {now.labels_left:,}.")
     if shares and now.batch:
@@ -103,9 +107,10 @@ def compare(
     of: _Of = "class",
     batch: _Batch = None,
     as_json: _Json = False,
+    question: options.Question = None,
 ) -> None:
     """Give the difference in a class's share between two groups, with a 95% interval."""
-    with opened(project) as (target, _):
+    with opened(project, question=question) as (target, _):
         found = target.compare(
             class_name,
             by,
@@ -129,9 +134,10 @@ def regress(
     of: _Of = "class",
     batch: _Batch = None,
     as_json: _Json = False,
+    question: options.Question = None,
 ) -> None:
     """Regress a class on columns, with 95% intervals."""
-    with opened(project) as (target, _):
+    with opened(project, question=question) as (target, _):
         found = target.regress(
             class_name, on, kind, categorical=categorical, about=about, of=of, batch=_which(batch)
         )

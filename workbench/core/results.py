@@ -52,6 +52,7 @@ class ProbabilityGap:
     draws: int
     confidence: float
     is_certified: bool  # by an audit of frozen predictions; else each draw was left out of the model in turn
+    unit: str | None = None  # of tags: "items" takes each item's furthest tag, and "tags" the mean of all
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class SuggestionAccuracy:
     recalls: tuple[Recall, ...] = field(repr=False)  # one for each class; `checks` counts its answers
     confusions: tuple[Confusion, ...] = field(repr=False)  # the largest first
     in_sight: int = 0  # labels that were given before its column was hidden
+    of_tags: bool = False  # it then agrees on an item only if it does in every tag
 
 
 @dataclass(frozen=True)
@@ -231,10 +233,11 @@ class QuestionInfo:
 
 @dataclass(frozen=True)
 class Page:
-    """Open items that the model puts in one class."""
+    """Open items that the model puts in one class, or gives the same `tags`."""
 
     class_name: str
     items: list[str]
+    tags: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)

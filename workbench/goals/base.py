@@ -18,7 +18,7 @@ from workbench.goals.pending import MEMORY, Pending
 from workbench.learning.choice import Choice, among_best
 from workbench.log.classes import ClassList
 from workbench.log.evidence import Basis
-from workbench.log.tally import NO_CLASS
+from workbench.log.tally import NO_CLASS, UNUSABLE
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.draws import Draws
@@ -247,6 +247,10 @@ class Goal(ABC):
         """Whether pages are the quicker way, if an item on a page costs so much of a single answer."""
         return False
 
+    def tag_unit(self, classes: ClassList) -> str | None:
+        """Whether a figure about tags counts "items" or "tags". None for a choice."""
+        return getattr(self, "unit", "items") if classes.takes_several else None
+
     def _require_share(self, name: str, low: float, high: float, example: float) -> None:
         value: Any = getattr(self, name)
         if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
@@ -255,6 +259,23 @@ class Goal(ABC):
                 f"not {value!r}."
             )
         object.__setattr__(self, name, float(value))
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoalWithUnit(Goal):
+    """For tags, its statement counts whole "items", or single "tags"."""
+
+    unit: str = field(default="items", repr=False)
+
+    def checked(self, classes: ClassList) -> Self:
+        if self.unit not in ("items", "tags"):
+            raise WorkbenchError(f'unit is "items" or "tags", not {self.unit!r}.')
+        if self.unit == "tags" and not classes.takes_several:
+            raise WorkbenchError('Only a question of tags can have the unit "tags". Leave that option out.')
+        return self
+
+    def options(self, classes: ClassList) -> dict[str, Any]:
+        return {name: each for name, each in asdict(self).items() if name != "unit" or classes.takes_several}
 
 
 def favourite(state: ProjectState, ranked: Ints, reason: Reason, ahead: int = 0) -> Choice | None:
@@ -270,6 +291,16 @@ def percent(share: float) -> str:
 
 def items(count: int) -> str:
     return f"{count:,} item{'' if count == 1 else 's'}"
+
+
+def where(state: ProjectState) -> str:
+    """What follows the word "items" in a follow-up's sentences."""
+    return f" {state.condition_words}" if state.leader else ""
+
+
+def unusable_count(state: ProjectState) -> int:
+    """Of the items that the question is asked about."""
+    return int(np.count_nonzero(state.labels().classes == UNUSABLE)) - state.outside_count
 
 
 def remedies(obstacles: Sequence[Obstacle]) -> str:
@@ -305,4 +336,8 @@ def whose_evidence(state: ProjectState, about: int | None = None, with_rulings: 
         )
     if with_rulings and (ruled := int(np.count_nonzero(labels.bases == Basis.RULING))):
         sentences.append(f"Settled by a ruling: {items(ruled)}.")
+    if leader := state.leader:
+        sentences.append(f"The answers to “{leader.question.name}” are taken as they stand.")
+        if waiting := len(state.pool) - int(np.count_nonzero(leader.labels().classes != NO_CLASS)):
+            sentences.append(f"Not covered, for want of such an answer: {items(waiting)}.")
     return sentences

@@ -10,7 +10,7 @@ from workbench.analysis.predictors import Predictor, predictor
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import Difference, Regression, Term
-from workbench.goals.base import items, on_parents, whose_evidence
+from workbench.goals.base import items, on_parents, where, whose_evidence
 from workbench.goals.count import NAMED_ONLY, how_predicted, listed
 from workbench.inference.regression import first_redundant, regression
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample
@@ -44,8 +44,8 @@ def compare(
         for at in (first, second)
     ]
     analysis = _Analysis(state, class_name, rows, about, of)
-    for where, members in zip(wheres, (is_first, ~is_first), strict=True):
-        analysis.require(members, f"The group {where}", f"aimed at each group by {found.title}")
+    for place, members in zip(wheres, (is_first, ~is_first), strict=True):
+        analysis.require(members, f"The group {place}", f"aimed at each group by {found.title}")
     slope = analysis.terms(np.c_[np.ones(len(rows)), is_first], False)[1]
     low, high = max(slope.low, -1.0), min(slope.high, 1.0)
     estimate = min(max(slope.estimate, -1.0), 1.0)
@@ -130,8 +130,10 @@ class _Analysis:
             f" The items are those of {state.batch_title[:1].lower()}{state.batch_title[1:]}."
             * bool(state.batch_title)
         )
+        if state.leader:
+            self.scope += f" Only the items{where(state)} count."
         self._sample: Sample = self._census.items.of_units(rows)
-        if index >= len(state.classes):
+        if index >= len(state.classes) or state.classes.takes_several:
             self._sample, self._column = self._sample.of_classes(state.classes.members(index)), 0
         if state.classes.has_parents and np.isin(state.labels().classes, state.classes.above(index)).any():
             self.scope += (
@@ -191,13 +193,15 @@ class _Analysis:
         size, (unusable, unknown) = len(sample.open), sample.known[:, UNUSABLE_COLUMN:].sum(axis=0)
         if draws := len(sample.weights):
             sentences = [
-                f"{what}, over {items(size)}, of which {round(size - unknown):,} were classified one by one. "
+                f"{what}, over {items(size)}{where(self._state)}, of which {round(size - unknown):,} were "
+                "classified one by one. "
                 f"The others' predicted classes were corrected by the prediction errors of {draws:,} items "
                 "drawn at random with known probabilities (active statistical inference; Zrnic and Candès "
                 f"2024, arXiv:2403.03208). {how_predicted(self._census)}"
             ]
         else:
-            sentences = [f"{what}, from the classes given one by one to {items(round(size - unknown))}."]
+            answered = items(round(size - unknown)) + where(self._state)
+            sentences = [f"{what}, from the classes given one by one to {answered}."]
         if draws or self._about == "population":
             errors = {"the random draws": draws, "the sampling of the items": self._about == "population"}
             sentences.append(

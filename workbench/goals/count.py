@@ -24,6 +24,7 @@ from workbench.goals.base import (
     items,
     on_parents,
     remedies,
+    where,
     whose_evidence,
 )
 from workbench.goals.count_rounds import COUNT, is_stale, layout_of, new_round, still_serves
@@ -306,19 +307,22 @@ def _statement(state: ProjectState, census: Census, groups: Grouping | None, wid
     shares, is_exact = census.shares(), not census.unknown_count
     usable = next(iter(shares.values())).items
     if not usable:
-        return "Every item is marked as unusable, so there is nothing to count."
+        return f"Every item{where(state)} is marked as unusable, so there is nothing to count."
     about, unusable = "" if is_exact else "about ", state.size - usable
     whole = f"the {about}{usable:,} usable items" if unusable else f"these {usable:,} items"
+    if state.leader:
+        whole = whole.replace("these", "the") + where(state)
+    kind, verb = ("tag", "have") if state.classes.takes_several else ("class", "are")
     if len(shares) > _NAMED_CLASSES or state.classes.has_parents:
         margin = f"a margin of error of at most {_points(_widest(shares.values()))}"
         how = "exactly" if is_exact else f"with {margin}, which is half the width of its interval"
-        sentences = [f"Each class's share of {whole} is known {how}."]
+        sentences = [f"Each {kind}'s share of {whole} is known {how}."]
     elif is_exact:
-        parts = [f"{s.counts[0]:,} ({_percent(s.estimate)}) are {name}" for name, s in shares.items()]
+        parts = [f"{s.counts[0]:,} ({_percent(s.estimate)}) {verb} {name}" for name, s in shares.items()]
         sentences = [f"Of {whole}, {listed(parts)}. Every item has an answer."]
     else:
         parts = [
-            "{} are {} ({:.1f} to {:.1f}%)".format(_percent(s.estimate), name, *s.percent_ends)
+            "{} {} {} ({:.1f} to {:.1f}%)".format(_percent(s.estimate), verb, name, *s.percent_ends)
             for name, s in shares.items()
         ]
         sentences = [f"Of {whole}, an estimated {listed(parts)}."]
@@ -340,7 +344,13 @@ def _closing(state: ProjectState) -> list[str]:
     allowance = (
         f"The intervals allow for any class of {items(unresolved)} skipped, disputed or not answered blind."
     )
-    return [allowance] * bool(unresolved) + whose_evidence(state) + on_parents(state, NAMED_ONLY)
+    of_tags = "The shares count items, and need not add up, since an item may have several tags or none."
+    return (
+        [of_tags] * state.classes.takes_several
+        + [allowance] * bool(unresolved)
+        + whose_evidence(state)
+        + on_parents(state, NAMED_ONLY)
+    )
 
 
 def _confidence(census: Census) -> str:
@@ -348,7 +358,7 @@ def _confidence(census: Census) -> str:
         "Each share has a 95% confidence interval of its own, for this final sample and not for every "
         "look on the way."
     )
-    if len(census.names) == 2 or census.classes.has_parents:
+    if (len(census.names) == 2 and not census.classes.takes_several) or census.classes.has_parents:
         return each
     joint = shares_from(census.sample, jointly=True)
     furthest = max(max(share.high - share.estimate, share.estimate - share.low) for share in joint)
@@ -359,15 +369,16 @@ def _confidence(census: Census) -> str:
 
 
 def _methods(state: ProjectState, census: Census, margin: float, groups: Grouping | None) -> Methods:
-    unusable, closing = int(census.sample.known[0, UNUSABLE_COLUMN]) - state.outside_count, _closing(state)
+    unusable, closing = int(census.sample.known[0, UNUSABLE_COLUMN]), _closing(state)
     if unusable:
         closing.insert(0, f"Shares are of the usable items; {unusable:,} were marked as unusable.")
     if not census.unknown_count:
-        return Methods(
-            " ".join([f"All {state.size:,} items were classified, so the counts are exact.", *closing])
-        )
-    known = len(census.known) - state.outside_count
-    text = f"Of {state.size:,} items, {known:,} were classified one by one, or as exact duplicates."
+        exact = f"All {state.size:,} items{where(state)} were classified, so the counts are exact."
+        return Methods(" ".join([exact, *closing]))
+    text = (
+        f"Of {state.size:,} items{where(state)}, {state.size - census.unknown_count:,} were "
+        "classified one by one, or as exact duplicates."
+    )
     if census.draw_count < FEWEST_DRAWS:
         return Methods(" ".join([text, "The intervals allow for any class of each other item.", *closing]))
     own = sum(len(each.drawn) for each in census.draws if each.round and each.round.record.goal == Count.name)

@@ -8,12 +8,12 @@ from xxhash import xxh3_64_hexdigest
 from workbench.core.arrays import Bools, Floats, Ints, looked_up
 from workbench.core.progress import Progress
 from workbench.goals.base import ModelSource
-from workbench.inference.guesses import Guesses, credence, doubts_of, drawing_weights, spread_of
+from workbench.inference.guesses import credence, doubts_of, drawing_weights, spread_of
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.draws import Draws
-from workbench.sampling.rounds import EMPHASIS, STATED, Plane, Round, parts_of, put_guesses
+from workbench.sampling.rounds import EMPHASIS, STATED, Plane, Round, kind_of_guesses, parts_of, put_guesses
 
 COUNT = "count"  # the goal's name
 _FEWEST_LABELS = 8  # before which the model's guesses are not worth having
@@ -29,7 +29,7 @@ def still_serves(state: ProjectState, draws: Draws, drawable: Bools) -> bool:
     unreached = np.count_nonzero(drawable & (draws.round.weights == 0)) + np.count_nonzero(
         drawable[draws.rows]
     )
-    return bool(unreached <= len(drawable) / 1000)
+    return bool(unreached <= state.size / 1000)
 
 
 def is_stale(state: ProjectState, round_: Round) -> bool:
@@ -81,17 +81,19 @@ def _guess(state: ProjectState, fitted: PoolModel, progress: Progress) -> tuple[
     """
     count, size, twins, taught = len(state.classes), len(state.pool), state.pool.twins, fitted.training_set
     labels, trust = state.labels(), _trust_in_labels(state)
-    given, places = np.full(size, NO_CLASS, np.int16), np.full(size, -1, np.int32)
-    given[labels.rows] = np.where(labels.are_evidence | (labels.classes >= count), NO_CLASS, labels.classes)
+    given, places = np.full(size, NO_CLASS, np.int32), np.full(size, -1, np.int32)
+    given[labels.rows] = np.where(
+        labels.are_evidence | state.classes.are_parents(labels.classes), NO_CLASS, labels.classes
+    )
     places[twins[fitted.taught_rows]] = np.arange(len(taught))
     nothing = np.empty((0, count))
     kinds: dict[str, tuple[Floats, Floats]] = {}
     kinds[""] = (
         fitted.held_out_probabilities() if len(taught) else nothing,
-        1.0 * (taught.given[:, None] == np.arange(count)),
+        1.0 * fitted.outcomes.members(taught.given, count),
     )
     if len(taught) and (labels.probabilities < 1).any():
-        kinds[STATED] = fitted.held_out_distributions(), taught.distributions
+        kinds[STATED] = fitted.held_out_distributions(), np.nan_to_num(taught.distributions)
     depth = 2 if size > _LARGE_POOL else 4
     planes, doubts = dict[str, Plane](), np.empty(size)
     for part in parts_of(np.arange(size), count):
@@ -103,10 +105,10 @@ def _guess(state: ProjectState, fitted: PoolModel, progress: Progress) -> tuple[
             guesses[prepared], guesses[own >= 0] = claims, held_out[own[own >= 0]]
             guesses = frequencies + kept * (guesses - frequencies)
             guesses[labeled] *= 1 - trust
-            guesses[labeled, given[part[labeled]]] += trust
+            guesses[labeled] += trust * fitted.outcomes.members(given[part[labeled]], count)
             if not prefix:
                 doubts[part] = doubts_of(guesses)
-            put_guesses(planes, size, part, Guesses.of(guesses, depth), prefix)
+            put_guesses(planes, size, part, kind_of_guesses(state).of(guesses, depth), prefix)
     return planes, doubts
 
 

@@ -17,6 +17,7 @@ from workbench.goals.pending import Pending
 from workbench.goals.rare import rare_class_picks
 from workbench.inference.forecast import AuditCost, cheapest_audit
 from workbench.learning.models.calibration import softmax
+from workbench.learning.outcomes import Outcomes
 from workbench.learning.schedule import awaited
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
@@ -43,9 +44,13 @@ class _Beliefs:
     rows: Ints
     labels: Ints  # imported, confirmed or given with the guess showing; else NO_CLASS
     probabilities: Floats  # from a model that has not seen the row's label; all 0 if it has no view
+    outcomes: Outcomes
+    by_tags: bool  # a doubt is then the share of the row's tags that is expected to be wrong
 
     @classmethod
-    def of(cls, state: ProjectState, rows: Ints, model: PoolModel | None, progress: Progress) -> "_Beliefs":
+    def of(
+        cls, state: ProjectState, rows: Ints, model: PoolModel | None, by_tags: bool, progress: Progress
+    ) -> "_Beliefs":
         given, labels = state.labels(), np.full(len(state.pool), NO_CLASS)
         labels[given.rows] = given.classes
         probabilities = np.zeros((len(rows), len(state.classes)), np.float32)
@@ -60,7 +65,7 @@ class _Beliefs:
             probabilities[others] = model.pool_probabilities(
                 np.searchsorted(prepared, rows[others]), progress
             )
-        return cls(rows, labels[rows], probabilities)
+        return cls(rows, labels[rows], probabilities, state.classes.outcomes, by_tags)
 
     @property
     def is_seen(self) -> Bools:
@@ -69,22 +74,27 @@ class _Beliefs:
     @property
     def classes(self) -> Ints:
         """Those that would be frozen now."""
-        guesses = np.where(self.is_seen, self.probabilities.argmax(axis=1), NO_CLASS)
+        guesses = np.where(self.is_seen, self.outcomes.likeliest(self.probabilities), NO_CLASS)
         return np.where(self.labels >= 0, self.labels, guesses)
 
     def doubts(self, classes: Ints) -> Floats:
         """The chance that the expert would name another class than these."""
         count = self.probabilities.shape[1]
-        is_class = (classes >= 0) & (classes < count)
-        chance = self.probabilities[np.arange(len(classes)), np.where(is_class, classes, 0)].astype(float)
+        is_class = (classes >= 0) & (self.outcomes.are_tags | (classes < count))
+        chance = self.outcomes.chance_of(self.probabilities, np.where(is_class, classes, 0)).astype(float)
         # A label tells something too. Bayes' rule, if a wrong one names any other class.
         told = np.where(self.is_seen, chance, 1 / count).clip(1e-3, 1 - 1e-6)
         against = _USUAL_LABEL_ERROR * (1 - told) / (count - 1)
         of_label = against / (against + (1 - _USUAL_LABEL_ERROR) * told)
+        if self.by_tags:
+            wrong = np.abs(self.outcomes.members(classes, count) - self.probabilities).mean(axis=1)
+            of_label, chance = of_label / count, 1 - wrong
         return np.where(is_class, np.where(self.labels == classes, of_label, 1 - chance), 1.0).clip(0, 1)
 
     def closeness(self) -> Floats:
         """How near the runner-up is. Answers to such rows teach the model most."""
+        if self.outcomes.are_tags:
+            return self.doubts(self.classes)
         top = np.partition(self.probabilities, -2, axis=1)
         return (1 - top[:, -1] + top[:, -2]) / 2
 
@@ -169,6 +179,7 @@ class Planner:
         self,
         state: ProjectState,
         goal: str,
+        unit: str,
         allowed: int,
         under_way: ClassAudit | None,
         next_risk: float,
@@ -183,6 +194,9 @@ class Planner:
         self._size, self._allowed = self._pending.count - len(left_out), allowed
         self._spare = max(allowed - len(left_out), 0)  # errors that the drawable rows may hold
         self._record = previous.record_in(state) if previous else TrackRecord()
+        # The record is of whole answers.
+        self._by_tags = unit == "tags"
+        self._corrected = np.copy if self._by_tags else self._record.corrected
         self._model: PoolModel | None = None
         self._lasts = max(state.labeled_count() // 16, _LEAST_LASTING)
         if len(state.classes) > LONG_LIST:  # a plan costs more, and one answer teaches less
@@ -206,9 +220,9 @@ class Planner:
         if state.labeled_count() < max(10, 2 * expected) and state.available().any():
             return self.blank
         fitted = self._model = model()
-        beliefs = _Beliefs.of(state, rows, fitted, self._progress)
+        beliefs = _Beliefs.of(state, rows, fitted, self._by_tags, self._progress)
         if not fitted.features.complete:  # a row that the model has yet to see is not a doubtful one
-            beliefs = _Beliefs.of(state, rows[beliefs.is_seen], fitted, self._progress)
+            beliefs = _Beliefs.of(state, rows[beliefs.is_seen], fitted, self._by_tags, self._progress)
             return replace(self.blank, ranked=self._afresh(beliefs).ranked[: 0 if under_way else _RANKED])
 
         if under_way:
@@ -220,7 +234,7 @@ class Planner:
             ).cost.answers + 10:
                 return self._following(going_on, going_on.cost.picks)
         fresh, taught, count = self._afresh(beliefs), fitted.training_set, len(state.classes)
-        explores = len(np.unique(taught.classes)) < count and len(taught) < 60 + 3 * expected
+        explores = not fitted.outcomes.sizes(taught.classes, count).all() and len(taught) < 60 + 3 * expected
         # An item that cannot be read gets its class from the expert or not at all.
         lacks_class = np.isin(fresh.ranked[:1], beliefs.rows[beliefs.classes == NO_CLASS]).any()
         if len(fresh.ranked) and (
@@ -240,7 +254,7 @@ class Planner:
             errors = min(_USUAL_LABEL_ERROR * self._size, self._spare / 3)
             cost = cheapest_audit(self._size, errors, np.empty(0), 1, self._spare, self._next_risk)
             return replace(self.blank, new_round=self._freeze(None, errors), labels_left=cost.answers)
-        option = self._going_on(_Beliefs.of(state, rows, None, self._progress), under_way)
+        option = self._going_on(_Beliefs.of(state, rows, None, self._by_tags, self._progress), under_way)
         is_going_well = option.cost.errors < self._spare / 2 and not self._drawable[under_way.uncovered].any()
         return replace(self._following(option, 0), held=None, lasts=_LEAST_LASTING) if is_going_well else None
 
@@ -249,8 +263,8 @@ class Planner:
         held = beliefs.doubts(classes)
         if self._under_way and is_label.any():  # a new round keeps the labels
             held[is_label] = self._audited_doubts(beliefs, self._under_way)[0][is_label].clip(max=0.99)
-        doubts = self._record.corrected(held)
-        teaching = np.where(is_label | (held == 1), doubts, self._record.corrected(beliefs.closeness()))
+        doubts = self._corrected(held)
+        teaching = np.where(is_label | (held == 1), doubts, self._corrected(beliefs.closeness()))
         taught = None if is_label.mean() > 0.5 else self._state.labeled_count()
         return self._option(
             beliefs, _Held(beliefs.rows, classes, held), doubts, teaching, self._next_risk, taught=taught
@@ -289,12 +303,16 @@ class Planner:
         places = places[(beliefs.is_seen & (beliefs.labels == NO_CLASS))[places]]
         if self._model is None or not len(places):
             return places[:0]
-        open_rows = beliefs.rows[places], beliefs.probabilities[places].argmax(axis=1), classes[places]
+        open_rows = (
+            beliefs.rows[places],
+            beliefs.outcomes.likeliest(beliefs.probabilities[places]),
+            classes[places],
+        )
         return places[rare_class_picks(self._state, self._model, *open_rows, self._stands_for)]
 
     def _hidden_error(self) -> float:
         """The share of unsuspected errors that the audit's draws cannot rule out yet."""
-        limit = self._allowed / len(self._drawable)
+        limit = self._allowed / self._state.size
         draws = len(self._under_way.test.draws.drawn) if self._under_way else 0
         return float(min(_STANDARD_ERRORS * np.sqrt(limit / (draws + 1)), _MOST_HIDDEN * limit))
 
@@ -304,10 +322,10 @@ class Planner:
         held, doubts = np.ones((2, len(beliefs.rows)))
         if unseen.any():
             raw = beliefs.doubts(audit.classes[beliefs.rows].astype(int))[unseen].clip(max=0.999)
-            expected = self._stands_for * float(self._record.corrected(raw).sum())
+            expected = self._stands_for * float(self._corrected(raw).sum())
             total = audit.errors_left(expected) / self._stands_for
             held[unseen] = _shifted_to(raw, total) if total > raw.sum() else raw
-            visible = self._record.corrected(held[unseen])
+            visible = self._corrected(held[unseen])
             # Errors that the model cannot point to may be anywhere.
             hidden = max(total - visible.sum(), 0) / len(visible)
             doubts[unseen] = np.minimum(visible * min(total / max(visible.sum(), 1e-9), 1) + hidden, 1)
@@ -340,10 +358,11 @@ class Planner:
         if model is not None:
             for rows in parts_of(np.flatnonzero(pending.mask), len(self._state.classes)):
                 known, probabilities = model.predict(rows, self._progress)
-                guesses[rows[known]], sureness[rows[known]] = probabilities.argmax(1), probabilities.max(1)
+                guesses[rows[known]] = model.outcomes.likeliest(probabilities)
+                sureness[rows[known]] = model.outcomes.confidence(probabilities)
         details = {
             "expected": float(errors),
             "allowed": self._allowed,
             "left out": pending.count - self._size,
-        }
+        } | ({"unit": "tags"} if self._by_tags else {})
         return freeze_classes(self._state, self._goal, self._drawable, guesses, sureness, details)

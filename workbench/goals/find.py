@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -25,21 +26,24 @@ from workbench.goals.base import (
     items,
     percent,
     remedies,
+    where,
     whose_evidence,
 )
 from workbench.goals.pending import Pending
 from workbench.goals.ranking import FindPlan, rank
 from workbench.inference import forecast
+from workbench.inference.betting import risk_share
 from workbench.inference.recall import allowed_misses, recall_bets, stake_for
 from workbench.learning.choice import Choice
 from workbench.learning.models.calibration import led_by
+from workbench.learning.outcomes import GIVEN_FROM
 from workbench.log.classes import ClassList
 from workbench.log.evidence import Basis, basis_of
 from workbench.log.tally import NO_CLASS, UNUSABLE
 from workbench.project.state import ProjectState
 from workbench.sampling.audit import Audit
 from workbench.sampling.draws import Draws, replay
-from workbench.sampling.rounds import Round, rounds_in_force
+from workbench.sampling.rounds import Round, rounds_begun, rounds_in_force
 
 _FEW_TO_ASK = 20  # rows that have lost their evidence; for more than these, a new round is cheaper
 _RECALL_TEST = (
@@ -58,7 +62,7 @@ class Screening:
         self.size, self.pending = state.size, Pending.of(state, sought)
         labels, replies = state.labels(sought), state.tally(sought).replies
         answers, read = replies[replies.are_evidence], labels[labels.are_evidence]
-        read = read if (scope := state.scope()) is None else read[scope[read.rows]]
+        settled, read = read, read.without(state.out_of_scope())
         first = looked_up(read.answered_rows, answers.rows, np.arange(len(answers)), 0)
         self.read = read = read[order := np.argsort(first, kind="stable")]  # in the order of reading
         holds = partial(state.classes.holds, index=sought)
@@ -74,7 +78,7 @@ class Screening:
         if round_:
             self.outside, draws = _outside(round_, self.pending), replay(state, round_, sought)
             classes, at_first = (
-                looked_up(draws.rows, read.rows, read.classes, NO_CLASS),
+                looked_up(draws.rows, settled.rows, settled.classes, NO_CLASS),
                 answers.classes[first[order]],
             )
             matters = holds(at_first) | np.isin(read.rows, draws.drawn_rows)
@@ -86,7 +90,8 @@ class Screening:
                 unresolved=classes == NO_CLASS,
                 allowed=self.allowed - len(self.outside),
                 gaps=recall_bets(len(draws.drawn), self.found, recall, round_.details["stake"]),
-                risk=1 - confidence,
+                # A follow-up starts afresh when its items have grown, so its rounds share the risk.
+                risk=(1 - confidence) * (risk_share(round_.details["before"]) if state.leader else 1),
                 changed_at=int(replies.places[np.isin(replies.rows, changed)].max(initial=-2)),
             )
 
@@ -177,14 +182,15 @@ def _disputed(state: ProjectState, sought: int) -> Ints:
     """The rows that somebody includes, and that would be excluded with no ruling or might be."""
     labels, classes = state.tally(sought).labels.within(state.batch_rows), state.classes
     rows = labels.rows[labels.bases == Basis.DISPUTED].tolist()
+    about = sought if classes.takes_several else None
     for row in labels.rows[labels.are_contested & ~classes.holds(labels.classes, sought)].tolist():
-        answers = state.state_at(row).answers.values()
-        includes = (
-            each for each in answers if classes.is_within(classes.index_of[each.class_number or 0], sought)
+        answers = list(state.state_at(row).answers.values())
+        includes = compress(
+            answers, classes.holds(np.array([classes.given(each) for each in answers]), sought)
         )
-        if any(basis_of(each, classes) is not Basis.OUTDATED for each in includes):
+        if any(basis_of(each, classes, about=about) is not Basis.OUTDATED for each in includes):
             rows.append(row)
-    return np.unique(np.array(rows, np.int64))
+    return np.setdiff1d(np.array(rows, np.int64), state.out_of_scope())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -262,6 +268,10 @@ class Find(Goal):
             "recall": self.recall,
             "stake": stake_for(search.allowed),
         }
+        if state.leader:
+            terms["before"] = sum(
+                each.details["class"] == self.class_number for each in rounds_begun(state, self.name)
+            )
         if under := _under(state.classes, search.sought):
             terms["under"] = under
         return replace(plan, new_round=Round.new(state, self.name, search.pending.mask, details=terms))
@@ -330,19 +340,22 @@ class Find(Goal):
             def leaning(rows: Ints) -> Floats:
                 labels = (state.state_at(row).soft_label for row in rows.tolist())
                 shares = np.array([label.distribution if label else even for label in labels])
+                if state.classes.takes_several:
+                    shares[:, search.sought] = np.fmax(shares[:, search.sought], GIVEN_FROM)
+                    return shares
                 leaves = state.classes.leaves(search.sought)
                 return led_by(shares, leaves[shares[:, leaves].argmax(axis=1)])
 
             final.fix(search.disputed, leaning)
             final.classes[search.disputed] = search.sought
+            if state.classes.takes_several and len(search.disputed):
+                final.classes[search.disputed] = state.classes.outcomes.likeliest(leaning(search.disputed))
             final.sources[search.disputed] = SOURCES.index("disputed")
 
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:
         if (search := self.search(state)) is None or not search.is_proved or self.confidence < 0.95:
             return None
-        least = np.bincount(
-            search.read.classes[search.read.classes >= 0], minlength=len(state.classes.entries)
-        )
+        least = state.classes.outcomes.sizes(search.read.classes, len(state.classes.entries))
         is_sought = state.classes.holds(np.arange(len(least)), search.sought)
         return np.where(is_sought, least, 0), np.where(is_sought, least + search.allowed, search.size)
 
@@ -429,14 +442,15 @@ def _statement(state: ProjectState, search: Screening, name: str) -> str:
     found = search.found
     if not search.unread:
         outcome = f"all {found:,} of the class “{name}” have" if found > 1 else f"the only “{name}” has"
-        claim = f"Every item has been read, and {f'{outcome} been found' if found else f'none is “{name}”'}."
+        outcome = f"{outcome} been found" if found else f"none is “{name}”"
+        claim = f"Every item{where(state)} has been read, and {outcome}."
     else:
         start = "At" if search.is_certain else f"With {percent(search.confidence)} confidence, at"
         claim = (
             f"{start} least {percent(search.recall)} of the “{name}” items have been found: {found:,} found, "
             f"and at most {min(search.allowed, search.unread):,} missed, after reading "
             f"{len(search.read):,} of "
-            f"{items(search.size)}."
+            f"{items(search.size)}{where(state)}."
         )
     return " ".join([claim, *_closing(state, search)])
 
@@ -455,7 +469,8 @@ def _closing(state: ProjectState, search: Screening) -> list[str]:
 def _methods(state: ProjectState, search: Screening, name: str) -> Methods:
     audit = None if search.is_certain else search.audit
     parts = [
-        f"Of {items(search.size)}, {len(search.read):,} were screened for the class “{name}”, and "
+        f"Of {items(search.size)}{where(state)}, {len(search.read):,} were screened for the class "
+        f"“{name}”, and "
         f"{search.found:,} were found to belong to it. Support vector machines with balanced class weights, "
         "retrained as answers came in, ranked the items so that the likeliest could be read first."
     ]

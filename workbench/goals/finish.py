@@ -15,7 +15,7 @@ from workbench.goals.base import (
     WITHOUT_REPLACEMENT,
     WORTH_SWITCHING,
     FinalClasses,
-    Goal,
+    GoalWithUnit,
     Methods,
     ModelSource,
     Plan,
@@ -25,6 +25,8 @@ from workbench.goals.base import (
     on_parents,
     percent,
     remedies,
+    unusable_count,
+    where,
     whose_evidence,
 )
 from workbench.goals.doubts import FinishPlan, Planner
@@ -32,8 +34,9 @@ from workbench.goals.pending import Pending
 from workbench.inference.betting import risk_share
 from workbench.learning.accuracy import MIN_CHECKS
 from workbench.learning.choice import Choice, at_random
+from workbench.learning.outcomes import TagSets
 from workbench.log.evidence import Basis
-from workbench.log.tally import NO_CLASS, UNUSABLE
+from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.sampling.audit import ClassAudit
 from workbench.sampling.draws import Draws
@@ -47,6 +50,10 @@ _BY_BETTING = (
     "Journal of the Royal Statistical Society Series B, 86(1), 1–27."
 )
 _KEPT_BROAD = "Such an item keeps the parent as its label, and a class under it counts as another label."
+_COUNTS = {
+    "items": "This counts items: a label changes if any one of its tags does.",
+    "tags": "This counts tags, also those that are rightly left out, so a rare tag may be mostly missed.",
+}
 _WAYS = {
     Basis.BLIND: "answered blind, with no suggested class showing",
     Basis.GUESS_SEEN: "answered with a suggestion possibly showing",
@@ -62,9 +69,9 @@ _WAYS = {
 class Audits:
     """All that the statement follows from. Each round has its own share of the risk."""
 
-    def __init__(self, state: ProjectState, error: float, confidence: float) -> None:
+    def __init__(self, state: ProjectState, error: float, confidence: float, unit: str) -> None:
         self.pending = Pending.of(state)
-        self.unusable = int(np.count_nonzero(state.labels().classes == UNUSABLE)) - state.outside_count
+        self.unusable = unusable_count(state)
         self.usable = state.size - self.unusable
         self.allowed = math.floor(error * self.usable + 1e-9)  # how many final classes may be wrong
         # In the order stored, so that neither a merge nor its undoing changes a share that is being spent.
@@ -75,7 +82,7 @@ class Audits:
                 state, in_force[record.id], self.pending.mask, self.allowed, risk * risk_share(earlier)
             )
             for earlier, record in enumerate(begun)
-            if record.id in in_force
+            if record.id in in_force and record.details.get("unit", "items") == unit
         ]
         self.next_risk = risk * risk_share(len(begun))
 
@@ -133,7 +140,7 @@ class Audits:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finish(Goal):
+class Finish(GoalWithUnit):
     name = "finish"
     title = "Label everything"
     figure_title = "Labels wrong"
@@ -145,7 +152,7 @@ class Finish(Goal):
         self._require_share("confidence", 0.5, 0.9999, 0.95)
 
     def audits(self, state: ProjectState) -> Audits:
-        return state.derived(self, lambda: Audits(state, self.error, self.confidence))
+        return state.derived(self, lambda: Audits(state, self.error, self.confidence, self.unit))
 
     def plan(
         self, state: ProjectState, model: ModelSource, previous: Plan | None, progress: Progress
@@ -155,7 +162,14 @@ class Finish(Goal):
             return previous
         audits = self.audits(state)
         planner = Planner(
-            state, self.name, audits.allowed, audits.under_way, audits.next_risk, previous, progress
+            state,
+            self.name,
+            self.unit,
+            audits.allowed,
+            audits.under_way,
+            audits.next_risk,
+            previous,
+            progress,
         )
         return planner.blank if audits.is_reached or audits.is_blocked else planner.plan(model)
 
@@ -214,6 +228,8 @@ class Finish(Goal):
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         wrong = float(np.mean((final.classes != truth)[truth >= 0]))
+        if self.unit == "tags" and isinstance(sets := state.classes.outcomes, TagSets):
+            wrong = float(np.mean(sets.share_differing(final.classes, truth)[truth >= 0]))
         return Verdict.of(
             wrong, wrong <= self.error + 1e-9, "of the final classes differ from the simulated expert's"
         )
@@ -245,11 +261,9 @@ class Finish(Goal):
             return None
         classes = audits.proved.classes.astype(np.int64)
         classes[labels.rows] = np.where(labels.classes == NO_CLASS, classes[labels.rows], labels.classes)
-        is_named = (classes >= 0) & (classes < count)
-        final, known = (
-            np.bincount(classes[is_named & rows], minlength=count) for rows in (True, ~audits.pending.mask)
-        )
-        return np.maximum(final - audits.allowed, known), final + audits.allowed
+        final, known = (_sizes(state, each) for each in (classes, classes[~audits.pending.mask]))
+        allowed = audits.allowed * (count if self.unit == "tags" else 1)
+        return np.maximum(final - allowed, known), final + allowed
 
     def page_classes(self, state: ProjectState) -> Ints | None:
         """An audit counts each correction as an error, and can bear only so many."""
@@ -272,22 +286,32 @@ class Finish(Goal):
     def _statement(self, state: ProjectState) -> str:
         audits = self.audits(state)
         others, usable, allowed = audits.pending.count, audits.usable, audits.allowed
+        start = f"With {percent(self.confidence)} confidence, at most {percent(self.error)} of"
+        if_answered = f"if you answered the remaining {items(others)} yourself, once each."
+        these = f"the {items(usable)}{where(state)}" if state.leader else f"these {items(usable)}"
+        labels = f"labels of {these}" if state.leader else f"{usable:,} labels"
         if not others:
             sentences = [
-                f"All {usable:,} labels are your own answers."
+                f"All {labels} are your own answers."
                 if usable > 1
-                else "Every item has your own answer."
+                else f"Every item{where(state)} has your own answer."
+            ]
+        elif self.unit == "tags":
+            count = len(state.classes)
+            most = math.floor(self.error * usable * count + 1e-9)
+            sentences = [
+                f"{start} the decisions on {these}, one for each of the {count} tags, would change "
+                f"{if_answered}",
+                f"That is at most {most:,} tags given or left out wrongly.",
+                _COUNTS["tags"],
+                *_on_repeats(state),
             ]
         else:
-            sentences = [
-                f"With {percent(self.confidence)} confidence, at most {percent(self.error)} of "
-                f"these {usable:,} "
-                f"labels would change if you answered the remaining {items(others)} yourself, once each."
-            ]
+            sentences = [f"{start} {'the' if state.leader else 'these'} {labels} would change {if_answered}"]
             if allowed < others:
                 among = math.ceil(1000 * allowed / others) / 1000
                 sentences.append(f"That is at most {allowed:,}, or {percent(among)} of the remaining ones.")
-            sentences += _on_repeats(state)
+            sentences += [_COUNTS["items"]] * state.classes.takes_several + _on_repeats(state)
         if audits.unusable:
             sentences.append(f"Left out as unusable: {items(audits.unusable)}.")
         return " ".join([*sentences, *whose_evidence(state), *on_parents(state, _KEPT_BROAD)])
@@ -318,7 +342,7 @@ class Finish(Goal):
         counts["copied from an exact duplicate"] = int(labeled.are_duplicates.sum())
         counts["left to a model trained on the labels"] = audits.usable - len(labeled)
         listed = "; ".join(f"{_were(count)} {way}" for way, count in counts.items() if count)
-        sentences = [f"Of the final classes of {items(audits.usable)}, {listed}."]
+        sentences = [f"Of the final classes of {items(audits.usable)}{where(state)}, {listed}."]
         if audits.unusable:
             sentences.append(f"Marked unusable, and left out: {items(audits.unusable)}.")
         if skipped := len(audits.pending.skipped):
@@ -327,9 +351,11 @@ class Finish(Goal):
             )
         sentences += whose_evidence(state, with_rulings=False)  # they are listed above
         sentences += on_parents(state, _KEPT_BROAD)
+        counted = "decisions, one for each item and tag," if self.unit == "tags" else "classes"
+        sentences += [_COUNTS[self.unit]] * (state.classes.takes_several and bool(audits.pending.count))
         claim = (
-            f"at most {percent(self.error)} of the final classes would change if the annotator answered each "
-            "remaining item once, blind"
+            f"at most {percent(self.error)} of the final {counted} would change if the annotator answered "
+            "each remaining item once, blind"
         )
         if audits.is_certain or audits.proved is None:
             if audits.pending.count:
@@ -358,8 +384,8 @@ def _on_repeats(state: ProjectState) -> list[str]:
     if (found := consistency(state)) is None:
         return []
     return [
-        f"Blind repeats got the same class {round(found.same_class * found.repeats):,} of "
-        f"{found.repeats:,} times."
+        f"Blind repeats got the same {'tags' if state.classes.takes_several else 'class'} "
+        f"{round(found.same_class * found.repeats):,} of {found.repeats:,} times."
     ]
 
 
@@ -380,7 +406,7 @@ def _on_audit(audit: ClassAudit, begun: int) -> list[str]:
     if is_other.any():
         sentences.append(
             f"Outside the draws, another {_were(int(is_other.sum()))} answered, and "
-            f"of those {_were(int((test.hits & is_other).sum()))} corrected."
+            f"of those {_were(int(np.count_nonzero(test.hits[is_other])))} corrected."
         )
     if len(audit.uncovered):
         sentences.append(
@@ -396,7 +422,7 @@ def _on_audit(audit: ClassAudit, begun: int) -> list[str]:
 
 
 def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
-    labels, draws, count = state.labels(), audit.test.draws, len(state.classes.entries)
+    labels, draws = state.labels(), audit.test.draws
     final, answers = audit.classes.astype(np.int64), np.full(len(state.pool), NO_CLASS)
     final[labels.rows] = np.where(labels.classes == NO_CLASS, final[labels.rows], labels.classes)
     answers[labels.rows[labels.are_evidence]] = labels.classes[labels.are_evidence]
@@ -409,11 +435,19 @@ def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
         "Drawn in the audit": drawn,
         "Of those, frozen in this class": drawn[~audit.differs[draws.drawn]],
     }
+    if state.classes.takes_several:
+        columns["Of those, frozen with all the right tags"] = columns.pop("Of those, frozen in this class")
     if not len(searched):
         del columns["Found by searching near a rare class"]
-    counts = [np.bincount(each[(each >= 0) & (each < count)], minlength=count) for each in columns.values()]
+    counts = [_sizes(state, each) for each in columns.values()]
     rows = ([name, *(f"{each[at]:,}" for each in counts)] for at, name in enumerate(state.classes.titles))
     return ["Class", *columns], *rows
+
+
+def _sizes(state: ProjectState, answers: Ints) -> Ints:
+    """For each class. A choice's round marks a row without one by a number beyond them."""
+    count = len(state.classes.entries)
+    return state.classes.outcomes.sizes(answers, count)[:count]
 
 
 def _were(count: int) -> str:

@@ -24,8 +24,9 @@ def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap |
     fitted = model()
     taught, first = fitted.training_set, fitted.training_set.first_answers
     first = first[first.checks | ((first.chances > 0) & ~first.had_label)]
-    rows, batch = fitted.features.rows[first.rows], state.batch_rows
-    first = first[(batch.start <= rows) & (rows < batch.stop)]
+    if (scope := state.scope()) is not None:
+        first = first[scope[fitted.features.rows[first.rows]]]
+    unit = goal_of(state).tag_unit(state.classes)
     places = np.full(len(fitted.features.rows), -1)
     places[taught.rows] = np.arange(len(taught))
     # What was skipped, or changed to another class, cannot be taken to have been near.
@@ -34,14 +35,14 @@ def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap |
     if np.count_nonzero(is_known) < _FEWEST_DRAWS:
         return None
     drawn = np.ones(len(at))
-    drawn[is_known] = distances(fitted.held_out_distributions(), taught.distributions)[at[is_known]]
+    drawn[is_known] = distances(fitted.held_out_distributions(), taught.distributions, unit)[at[is_known]]
     drawn = np.minimum(drawn * (1 + _OPTIMISM / len(taught)), 1)
     # A count favours the doubtful items. Weights undo that for the estimate; the bound is left cautious.
-    open_then = len(places) - first.labels_before
+    open_then = (len(places) if taught.scope is None else taught.scope.sum()) - first.labels_before
     weights = np.where(first.checks, 1, 1 / np.maximum(first.chances * open_then, 1e-9))
     estimate = float(np.average(drawn[is_known], weights=weights[is_known]))
     at_most = max(mean_bound(drawn, 1 - _CONFIDENCE), estimate)
-    return ProbabilityGap(estimate, at_most, len(drawn), _CONFIDENCE, False)
+    return ProbabilityGap(estimate, at_most, len(drawn), _CONFIDENCE, False, unit)
 
 
 def gap_words(state: ProjectState, gap: ProbabilityGap | None) -> str:
@@ -52,7 +53,7 @@ def gap_words(state: ProjectState, gap: ProbabilityGap | None) -> str:
             f"The predicted probabilities are on average about {100 * gap.estimate:.1f} points from the "
             f"answers that would be given, and with {percent(gap.confidence)} confidence at most "
             f"{points(gap.at_most)}.",
-            DISTANCE,
+            DISTANCE[gap.unit],
             f"This rests on {gap.draws:,} items drawn at random, each "
             + (
                 "compared with a prediction that was frozen before its draw."

@@ -14,13 +14,13 @@ from workbench.goals.base import LastingPlan, ModelSource
 from workbench.goals.count_rounds import is_stale
 from workbench.goals.pending import Pending
 from workbench.inference.gap import bet_for, cheapest_proof, distances
-from workbench.inference.guesses import Guesses, doubts_of
+from workbench.inference.guesses import doubts_of
 from workbench.learning.schedule import awaited
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.draws import Draws
 from workbench.sampling.gap_audit import OWN, GapAudit
-from workbench.sampling.rounds import STATED, Plane, Round, parts_of, put_guesses
+from workbench.sampling.rounds import STATED, Plane, Round, kind_of_guesses, parts_of, put_guesses
 
 _SAMPLE, _RANKED = 3000, 300  # rows
 _RECENT = 150  # labels, by which the predictions are judged
@@ -56,7 +56,7 @@ def plan_for_gap(
         return blank
     size, random = len(rows), np.random.default_rng([state.seed, len(state.log.events)])
     rows = np.sort(random.choice(rows, min(size, _SAMPLE), replace=False, shuffle=False))
-    expected, worth, variance = _expected_distances(state, fitted, rows, progress)
+    expected, worth, variance = _expected_distances(state, fitted, rows, audit.unit, progress)
     order = np.argsort(-worth, kind="stable")
 
     spare = allowed - max(pending.count - size, len(audit.uncovered))
@@ -82,11 +82,12 @@ def plan_for_gap(
 
 
 def _expected_distances(
-    state: ProjectState, model: PoolModel, rows: Ints, progress: Progress
+    state: ProjectState, model: PoolModel, rows: Ints, unit: str | None, progress: Progress
 ) -> tuple[Floats, Floats, float]:
     """For each row, and what its answer is worth; then their variance. By the labels, left out in turn."""
     held_out, given = model.held_out_distributions()[-_RECENT:], model.training_set.distributions[-_RECENT:]
-    seen, spreads = distances(held_out, given), np.sqrt(doubts_of(held_out))
+    given = np.where(np.isnan(given), held_out, given)  # a tag that came later
+    seen, spreads = distances(held_out, given, unit), np.sqrt(doubts_of(held_out))
     centred = spreads - spreads.mean()
     slope = np.clip(centred @ seen / (centred @ centred + 0.1), 0, seen.mean() / max(spreads.mean(), 1e-9))
     places = np.searchsorted(model.features.rows, rows)
@@ -96,7 +97,7 @@ def _expected_distances(
     labels = labels[np.isin(labels.rows, rows) & (labels.classes >= 0)]
     if len(labels):
         at = np.searchsorted(rows, labels.rows)
-        expected[at] = np.maximum(expected[at], distances(predicted[at], labels.distributions))
+        expected[at] = np.maximum(expected[at], distances(predicted[at], labels.distributions, unit))
     # An item that is unlike the labeled ones teaches the model more.
     worth = expected * np.sqrt(model.variance(model.features.matrix[places], progress))
     return expected, worth, float(seen.var()) + 1e-4
@@ -106,12 +107,12 @@ def _freeze(state: ProjectState, model: PoolModel, drawable: Bools, progress: Pr
     planes: dict[str, Plane] = {OWN: np.zeros(len(drawable), np.uint8)}
     labels = state.labels()
     labels = labels[drawable[labels.rows] & (labels.classes >= 0)]
-    planes[OWN][labels.rows] = 1
+    planes[OWN][labels.rows], guesses = 1, kind_of_guesses(state)
     for part in parts_of(np.flatnonzero(drawable & (planes[OWN] == 0)), len(state.classes)):
         predicted = model.pool_distributions(np.searchsorted(model.features.rows, part), progress)
-        put_guesses(planes, len(drawable), part, Guesses.of(predicted, _DEPTH, step=1), STATED)
+        put_guesses(planes, len(drawable), part, guesses.of(predicted, _DEPTH, step=1), STATED)
     if len(labels):
         put_guesses(
-            planes, len(drawable), labels.rows, Guesses.of(labels.distributions, _DEPTH, step=1), STATED
+            planes, len(drawable), labels.rows, guesses.of(labels.distributions, _DEPTH, step=1), STATED
         )
     return planes

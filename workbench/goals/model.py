@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from workbench.core.results import GoalStatus
 from workbench.goals.base import WORTH_SWITCHING, Goal, Plan
 from workbench.project.state import ProjectState
@@ -18,7 +20,8 @@ class TrainModel(Goal):
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:
         if not state.available().any():
             return GoalStatus(self.name, True, "No item is left to ask about.", 0)
-        done = f"{state.labeled_count(in_batch=True):,} of {state.size:,} items are labeled."
+        labeled = len(np.setdiff1d(state.tally().training_set.rows, state.out_of_scope(), True))
+        done = f"{labeled:,} of {state.size:,} items are labeled."
         return GoalStatus(self.name, False, f"{done} Stop when the model is accurate enough for you.")
 
     def pages_pay(self, state: ProjectState, plan: Plan | None, cost: float, open_count: int) -> bool:

@@ -12,7 +12,7 @@ from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus, ProbabilityGap
 from workbench.goals.base import (
     FinalClasses,
-    Goal,
+    GoalWithUnit,
     LastingPlan,
     Methods,
     ModelSource,
@@ -23,6 +23,8 @@ from workbench.goals.base import (
     on_parents,
     percent,
     remedies,
+    unusable_count,
+    where,
     whose_evidence,
 )
 from workbench.goals.gap_plan import plan_for_gap
@@ -31,16 +33,18 @@ from workbench.inference.gap import distances
 from workbench.learning.choice import Choice, at_random
 from workbench.learning.schedule import START_SIZE
 from workbench.learning.training_set import TrainingSet
-from workbench.log.tally import UNUSABLE
 from workbench.project.state import ProjectState
 from workbench.sampling.draws import Draws, replay
 from workbench.sampling.gap_audit import GapAudit
 from workbench.sampling.rounds import parts_of, rounds_in_force
 
-DISTANCE = (
-    "The distance is the share of the probability that would have to move, such as 10 points between "
-    "70% and 80% for one of two classes."
-)
+DISTANCE = {  # by the unit
+    None: "The distance is the share of the probability that would have to move, such as 10 points between "
+    "70% and 80% for one of two classes.",
+    "items": "This counts items: each one's distance is that of its tag whose probability is furthest off.",
+    "tags": "This counts tags: the distance is the mean over all of them, also those that are rightly near "
+    "0%, so a rare tag may be much further off where it applies.",
+}
 _CHECK_EVERY = 5  # queries, while items are picked
 _REFERENCE = (
     "Howard, S. R., Ramdas, A., McAuliffe, J. and Sekhon, J. (2021). Time-uniform, nonparametric, "
@@ -51,7 +55,7 @@ _DIVIDED = "Such an answer is taken to divide its probability evenly among the c
 
 
 @dataclass(frozen=True, kw_only=True)
-class Probabilities(Goal):
+class Probabilities(GoalWithUnit):
     name = "probabilities"
     title = "Get the probabilities right"
     figure_title = "Mean distance"
@@ -64,7 +68,10 @@ class Probabilities(Goal):
 
     def audit(self, state: ProjectState) -> GapAudit:
         return state.derived(
-            self, lambda: GapAudit(state, self.name, Pending.of(state).mask, 1 - self.confidence)
+            self,
+            lambda: GapAudit(
+                state, self.name, Pending.of(state).mask, 1 - self.confidence, self.tag_unit(state.classes)
+            ),
         )
 
     def plan(
@@ -132,7 +139,9 @@ class Probabilities(Goal):
         if audit.bound > self._allowed(state) or not pending:
             return None
         at_most = min(max(audit.bound, 0) / pending, 1)
-        return ProbabilityGap(min(audit.mean_drawn, at_most), at_most, audit.used, self.confidence, True)
+        return ProbabilityGap(
+            min(audit.mean_drawn, at_most), at_most, audit.used, self.confidence, True, audit.unit
+        )
 
     def amend_final(self, state: ProjectState, final: FinalClasses, is_current: bool) -> None:
         """Only a statement that stands holds the latest model back."""
@@ -140,7 +149,7 @@ class Probabilities(Goal):
             audit = self.audit(state)
             final.fix(audit.predicted_rows, audit.distributions)
             for part in parts_of(audit.predicted_rows, len(state.classes)):
-                final.classes[part] = audit.distributions(part).argmax(axis=1)
+                final.classes[part] = state.classes.outcomes.likeliest(audit.distributions(part))
 
     def draws_under_way(self, state: ProjectState) -> Draws | None:
         rounds = rounds_in_force(state, self.name)
@@ -148,8 +157,12 @@ class Probabilities(Goal):
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         rows = np.flatnonzero(truth >= 0)
-        given = TrainingSet.of(len(state.classes), rows, truth[rows], sureness[rows]).distributions
-        gap = float(np.nan_to_num(distances(final.of_rows(rows).distributions, given), nan=1).mean())
+        count, unit = len(state.classes), self.tag_unit(state.classes)
+        if unit:
+            given = state.classes.outcomes.members(truth[rows], count) * sureness[rows, None]
+        else:
+            given = TrainingSet.of(count, rows, truth[rows], sureness[rows]).distributions
+        gap = float(np.nan_to_num(distances(final.of_rows(rows).distributions, given, unit), nan=1).mean())
         return Verdict.of(gap, gap <= self.gap, "is the mean distance from the simulated expert's answers")
 
     def methods(self, state: ProjectState) -> Methods | None:
@@ -157,8 +170,10 @@ class Probabilities(Goal):
             return None
         audit, pending = self.audit(state), Pending.of(state).count
         sentences = [
-            f"Of {items(_usable(state))}, {_usable(state) - pending:,} have the annotator's own distribution "
-            f"over the classes, given blind, and {pending:,} a model's prediction of it or another label."
+            f"Of {items(_usable(state))}{where(state)}, {_usable(state) - pending:,} have the annotator's "
+            f"own {'probability of each tag' if audit.unit else 'distribution over the classes'}, given "
+            f"blind, and {pending:,} a model's prediction of it or another label.",
+            *([DISTANCE[audit.unit]] if audit.unit else []),
         ]
         if is_audited := self.certified_gap(state) is not None:
             sentences.append(
@@ -191,16 +206,17 @@ class Probabilities(Goal):
 
     def _statement(self, state: ProjectState) -> str:
         usable, others = _usable(state), Pending.of(state).count
-        sentences = ["Every item has your own probabilities."]
+        sentences = [f"Every item{where(state)} has your own probabilities."]
+        these = f"the {usable:,} items{where(state)}" if state.leader else f"these {usable:,} items"
         if others:
             sentences = [
-                f"With {percent(self.confidence)} confidence, the probabilities of these {usable:,} items "
+                f"With {percent(self.confidence)} confidence, the probabilities of {these} "
                 f"are on average at most {points(self.gap)} from those that you would give, if you answered "
                 f"the remaining {items(others)} yourself, once each.",
                 f"For the remaining ones alone, that is {points(min(self._allowed(state) / others, 1))}.",
-                DISTANCE,
+                DISTANCE[self.tag_unit(state.classes)],
             ]
-        if unusable := state.size - usable:
+        if unusable := unusable_count(state):
             sentences.append(f"Left out as unusable: {items(unusable)}.")
         return " ".join(
             [*sentences, *whose_evidence(state), *on_parents(state, _DIVIDED), *only_says_certain(state)]
@@ -213,4 +229,4 @@ def points(distance: float) -> str:
 
 
 def _usable(state: ProjectState) -> int:
-    return len(state.pool) - int(np.count_nonzero(state.labels().classes == UNUSABLE))
+    return state.size - unusable_count(state)

@@ -32,17 +32,17 @@ def rare_class_picks(
     `guesses` are the model's classes for them, and `frozen` those that they would end in.
     """
     taught, count = model.training_set, len(state.classes)
-    known = np.bincount(taught.classes[taught.are_exact], minlength=count)
-    sizes = known + stands_for * np.bincount(guesses, minlength=count)
+    known, holds = model.outcomes.sizes(taught.classes[taught.are_exact], count), state.classes.holds
+    sizes = known + stands_for * model.outcomes.sizes(guesses, count)
     rankings, least = [], int(np.clip(len(state.log.queries) // 6, *_LEAST_WINDOW))
-    rare = np.flatnonzero((known > 0) & (sizes < min(_RARE, 0.5 / count) * len(state.pool)))
+    rare = np.flatnonzero((known > 0) & (sizes < min(_RARE, 0.5 / count) * state.size))
     for index in np.sort(rare[np.argsort(-sizes[rare], kind="stable")[:_MOST_SEARCHED]]).tolist():
         if wanted := _picks_left(_finds(state, index), sizes[index], least):
-            others = np.flatnonzero(frozen != index)
+            others = np.flatnonzero(~holds(frozen, index))
             wanted += int(
-                np.count_nonzero(guesses[others] == index)
+                np.count_nonzero(holds(guesses[others], index))
             )  # the model has learned since the freeze
-            scores = _scores(state, model, index, rows[others], rows[guesses != index])
+            scores = _scores(state, model, index, rows[others], rows[~holds(guesses, index)])
             rankings.append(others[np.argsort(-scores, kind="stable")[:wanted]].tolist())
     in_turn = sorted((turn, place) for ranking in rankings for turn, place in enumerate(ranking))
     return np.array(list(dict.fromkeys(place for _, place in in_turn)), np.int64)
@@ -51,9 +51,9 @@ def rare_class_picks(
 def _finds(state: ProjectState, index: int) -> Bools:
     """For each of the search's answers since the class had its first example, whether it was of the class."""
     replies, labels = state.tally().replies, state.tally().labels
-    since = replies.after(int(replies.places[np.argmax(replies.classes == index)]))
+    since = replies.after(int(replies.places[np.argmax(state.classes.holds(replies.classes, index))]))
     rows = since.rows[[state.log.events[place].reason == Reason.RARE for place in since.places.tolist()]]
-    return looked_up(rows, labels.rows, labels.classes, NO_CLASS) == index
+    return state.classes.holds(looked_up(rows, labels.rows, labels.classes, NO_CLASS), index)
 
 
 def _picks_left(finds: Bools, size: float, least: int) -> int:
@@ -70,6 +70,6 @@ def _picks_left(finds: Bools, size: float, least: int) -> int:
 def _scores(state: ProjectState, model: PoolModel, index: int, rows: Ints, unlikely: Ints) -> Floats:
     features, random = model.features, np.random.default_rng([state.seed, len(model.training_set)])
     presumed = random.permutation(unlikely)[:_PRESUMED]
-    members = np.r_[np.zeros(len(presumed), bool), model.training_set.classes == index]
+    members = np.r_[np.zeros(len(presumed), bool), state.classes.holds(model.training_set.classes, index)]
     examples = Examples(np.r_[presumed, model.taught_rows], members, np.ones(len(members)))
     return Ranker.fit([Nearness(features.matrix, features.rows, len(state.pool))], examples).scores(rows)

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.analysis.groups import By, across, grouping
 from workbench.core.arrays import Floats, Ints
 from workbench.core.results import GoalStatus, Share
-from workbench.goals.base import SOURCES, FinalClasses, Plan, Verdict, items
+from workbench.goals.base import SOURCES, FinalClasses, Plan, Verdict, items, where
 from workbench.goals.registry import GOALS, goal_named, goal_of
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS
@@ -51,7 +51,11 @@ def with_other_batches(state: ProjectState, status: GoalStatus) -> GoalStatus:
 def goal_status(state: ProjectState, plan: Plan | None = None) -> GoalStatus:
     """Of the state's own batch, with what has become of the statement that was last made."""
     status, made = goal_of(state).status(state, plan), state.statement
-    if status.reached or not made or made.get("goal") != asdict(state.goal):
+    if state.leader and not state.size:
+        return GoalStatus(status.goal, True, f"There are no items{where(state)} so far.", 0)
+    if state.leader and not status.reached:
+        status = replace(status, text=f"This is about the {items(state.size)}{where(state)}. {status.text}")
+    if status.reached or not made or made.get("goal") != asdict(state.goal) or made.get("scope") == 0:
         return status
     notice = f"The earlier statement is withdrawn, because {_why_withdrawn(state, dict(made))}."
     return replace(status, text=f"{notice} {status.text}", withdrawn=notice)
@@ -59,7 +63,7 @@ def goal_status(state: ProjectState, plan: Plan | None = None) -> GoalStatus:
 
 def statement_made(state: ProjectState) -> dict[str, Any]:
     """What is stored when the goal is reached, so that a withdrawal can be told and explained."""
-    return {"goal": asdict(state.goal), **subject_of(state)}
+    return {"goal": asdict(state.goal), **subject_of(state)} | ({"scope": state.size} if state.leader else {})
 
 
 def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
@@ -69,6 +73,8 @@ def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
         return "records were joined as duplicates, or separated" if is_same else "the data has changed"
     if made.get("classes") != subject["classes"]:
         return "the classes have changed"
+    if made.get("scope", state.size) != state.size:
+        return f"the items{where(state)} have changed"
     if not made.get("upgraded"):
         return "answers that it rested on have changed"
     counts = np.bincount(state.tally().labels.bases, minlength=len(Basis)).tolist()
@@ -126,7 +132,7 @@ def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[
         return None
     keys = groups.names if isinstance(by, str) else groups.cells
     samples = census.sample_by(groups.codes, len(keys)).split()
-    present = np.flatnonzero(np.bincount(groups.codes[state.batch_rows])).tolist()
+    present = [at for at, each in enumerate(samples) if each.known.any()]  # in this batch, and this scope
     return {keys[at]: _named(state, census.shares_in(samples[at]), of) for at in present}
 
 

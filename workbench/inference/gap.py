@@ -15,9 +15,15 @@ _LEARNING = 0.15  # distances fall as this power of the labels, besides those th
 _STEPS = 28
 
 
-def distances(predicted: Floats, given: Floats) -> Floats:
-    """Total variation: the share of the probability that has to move. With two classes, the difference."""
-    return np.abs(predicted - given).sum(axis=-1) / 2
+def distances(predicted: Floats, given: Floats, unit: str | None = None) -> Floats:
+    """Total variation: the share of the probability that has to move. With two classes, the difference.
+
+    Tags have one each. By the `unit` "items" the largest counts, and by "tags" their mean.
+    """
+    gaps = np.abs(predicted - given)
+    if unit is None:
+        return gaps.sum(axis=-1) / 2
+    return (np.max if unit == "items" else np.mean)(np.nan_to_num(gaps, nan=1), axis=-1)
 
 
 def bet_for(margin: Floats | float, centre: Floats | float, variance: Floats | float) -> Floats:

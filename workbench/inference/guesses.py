@@ -47,6 +47,23 @@ class Guesses:
         return sums.reshape(bin_count, count)
 
 
+class TagGuesses(Guesses):
+    """The `levels` are each tag's own, in order."""
+
+    @classmethod
+    def of(cls, probabilities: Floats, depth: int, step: int = _STEP) -> "Guesses":
+        levels = step * np.round(np.nan_to_num(probabilities.T) * (255 / step))
+        return cls((), tuple(levels.astype(np.uint8)), len(levels))
+
+    def probabilities(self, rows: Ints) -> Floats:
+        return np.array([level[rows] for level in self.levels]).T / 255
+
+    def sums(self, rows: Ints | slice, bins: Ints, bin_count: int, weights: Floats | float = 1.0) -> Floats:
+        return np.array(
+            [np.bincount(bins, weights * (each[rows] / 255), bin_count) for each in self.levels]
+        ).T
+
+
 def credence(held_out: Floats, answers: Floats) -> tuple[float, Floats]:
     """How much of the model's guess to keep, and the classes' frequencies, which make up the rest.
 
@@ -62,7 +79,7 @@ def credence(held_out: Floats, answers: Floats) -> tuple[float, Floats]:
 
 def doubts_of(probabilities: Floats) -> Floats:
     """The expected squared distance from each guess to its answer."""
-    return np.maximum(1 - np.einsum("ij,ij->i", probabilities, probabilities), 0)
+    return np.maximum(np.einsum("ij,ij->i", probabilities, 1 - probabilities), 0)
 
 
 def drawing_weights(doubts: Floats) -> Bytes:

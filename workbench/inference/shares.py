@@ -17,9 +17,12 @@ def shares_from(sample: Sample, jointly: bool = False) -> list[Share]:
     """
     sums, today = weighted_sums(sample), sample.known.sum(axis=0)
     known, unknown, count = today[:UNUSABLE_COLUMN], today[UNRESOLVED_COLUMN], len(today) - 2
-    tests = count if jointly and count > 2 else 1  # two shares are one number
-    counts = _counts(today, sums.estimates)
-    usable, at_most = counts[:-1].sum(), max(known.sum() + unknown, 1)
+    tests = count - sample.of_tags if jointly and count > 2 else 1  # two shares are one number
+    counts = (_tag_counts if sample.of_tags else _counts)(today, sums.estimates)
+    usable, at_most = (
+        float(sample.answered(np.r_[counts, 0])),
+        max(float(sample.answered(today)) + unknown, 1),
+    )
     shares = counts[:-1] / max(usable, 1e-9)
     least, most = known / at_most, (known + unknown) / at_most
     ends: list[tuple[float, float] | None] = [None] * count
@@ -34,7 +37,8 @@ def shares_from(sample: Sample, jointly: bool = False) -> list[Share]:
         low, high = (end / usable for end in of_ratios)
     shares = shares.clip(least, most)
     table = np.clip([shares, np.minimum(low, shares), np.maximum(high, shares)], 0, 1).tolist()
-    return [Share(s, lo, hi, round(usable), end) for s, lo, hi, end in zip(*table, ends, strict=True)]
+    found = [Share(s, lo, hi, round(usable), end) for s, lo, hi, end in zip(*table, ends, strict=True)]
+    return found[: count - sample.of_tags]
 
 
 def rolled_up(shares: list[Share], sample: Sample, branches: Sequence[Ints]) -> list[Share]:
@@ -63,6 +67,14 @@ def _counts(today: Floats, estimates: Floats) -> Floats:
     return known + unknown * further / max(further.sum(), 1e-9)
 
 
+def _tag_counts(today: Floats, estimates: Floats) -> Floats:
+    """As `_counts`, with each tag as a question of two classes."""
+    both = np.array([today, estimates])
+    answered, rest = both[:, UNUSABLE_COLUMN - 1], both[:, UNUSABLE_COLUMN:]
+    tags = [_counts(*np.c_[own, answered - own, rest])[0] for own in both.T[: UNUSABLE_COLUMN - 1]]
+    return np.r_[tags, _counts(*np.c_[answered, rest])]
+
+
 def _ends(
     sums: Sums, of_unusable: Floats, less: Floats | float, least: Floats, most: Floats, tests: int
 ) -> tuple[Floats, Floats]:
@@ -79,7 +91,7 @@ def _ends(
     return low.clip(least, most), high.clip(least, most)
 
 
-def within_counts(shares: list[Share], least: Ints, most: Ints) -> list[Share]:
+def within_counts(shares: list[Share], least: Ints, most: Ints, add_up: bool = True) -> list[Share]:
     """Made to agree with bounds on each class's count that hold with at least 95% confidence.
 
     An estimate that lies outside its bounds has been unlucky, so the bounds take the place of its interval.
@@ -88,7 +100,7 @@ def within_counts(shares: list[Share], least: Ints, most: Ints) -> list[Share]:
     floor, ceiling = least / max(items, 1), np.minimum(most / max(items, 1), 1)
     estimates, low, high = np.array([(each.estimate, each.low, each.high) for each in shares]).T
     fitted = estimates.clip(floor, ceiling)
-    fits, lacking = fitted == estimates, 1 - fitted.sum()
+    fits, lacking = fitted == estimates, add_up * (1 - fitted.sum())
     room = ceiling - fitted if lacking > 0 else fitted - floor
     fitted = (fitted + lacking * room / max(room.sum(), 1e-12)).clip(floor, ceiling)
     low = np.where(fits, np.maximum(low, floor), floor).clip(max=fitted)

@@ -28,6 +28,7 @@ class Sample:
     """What the draws say about some units, each of which is an item or the sum of a group of items.
 
     There is a column for each class, then one for unusable items, and one for items without a blind answer.
+    Tags do not add up to the items, so after theirs comes a column for the items that have an answer.
     """
 
     known: Floats  # (units, k + 2) as of today
@@ -36,12 +37,27 @@ class Sample:
     units: Ints  # (draws,) where each draw fell
     weights: Floats  # (draws,) the draw's part in the mean, divided by its chance
     errors: Floats  # (draws, k + 2) its answer less its guess
+    of_tags: bool = False
+
+    def answered(self, values: Floats) -> Floats:
+        """The usable items with an answer, from the columns along the last axis."""
+        return (
+            values.take(UNUSABLE_COLUMN - 1, -1)
+            if self.of_tags
+            else values[..., :UNUSABLE_COLUMN].sum(axis=-1)
+        )
 
     def of_units(self, kept: Ints) -> "Sample":
         """`kept` is in rising order."""
         drawn = np.isin(self.units, kept)
         parts = self.known[kept], self.filled[kept], self.open[kept]
-        return Sample(*parts, kept.searchsorted(self.units[drawn]), self.weights[drawn], self.errors[drawn])
+        return Sample(
+            *parts,
+            kept.searchsorted(self.units[drawn]),
+            self.weights[drawn],
+            self.errors[drawn],
+            self.of_tags,
+        )
 
     def split(self) -> list["Sample"]:
         """One for each unit."""
@@ -50,22 +66,28 @@ class Sample:
     def merged(self) -> "Sample":
         """As one unit."""
         known, filled, open_ = (x.sum(axis=0, keepdims=True) for x in (self.known, self.filled, self.open))
-        return Sample(known, filled, open_, 0 * self.units, self.weights, self.errors)
+        return Sample(known, filled, open_, 0 * self.units, self.weights, self.errors, self.of_tags)
 
     def settled(self, units: Bools) -> "Sample":
         """These units count as they are known, so their draws are not needed."""
         filled, drawn = np.where(units[:, None], self.known, self.filled), ~units[self.units]
         parts = self.units[drawn], self.weights[drawn], self.errors[drawn]
-        return Sample(self.known, filled, np.where(units, 0, self.open), *parts)
+        return Sample(self.known, filled, np.where(units, 0, self.open), *parts, self.of_tags)
 
     def of_classes(self, members: Ints) -> "Sample":
         """With two classes: these as one, and all the others."""
 
         def folded(values: Floats) -> Floats:
             own = values[:, members].sum(axis=1)
-            return np.c_[own, values[:, :UNUSABLE_COLUMN].sum(axis=1) - own, values[:, UNUSABLE_COLUMN:]]
+            return np.c_[own, self.answered(values) - own, values[:, UNUSABLE_COLUMN:]]
 
-        return replace(self, known=folded(self.known), filled=folded(self.filled), errors=folded(self.errors))
+        return replace(
+            self,
+            known=folded(self.known),
+            filled=folded(self.filled),
+            errors=folded(self.errors),
+            of_tags=False,
+        )
 
     def combined(self, mixes: Floats) -> "Sample":
         """With one column: the sum of each unit's columns, weighted by its row of `mixes`."""

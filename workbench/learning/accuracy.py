@@ -40,15 +40,18 @@ class CheckedModel:
     ) -> None:
         self._model, self._training_set, self._unseen_scores = model, training_set, unseen_scores
         self._outcomes = model.pool.outcomes
-        answers, size = training_set.first_answers, model.pool.size
+        answers, self._size, labeled = training_set.first_answers, model.pool.size, len(training_set)
+        if (scope := training_set.scope) is not None:
+            answers = answers[scope[answers.rows]]
+            self._size, labeled = int(scope.sum()), int(scope[training_set.rows].sum())
         # A goal's draws are checks too, but not those of labeled items: confirmed ones are the easiest.
         # With few items unlabeled, though, they are all that there is to go by.
-        audits_labels = answers.had_label.any() and len(training_set) > _NEARLY_ALL * size
+        audits_labels = answers.had_label.any() and labeled > _NEARLY_ALL * self._size
         drawn = (answers.chances > 0) & (audits_labels | ~answers.had_label)
         self._answers = replace(answers, checks=answers.checks | drawn)
         self._checks = self._answers[self._answers.checks & answers.are_blind]
-        self._unlabeled_count = 0 if audits_labels else size - len(training_set)
-        self._labels = np.full(size, -1)
+        self._unlabeled_count = 0 if audits_labels else self._size - labeled
+        self._labels = np.full(model.pool.size, -1)
         self._labels[training_set.rows] = training_set.classes
 
     def confusion(self) -> Ints:
@@ -68,8 +71,7 @@ class CheckedModel:
             return None
         answers = self._answers[~_in_visible_spell(self._answers)]
         blind, weights = answers.are_blind, check_weights(answers.checks, answers.chances)
-        size = self._model.pool.size
-        populations = np.where(answers.had_label, size, size - answers.labels_before)
+        populations = np.where(answers.had_label, self._size, self._size - answers.labels_before).clip(1)
         shares = population_shares(weights, self._labels[answers.rows] < 0, populations)
         unanswered = float(shares[~blind].sum())
         scores, right = self._unseen_scores(answers.rows[blind]), np.zeros(len(blind), bool)
@@ -121,7 +123,7 @@ class CheckedModel:
         optimism = model.optimism / max(len(self._training_set), model.optimism, 1)
         tuned = ~blind.checks | (blind.chances > 0)
         fit = Recalibration(right, confidence(scores), weights, tuned, optimism)
-        rows = model.pool.sample(_SAMPLE + len(self._training_set))
+        rows = model.pool.first_of(self._training_set.scope, _SAMPLE + len(self._training_set))
         found = fit.accuracy(confidence(self._unseen_scores(rows[self._labels[rows] < 0][:_SAMPLE])), count)
         # An item whose label was cleared is known to be right or wrong.
         errors = right - fit.chances(confidence(scores))

@@ -37,7 +37,7 @@ class _Outlook:
     @classmethod
     def of(cls, blend: Blend, training_set: TrainingSet, size: int) -> "_Outlook":
         pool = blend.model.pool
-        rows, numbers = pool.sample(size), np.full(pool.size, len(training_set))
+        rows, numbers = pool.first_of(training_set.scope, size), np.full(pool.size, len(training_set))
         numbers[training_set.rows] = np.arange(len(training_set))
         numbers, probabilities = numbers[rows], pool.outcomes.chances(blend.sharpness * blend.scores(rows))
         classes, labeled = pool.outcomes.likeliest(probabilities), numbers < len(training_set)
@@ -49,10 +49,10 @@ def advise(blend: Blend, training_set: TrainingSet) -> Advice:
     pool, count = blend.model.pool, len(training_set)
     if reason := _why_nothing_is_left(pool, training_set):
         return Advice("settled", reason)
-    needed = 60 + 5 * max(awaited(pool.class_count), len(np.unique(training_set.classes)))
+    examples = pool.outcomes.sizes(training_set.classes, pool.class_count)
+    needed = 60 + 5 * max(awaited(pool.class_count), int(np.count_nonzero(examples)))
     if count < needed:
         return Advice("early", "It is too early to tell how many labels you need. Keep going.")
-    examples = pool.outcomes.sizes(training_set.classes, pool.class_count)
     scarcest = training_set.class_name(int(examples.argmin()))
     if examples.min() < _FEW_EXAMPLES and count < 4 * needed:
         return Advice("early", f"“{scarcest}” has hardly any examples yet. Keep going.")
@@ -106,7 +106,8 @@ def _why_nothing_is_left(pool: FeaturePool, training_set: TrainingSet) -> str | 
     settled = np.concatenate([training_set.rows, answers.rows[answers.set_aside]])
     if not len(settled):
         return None
-    remaining, points = pool.order[pool.lacking(pool.order, settled)], pool.points(settled)
+    rows = pool.first_of(training_set.scope, pool.size)
+    remaining, points = rows[pool.lacking(rows, settled)], pool.points(settled)
     start = 0
     while start < len(remaining):  # the first item nearly always decides it
         block = remaining[start : 2 * start + 1][:256]

@@ -65,6 +65,10 @@ class FeaturePool:
         absent[others] = False
         return absent[rows]
 
+    def first_of(self, scope: Bools | None, size: int) -> Ints:
+        """As `sample`, of the rows in the `scope` if there is one."""
+        return self.sample(size) if scope is None else self.order[scope[self.order]][:size]
+
     def sample(self, size: int, turn: int = 0) -> Ints:
         """`size` rows of the shuffle, or all if there are no more. Each `turn` gets the next ones."""
         if self.size <= size:

@@ -123,6 +123,11 @@ class TagSets(Outcomes):
         """That of the closest call."""
         return np.fmin.reduce(np.where(self.members(answers), distributions, 1 - distributions), axis=1)
 
+    def share_differing(self, answers: Ints, others: Ints) -> Floats:
+        """(m,) Of the tags. All of them differ from what is no answer."""
+        share = (self.members(answers) != self.members(others)).mean(axis=1)
+        return np.where((answers < 0) | (others < 0), answers != others, share)
+
     def led_by(self, distributions: Floats, answers: Ints) -> Floats:
         below = np.minimum(distributions, GIVEN_FROM - 1e-4)
         return np.where(self.members(answers), np.maximum(distributions, GIVEN_FROM), below)

@@ -69,6 +69,9 @@ class SuggestionPrior:
         self._pool, self._suggestions = pool, suggestions
         self.source: str | None = suggestions.source
         rows = pool.order[suggestions.classes[pool.order] >= 0][: pool.shortlist_size]
+        self._centres = np.zeros((2, pool.class_count))
+        if pool.outcomes.are_tags and len(rows):
+            self._centres = np.mean([self._marks(rows), self._odds(rows)], axis=1)
         odds, named = self._odds(rows), self._marks(rows)
         self._lead = float(np.vdot(odds, named) / (np.vdot(named, named) or 1))
         self._usual = max(self._lead, 1.0)
@@ -79,18 +82,26 @@ class SuggestionPrior:
         return [self._usual * named, self._odds(rows) - self._lead * named, points @ self._slopes]
 
     def named(self, rows: Ints) -> Ints:
+        if self._pool.outcomes.are_tags:  # no tag takes another's place
+            return np.full(len(rows), -1)
         return self._suggestions.classes[rows].astype(np.int64)
 
     def _marks(self, rows: Ints) -> Floats:
-        return _centred(1.0 * (self.named(rows)[:, None] == np.arange(self._pool.class_count)))
+        marks = self._pool.outcomes.members(self._suggestions.classes[rows], self._pool.class_count)
+        return self._centred(1.0 * marks, rows, 0)
 
     def _odds(self, rows: Ints) -> Floats:
+        chances = self._suggestions.probabilities(rows)
+        if self._pool.outcomes.are_tags:
+            return self._centred(np.log((chances + _LEAST_CHANCE) / (1 - chances + _LEAST_CHANCE)), rows, 1)
         least = _LEAST_CHANCE * min(LONG_LIST / self._pool.class_count, 1)
-        return _centred(np.log(self._suggestions.probabilities(rows) + least))
+        return self._centred(np.log(chances + least), rows, 1)
 
-
-def _centred(odds: Floats) -> Floats:
-    return odds - odds.mean(axis=1, keepdims=True)
+    def _centred(self, odds: Floats, rows: Ints, which: int) -> Floats:
+        """Over a row's classes, or each tag over the rows. A row without a suggestion gets 0."""
+        if self._pool.outcomes.are_tags:
+            return (odds - self._centres[which]) * (self._suggestions.classes[rows] >= 0)[:, None]
+        return odds - odds.mean(axis=1, keepdims=True)
 
 
 class Leads:

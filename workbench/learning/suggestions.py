@@ -9,6 +9,7 @@ from scipy.special import logit
 
 from workbench.core.arrays import Floats, Ints
 from workbench.learning.geometry import in_chunks
+from workbench.learning.outcomes import ONE_CLASS, Outcomes
 
 _USUAL_CONFIDENCE = 0.85  # of a class that comes without one
 _SUREST = 0.005  # from 0 and from 1
@@ -16,31 +17,37 @@ _SUREST = 0.005  # from 0 and from 1
 
 @dataclass(frozen=True, eq=False)
 class Suggestions:
-    """Each row's likeliest classes. What is left of its probability is spread over all the others."""
+    """Each row's likeliest classes. What is left of its probability is spread over all the others.
+
+    Each tag has its own probability, which is 0 unless it is listed.
+    """
 
     source: str
     class_count: int
     listed: Ints  # (rows, depth) classes, or -1; after a merge of classes, one may be listed twice
     confidences: Floats  # (rows, depth) NaN where the source gave none
+    outcomes: Outcomes = ONE_CLASS
 
     def __getitem__(self, rows: Ints) -> Self:
         return replace(self, listed=self.listed[rows], confidences=self.confidences[rows])
 
     @cached_property
     def classes(self) -> Ints:
-        """(rows,) The suggested class, however low its confidence; -1 for none."""
-        if self.listed.shape[1] == 1:
+        """(rows,) The suggested class, however low its confidence, or set of tags; -1 for none."""
+        if self.listed.shape[1] == 1 and not self.outcomes.are_tags:
             return self.listed[:, 0]
 
         def likeliest(rows: Ints) -> np.ndarray:
             stated = self._stated(rows)
-            return np.where(stated.any(axis=1), stated.argmax(axis=1), -1)
+            return np.where(stated.any(axis=1), self.outcomes.likeliest(stated), -1)
 
-        return in_chunks(likeliest, np.arange(len(self.listed)), self._step).astype(np.int16)
+        return in_chunks(likeliest, np.arange(len(self.listed)), self._step).astype(np.int32)
 
     def probabilities(self, rows: Ints) -> Floats:
-        """(m, k) Even, for a row without a suggestion."""
+        """(m, k) All alike, for a row without a suggestion."""
         stated = self._stated(rows)
+        if self.outcomes.are_tags:
+            return stated.clip(max=1)
         is_open = stated == 0
         rest = (1 - stated.sum(axis=1, keepdims=True)).clip(0) / is_open.sum(axis=1, keepdims=True).clip(1)
         shares = np.where(is_open, rest, stated)

@@ -9,6 +9,7 @@ from numbers import Real
 from workbench.core.errors import WorkbenchError
 from workbench.core.reasons import Reason
 from workbench.log.classes import ClassList
+from workbench.log.tags import NO_TAGS
 from workbench.storage.records import Event, Kind
 
 Answer = str | Iterable[str] | Mapping[str, float]  # a class or, to a question of tags, any number
@@ -46,6 +47,8 @@ def _tags_event(classes: ClassList, tags: Answer, probability: float, others: Ma
         raise WorkbenchError(
             f'Give the tags as a list, such as ["joy", "pride"], or [] for none, not {tags!r}.'
         )
+    if isinstance(tags, str) and classes.find(tags) is None:  # as a set is put in words
+        tags = [] if tags == NO_TAGS else tags.split(";")
     if not isinstance(tags, Mapping):
         tags = dict.fromkeys([tags] if isinstance(tags, str) else tags, probability)
     chances = {classes.record(name).number: _checked(chance) for name, chance in {**others, **tags}.items()}

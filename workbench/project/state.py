@@ -255,6 +255,9 @@ class ProjectState:
         """The other rows. In `labels` they pass for unusable, but no statement may call them so."""
         return len(self.pool) - self.size
 
+    def out_of_scope(self) -> Ints:
+        return np.empty(0, np.int64) if (scope := self.scope()) is None else np.flatnonzero(~scope)
+
     def in_scope(self, rows: Bools) -> Ints:
         return np.flatnonzero(rows if (scope := self.scope()) is None else rows & scope)
 
@@ -450,7 +453,11 @@ class ProjectState:
             training_set = replace(training_set, candidates=portion.alone)
         if (scope := self.scope()) is not None:
             own = training_set.candidates
-            training_set = replace(training_set, candidates=scope if own is None else scope & own)
+            training_set = replace(
+                training_set,
+                candidates=scope if own is None else scope & own,
+                scope=scope if self.leader else None,
+            )
         wording = tuple((each.name, each.guideline) for each in self.classes.active if self.reads_names)
         return FitRequest(
             training_set, self.settings, self.seed, wording, self.suggested(), self.classes.outcomes

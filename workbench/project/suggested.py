@@ -39,9 +39,9 @@ def joined(record: SuggestionRecord, pool: Pool, classes: ClassList) -> Suggesti
     today = np.array([*(classes.index_of.get(number, -1) for number in record.classes), -1], np.int16)
     today[today >= len(classes)] = -1
     listed = today[np.frombuffer(record.listed, "<i2").reshape(size, -1)[places]]
-    listed[(places < 0) | (listed[:, 0] < 0)] = -1
+    listed[(places < 0) | ((listed[:, 0] < 0) & (not classes.takes_several))] = -1
     confidences = np.frombuffer(record.confidences, "<f4").reshape(size, -1)[places]
-    return Suggestions(record.source, len(classes), listed, confidences)
+    return Suggestions(record.source, len(classes), listed, confidences, classes.outcomes)
 
 
 def _places(record: SuggestionRecord, pool: Pool) -> Ints:

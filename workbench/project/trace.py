@@ -65,5 +65,5 @@ def shared_labels(old: FitRequest, new: FitRequest) -> int:
     count = min(len(old.training_set), len(new.training_set))
     before, after = old.training_set[:count], new.training_set[:count]
     same = (before.rows == after.rows) & (before.classes == after.classes) & (before.checks == after.checks)
-    same &= (before.distributions == after.distributions).all(axis=1)
+    same &= np.isclose(before.distributions, after.distributions, 0, 0, equal_nan=True).all(axis=1)
     return count if same.all() else int(same.argmin())

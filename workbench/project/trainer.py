@@ -62,9 +62,10 @@ class PoolModel(Model):
 
     def unlabeled_sample(self, most: int) -> Ints:
         """Places in the feature matrix. The same ones from fit to fit, so that curves do not jitter."""
-        count = len(self.features.rows)
+        count, scope = len(self.features.rows), self.training_set.scope
+        places = np.arange(count) if scope is None else np.flatnonzero(scope)
         sample = (
-            np.random.default_rng(0).choice(count, most, replace=False) if count > most else np.arange(count)
+            np.random.default_rng(0).choice(places, most, replace=False) if len(places) > most else places
         )
         return np.setdiff1d(sample, self.training_set.rows)
 
@@ -72,7 +73,7 @@ class PoolModel(Model):
         """Against an answer key (a class for each pool row, or -1), on the items without a label."""
         places = self.unlabeled_sample(_TRUE_ACCURACY_SAMPLE)
         known = key[self.features.rows[places]]
-        places = places[(known >= 0) & (known < self.request.class_count)]
+        places = places[(known >= 0) & (self.outcomes.are_tags | (known < self.request.class_count))]
         if not len(places):
             return None
         predicted = self.outcomes.likeliest(self.probabilities(self.features.matrix[places], rows=places))
@@ -110,6 +111,8 @@ class Trainer:
         training_set = replace(request.training_set, rows=places, history=history)[known]
         if training_set.candidates is not None:
             training_set = replace(training_set, candidates=training_set.candidates[self.features.rows])
+        if training_set.scope is not None:
+            training_set = replace(training_set, scope=training_set.scope[self.features.rows])
         return PoolModel(self._learner.fit(training_set, progress), self.features, request)
 
 

@@ -7,11 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from workbench.core.arrays import Bools, Floats, Ints, looked_up
-from workbench.inference.betting import audit_wealth, error_bets, hits_left
+from workbench.inference.betting import Hits, audit_wealth, error_bets, hits_left
+from workbench.learning.outcomes import TagSets
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.sampling.draws import Draws, replay
 from workbench.sampling.rounds import Round
+
+_BITS = "tag bits "
+_NO_TAGS_FROZEN = -3  # it differs from every reply
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -19,20 +23,23 @@ class Audit:
     """Of a round with equal weights. The masks have an entry for each row that has left its population."""
 
     draws: Draws
-    hits: Bools
-    doubtful: Bools  # a hit by one of its answers only
+    hits: Hits
+    doubtful: Hits  # a hit by one of its answers only
     unresolved: Bools  # without evidence today: skipped, undone, disputed or not answered blind
     allowed: int  # hits among the rows that are unseen or unresolved
     gaps: Floats  # the bet on each draw
     risk: float
     changed_at: int  # the place in the log of the latest change to an answer that it rests on
+    least_hit: float = 1
 
     @cached_property
     def wealth(self) -> Floats:
         """The logarithm, after each draw."""
         draws = self.draws
         masks = self.hits, self.doubtful, self.unresolved
-        return audit_wealth(draws.size, draws.drawn, draws.left_before, *masks, self.allowed, self.gaps)
+        return audit_wealth(
+            draws.size, draws.drawn, draws.left_before, *masks, self.allowed, self.gaps, self.least_hit
+        )
 
     @property
     def threshold(self) -> float:
@@ -62,29 +69,43 @@ def freeze_classes(
     drawable: Bools,
     guesses: Ints,
     sureness: Floats,
-    details: Mapping[str, float],
+    details: Mapping[str, object],
 ) -> Round:
     """`guesses` holds the model's class for each row, or NO_CLASS. A label takes its place."""
-    labels = state.labels()
-    kind = np.min_scalar_type(len(state.classes.entries))
-    none = np.iinfo(kind).max  # in place of a class
-    classes = np.where(guesses == NO_CLASS, none, guesses).astype(kind)
+    labels, classes = state.labels(), guesses.copy()
     sure = np.where(guesses == NO_CLASS, 0, np.maximum(np.round(255 * sureness), 1)).astype(np.uint8)
     given = labels[labels.classes != NO_CLASS]
-    classes[given.rows] = np.where(given.classes >= 0, given.classes, none)
+    classes[given.rows] = given.classes
     sure[given.rows] = 0  # which says that the class is not the model's
-    return Round.new(state, goal, drawable, {"classes": classes, "sure": sure}, details)
+    if state.classes.takes_several:  # a bit for having an answer, and then one for each tag
+        bits = np.c_[classes >= 0, state.classes.outcomes.members(classes, len(state.classes))]
+        planes = {f"{_BITS}{at}": plane for at, plane in enumerate(np.packbits(bits, axis=1).T)}
+    else:
+        kind = np.min_scalar_type(len(state.classes.entries))
+        planes = {"classes": np.where(classes >= 0, classes, np.iinfo(kind).max).astype(kind)}
+    return Round.new(state, goal, drawable, planes | {"sure": sure}, details)
+
+
+def _frozen_classes(state: ProjectState, round_: Round) -> Ints:
+    if not isinstance(sets := state.classes.outcomes, TagSets):
+        return round_.planes["classes"]
+    if sets not in round_.totals:
+        packed = np.column_stack([plane for name, plane in round_.planes.items() if name.startswith(_BITS)])
+        bits = np.unpackbits(packed.astype(np.uint8), axis=1, count=len(state.classes) + 1).view(bool)
+        round_.totals[sets] = np.where(bits[:, 0], sets.numbers_of(bits[:, 1:]), _NO_TAGS_FROZEN)
+    return round_.totals[sets]
 
 
 class ClassAudit:
     """Of the classes that a round froze.
 
     Each bet follows from the stored round and from the replies as they were first given. A final class that
-    the draws say nothing about is `uncovered`, and counts as wrong.
+    the draws say nothing about is `uncovered`, and counts as wrong. Where the round's unit is tags, an item
+    is wrong by the share of its tags that differ.
     """
 
     def __init__(self, state: ProjectState, round_: Round, pending: Bools, allowed: int, risk: float) -> None:
-        self.round, self.classes = round_, round_.planes["classes"]
+        self.round, self.classes = round_, _frozen_classes(state, round_)
         draws, labels, twins, start = (
             replay(state, round_),
             state.labels(),
@@ -108,14 +129,28 @@ class ClassAudit:
 
         self.differs = (today != NO_CLASS) & (today != frozen)  # for each entry of the draws
         planned = round_.details["allowed"] - round_.details.get("left out", 0)
-        self._as_they_left = draws.size, draws.drawn, draws.left_before, left_as != frozen, max(planned, 0)
+        sets = state.classes.outcomes
+        by_tags = round_.details.get("unit") == "tags"
+        loss = sets.share_differing if by_tags and isinstance(sets, TagSets) else np.not_equal
+        self._as_they_left = (
+            draws.size,
+            draws.drawn,
+            draws.left_before,
+            loss(left_as, frozen),
+            max(planned, 0),
+        )
+        gaps = error_bets(*self._as_they_left, round_.details["expected"])
+        if by_tags:  # small losses vary less, and allow bolder bets
+            gaps = np.minimum(gaps * len(state.classes) / 2, 0.95 * max(planned, 0))
+        now, at_first = loss(today, frozen) * self.differs, loss(first, frozen)
         self.test = Audit(
             draws=draws,
-            hits=self.differs & (first != frozen),
-            doubtful=self.differs | (first != frozen),
+            hits=np.minimum(now, at_first),
+            doubtful=np.maximum(now, at_first),
+            least_hit=0 if by_tags else 1,
             unresolved=today == NO_CLASS,
             allowed=allowed - len(self.uncovered),
-            gaps=error_bets(*self._as_they_left, round_.details["expected"]),
+            gaps=gaps,
             risk=risk,
             changed_at=int(changes.max(initial=-2)),
         )

@@ -1,7 +1,9 @@
 """The evidence and every random draw, as the `Sample` from which sums over the pool are estimated."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -43,11 +45,13 @@ class Census:
 
     def __init__(self, state: ProjectState) -> None:
         self.classes, self.names, self.size = state.classes, state.classes.titles, len(state.pool)
-        labels, count = state.labels(), len(self.names)
-        self.known = labels[labels.are_evidence]
+        self._of_tags, self._outside = state.classes.takes_several, state.out_of_scope()
+        labels, count = state.labels(), len(self.names) + self._of_tags
+        self._count, self.known = count, labels[labels.are_evidence]
         # Each row's column in a `Sample`: its class, which may be a parent, unusable, or without evidence.
         self.columns = np.full(self.size, count + 1, np.int16)
-        self.columns[self.known.rows] = np.where(self.known.classes == UNUSABLE, count, self.known.classes)
+        named = count - 1 if self._of_tags else self.known.classes
+        self.columns[self.known.rows] = np.where(self.known.classes == UNUSABLE, count, named)
         self.draws = all_draws(state)
         self.draw_count = sum(len(draws.drawn) for draws in self.draws)
         self.unknown_count = self.size - len(self.known)
@@ -59,7 +63,13 @@ class Census:
         latest = next((d.round for d in self.draws if d.round and "groups" in d.round.details), None)
         self._layout = latest and latest.details["groups"]  # the same for all rounds with these strata
         self.strata = latest.planes["groups"] if latest and self._layout else np.zeros(self.size, np.uint8)
-        self._stated: Floats | None = None
+        named_rows = self.known[self.known.classes >= 0]
+        self.answered = named_rows[np.argsort(named_rows.rows)]
+        # What each of those adds to the first columns, unless that is 1 for its class, and what guesses it.
+        self._values: Floats | None = None
+        self._guesses: Callable[[Round], Guesses | None] = attrgetter("guesses")
+        if self._of_tags:
+            self._values = 1.0 * state.classes.outcomes.members(self.answered.classes, len(self.names))
 
     @classmethod
     def of(cls, state: ProjectState, of: str = "class") -> "Census":
@@ -88,7 +98,8 @@ class Census:
     def shares_in(self, sample: Sample, bounds: tuple[Ints, Ints] | None = None) -> dict[str, Share]:
         """Each parent stands before its classes, and includes them. `bounds` are for `within_counts`."""
         found = shares_from(sample)
-        found = rolled_up(within_counts(found, *bounds) if bounds else found, sample, self.classes.branches)
+        found = within_counts(found, *bounds, add_up=not self._of_tags) if bounds else found
+        found = rolled_up(found, sample, self.classes.branches)
         return {self.names[index]: found[index] for index in self.classes.outline}
 
     @cached_property
@@ -126,11 +137,12 @@ class Census:
         summed = np.full(self.size, np.nan)
         rows = self.known.answered_rows
         summed[rows] = np.bincount(rows, weights[self.known.rows], self.size)[rows]
+        summed[self._outside] = np.nan
         return summed
 
     def _row_weights(self) -> Floats | None:
         unreached = weighted_sums(self.sample).estimates[UNRESOLVED_COLUMN]
-        if not len(self.sample.weights) or unreached > _NEGLIGIBLE * self.size:
+        if not len(self.sample.weights) or unreached > _NEGLIGIBLE * (self.size - len(self._outside)):
             return None
         weights = (1 - np.sum([stage.masses for stage in self._stages], axis=0))[self.strata]
         for stage in self._stages:
@@ -138,15 +150,21 @@ class Census:
             weights[stage.draws.drawn_rows] += stage.weights
         return weights
 
+    @classmethod
+    def of_matches(cls, state: ProjectState, answers: Ints) -> Sample:
+        """Of tags. The first class is that of the rows whose whole answer is the one in `answers`, if any."""
+        census = cls(state)
+        census._guesses = lambda _: None
+        census._values = 1.0 * (census.answered.classes == answers[census.answered.rows])[:, None]
+        return census.sample_by(1 * (answers >= 0), 2).of_units(np.array([1])).of_classes(np.array([0]))
+
     def _take_probabilities(self, state: ProjectState) -> None:
-        named = self.known[self.known.classes >= 0]
-        named, count = named[np.argsort(named.rows)], len(self.classes)
+        named, count, self._guesses = self.answered, len(self.classes), attrgetter("stated_guesses")
         labels = (state.state_at(row).soft_label for row in named.answered_rows.tolist())
-        self._stated = stated = np.zeros((len(named), len(self.names)))
+        self._values = stated = np.zeros((len(named), len(self.names)))
         stated[:, :count] = np.reshape([label.distribution for label in labels if label], (-1, count))
-        for place in np.flatnonzero(
-            named.classes >= count
-        ).tolist():  # nobody has divided it among the leaves
+        # Nobody has divided a parent's among its leaves.
+        for place in np.flatnonzero(self.classes.are_parents(named.classes)).tolist():
             leaves = self.classes.leaves(parent := named.classes[place])
             stated[place, parent], stated[place, leaves] = stated[place, leaves].sum(), 0
 
@@ -156,48 +174,63 @@ class Census:
         count, stages, rows = len(sizes), self._stages, self.known.rows
         known = self._answers(rows, units[rows], count, np.ones(len(rows)))
         known[:, UNRESOLVED_COLUMN] = sizes - np.bincount(units[rows], minlength=count)
+        outside = np.bincount(units[self._outside], minlength=count)  # they pass for unusable until here
+        known[:, UNUSABLE_COLUMN] -= outside
         if not stages:
-            return Sample(known, known, np.zeros(count), rows[:0], np.empty(0), known[:0])
+            return Sample(known, known, np.zeros(count), rows[:0], np.empty(0), known[:0], self._of_tags)
 
         # Every item starts out open and guessed. Then the few that were closed to some draws are put right.
         drawn = np.concatenate([stage.draws.drawn_rows for stage in stages])
         places = np.split(np.arange(len(drawn)), np.cumsum([len(stage.weights) for stage in stages])[:-1])
         answers = self._answers(drawn, np.arange(len(drawn)), len(drawn), np.ones(len(drawn)))
-        errors, guessed = answers.copy(), np.zeros((count, len(self.names)))
+        errors, guessed = answers.copy(), np.zeros((count, self._count))
         for guesser in dict.fromkeys(each for stage in stages for each in stage.says):
             says = {at: stage.says[guesser] for at, stage in enumerate(stages) if guesser in stage.says}
             masses, closed, taken = _joined([stages[at] for at in says], list(says.values()))
             own = np.concatenate([places[at] for at in says])
             say = np.repeat(list(says.values()), [len(places[at]) for at in says])
-            if guesser and (guesses := guesser.guesses if self._stated is None else guesser.stated_guesses):
+            if guesser and (guesses := self._guesses(guesser)):
                 leaves = slice(guesses.class_count)  # the model never guesses a parent
                 guessed[:, leaves] += self._guessed(guesser, guesses, units, count, masses)
                 guessed[:, leaves] -= guesses.sums(closed, units[closed], count, taken)
                 errors[own, leaves] -= guesses.sums(drawn[own], np.arange(len(own)), len(own), say)
+                usual = 1.0 * (np.arange(self._count) == len(self.names))  # each guess of tags is an answer
             else:  # any constant will do, since it cancels under equal chances
-                mean = answers[own, :UNUSABLE_COLUMN].sum(axis=0) + 1 / len(self.names)
-                guessed += np.outer(self._open(units, sizes, masses, closed, taken), mean / mean.sum())
-                errors[own, :UNUSABLE_COLUMN] -= np.outer(say, mean / mean.sum())
+                usual = answers[own, :UNUSABLE_COLUMN].sum(axis=0) + 1 / len(self.names)
+                usual /= usual[-1] if self._of_tags else usual.sum()
+            if usual.any():
+                guessed += np.outer(self._open(units, sizes, masses, closed, taken), usual)
+                errors[own, :UNUSABLE_COLUMN] -= np.outer(say, usual)
         masses, closed, taken = _joined(stages, [1.0] * len(stages))
         filled = self._answers(closed, units[closed], count, taken)
         filled[:, :UNUSABLE_COLUMN] += guessed
         if len(undrawn := np.flatnonzero(masses == 0)):
             rows = np.flatnonzero(np.isin(self.strata, undrawn, kind="table"))
             filled += self._answers(rows, units[rows], count, np.ones(len(rows)))
+        if len(self._outside):
+            filled[:, UNUSABLE_COLUMN] = (filled[:, UNUSABLE_COLUMN] - outside).round(6)
         weights = np.concatenate([stage.weights for stage in stages])
         kept, open_ = weights > 0, self._open(units, sizes, masses, closed, taken)
-        return Sample(known, filled, open_, units[drawn[kept]].astype(np.intp), weights[kept], errors[kept])
+        return Sample(
+            known,
+            filled,
+            open_,
+            units[drawn[kept]].astype(np.intp),
+            weights[kept],
+            errors[kept],
+            self._of_tags,
+        )
 
     def _answers(self, rows: Ints, bins: Ints, bin_count: int, weights: Floats) -> Floats:
         """(bin_count, k + 2) As `Guesses.sums`."""
-        width, columns = len(self.names) + 2, self.columns[rows]
+        width, columns = self._count + 2, self.columns[rows]
         cells = width * bins.astype(np.intp) + columns
         sums = np.bincount(cells, weights, width * bin_count).astype(float).reshape(bin_count, width)
-        if self._stated is not None:
-            named = columns < len(self.names)
-            places = np.sort(self.known.rows[self.known.classes >= 0]).searchsorted(rows[named])
-            for column, stated in enumerate(self._stated.T):
-                sums[:, column] = np.bincount(bins[named], weights[named] * stated[places], bin_count)
+        if self._values is not None:
+            named = columns < self._count
+            places, bins, weights = self.answered.rows.searchsorted(rows[named]), bins[named], weights[named]
+            for column, values in enumerate(self._values.T):
+                sums[:, column] = np.bincount(bins, weights * values[places], bin_count)
         return sums
 
     def _open(self, units: Ints, sizes: Ints, masses: Floats, closed: Ints, taken: Floats) -> Floats:
@@ -245,7 +278,7 @@ class Census:
         left, outside = draws.rows[: before[-1]], round_.outside if round_ else draws.rows[:0]
         of_draws, of_left, of_outside = (self.strata[rows] for rows in (draws.drawn_rows, left, outside))
         own, theirs = (round_.weights[r] if round_ else np.ones(len(r)) for r in (draws.drawn_rows, left))
-        is_unresolved, is_unreached = (self.columns[rows] == len(self.names) + 1 for rows in (left, outside))
+        is_unresolved, is_unreached = (self.columns[rows] == self._count + 1 for rows in (left, outside))
 
         places, lost = np.arange(len(left)), np.c_[np.ones(len(left)), theirs, is_unresolved]
         gone, gone_weight, unresolved = _sums_before(lost, of_left, places, of_draws, before).T
@@ -292,11 +325,9 @@ class _AllBatches(Census):
 
     def _sample(self, units: Ints, sizes: Ints) -> Sample:
         samples = [vars(part.sample_by(units, len(sizes))).values() for part in self._parts]
-        known, filled, open_, *draws = zip(*samples, strict=True)
-        known, filled, open_ = (np.sum(each, axis=0) for each in (known, filled, open_))
-        for each in (known, filled):  # a row passes for unusable in every batch but its own
-            each[:, UNUSABLE_COLUMN] = (each[:, UNUSABLE_COLUMN] - (len(samples) - 1) * sizes).round(6)
-        return Sample(known, filled, open_, *map(np.concatenate, draws))
+        known, filled, open_, drawn, weights, errors, _ = zip(*samples, strict=True)
+        sums = (np.sum(each, axis=0) for each in (known, filled, open_))
+        return Sample(*sums, *map(np.concatenate, (drawn, weights, errors)), of_tags=self._of_tags)
 
 
 def _joined(stages: list[_Stage], says: list[float]) -> tuple[Floats, Ints, Floats]:

@@ -56,21 +56,32 @@ def replay(state: ProjectState, round_: Round, about: int | None = None, end: in
 
     A row is a draw if it headed the round's order when it left, however the reply came. That draw was made,
     with its chance, when the one before it was replied to. A personal round may `end` at a place in the log.
+    A row that has dropped out of a follow-up's scope was never in the population, unless an audit drew it.
     """
     start = round_.start_in(state)
-    moment = (start, end, state.log.events[end] if 0 <= end < NEVER else None, about)
+    moment = (
+        start,
+        end,
+        state.log.events[end] if 0 <= end < NEVER else None,
+        about,
+        state.leader and state.leader.revision,
+    )
     if end < NEVER and (known := round_.replayed) and known[0] == moment:
         return known[1]
     replies = state.tally(about).replies.after(start)
     replies = replies[(replies.places <= end) & (replies.are_evidence | replies.were_drawn)]
+    outside = state.out_of_scope()
+    outside = outside[round_.weights[outside] > 0]
     if round_.details.get("personal"):  # so that what a merge brings cannot disturb it
         replies = replies[replies.annotators == round_.record.annotator]
-        rows, places = replies.rows, replies.places
+        rows, places = _never_open(
+            outside, start - 1, *_with_duplicates(state.pool, replies.rows, replies.places)
+        )
     else:  # evidence that a merge has put before the round counts from its start
         labels = state.labels(about)
         earlier = labels.rows[labels.are_evidence & (round_.weights[labels.rows] > 0)]
-        rows, places = np.r_[replies.rows, earlier], np.r_[replies.places, np.full(len(earlier), start)]
-    rows, places = _with_duplicates(state.pool, rows, places)
+        rows, places = np.r_[replies.rows, earlier], np.r_[replies.places, start - np.isin(earlier, outside)]
+        rows, places = _with_duplicates(state.pool, rows, places)
     is_inside = round_.weights[rows] > 0
     rows, places = rows[is_inside], places[is_inside]
 
@@ -137,10 +148,7 @@ def _checks(state: ProjectState) -> Draws:
         stands[slice(*replies.places.searchsorted([last - len(log.batches[batch]), last], "right"))] = False
     seen = replies[np.where(np.isin(replies.rows, checks.rows), replies.were_checks, stands)]
     rows, places = _with_duplicates(state.pool, seen.rows, seen.places)
-    # A follow-up's rows change as the answers come, but no question had those of another batch open.
-    if (scope := state.scope() if state.leader is None else state.batch_mask()) is not None:
-        outside, is_inside = np.flatnonzero(~scope), scope[rows]
-        rows, places = np.r_[outside, rows[is_inside]], np.r_[np.full(len(outside), -1), places[is_inside]]
+    rows, places = _never_open(state.out_of_scope(), -1, rows, places)
     entries = looked_up(checks.rows, rows, np.arange(len(rows)), 0)
     # An earlier check could not have drawn items that were added, and a later one came from a share.
     # Nor were its chances equal among the works that have been joined or separated since.
@@ -150,9 +158,20 @@ def _checks(state: ProjectState) -> Draws:
     is_fair = np.array([since < time and not (until and time >= until) for time in times])
     is_fair &= places[entries] == checks.places
     left_before = places.searchsorted(checks.places)
-    return Draws(None, size, rows, places, entries, left_before, 1 / np.maximum(size - left_before, 1)).only(
-        is_fair
-    )
+    chances = 1 / np.maximum(size - left_before, 1)
+    if leader := state.leader:  # only those that were drawn from today's scope
+        drawn_with = [log.events[place].sampling_probability for place in checks.places.tolist()]
+        settled_at = max((event.time for event in leader.log.events), default="")
+        is_fair &= np.isclose(chances, drawn_with, 1e-9, 0) & (np.array(times) > settled_at)
+    return Draws(None, size, rows, places, entries, left_before, chances).only(is_fair)
+
+
+def _never_open(outside: Ints, before: int, rows: Ints, places: Ints) -> tuple[Ints, Ints]:
+    """With the `outside` rows leaving at a place `before` all others, whatever was said of them."""
+    if not len(outside):
+        return rows, places
+    is_inside = ~np.isin(rows, outside, kind="table")
+    return np.r_[outside, rows[is_inside]], np.r_[np.full(len(outside), before), places[is_inside]]
 
 
 def _with_duplicates(pool: Pool, rows: Ints, places: Ints) -> tuple[Ints, Ints]:

@@ -32,7 +32,9 @@ class GapAudit:
     some round could not speak for is `uncovered`, and counts as wholly wrong.
     """
 
-    def __init__(self, state: ProjectState, goal: str, pending: Bools, risk: float) -> None:
+    def __init__(self, state: ProjectState, goal: str, pending: Bools, risk: float, unit: str | None) -> None:
+        """`unit` is as in `distances`."""
+        self.unit = unit
         found = [(d.round, d) for d in all_draws(state)[::-1] if d.round and d.round.record.goal == goal]
         labels = state.labels()
         self._rounds, self._unlabeled = [round_ for round_, _ in found], pending.copy()
@@ -45,7 +47,7 @@ class GapAudit:
         self.drawn_rows = np.concatenate([np.empty(0, np.int64), *(draws.drawn_rows for _, draws in found)])
 
         given = labels[self._covered[labels.rows] & (labels.classes >= 0)]
-        stages = [_stage(state, round_, draws, given) for round_, draws in found]
+        stages = [_stage(state, round_, draws, given, unit) for round_, draws in found]
         self.drawn, centres, bets, weights, shifts = (
             np.concatenate([np.empty(0), *(getattr(stage, name) for stage in stages)])
             for name in _Stage.__annotations__
@@ -78,7 +80,7 @@ class GapAudit:
         return np.sum([part * _frozen(round_, rows) for part, round_ in parts if part], axis=0)
 
 
-def _stage(state: ProjectState, round_: Round, draws: Draws, given: Labels) -> _Stage:
+def _stage(state: ProjectState, round_: Round, draws: Draws, given: Labels, unit: str | None) -> _Stage:
     """An answer that was changed counts as whichever of its forms tells more against the statement."""
     labels, twins = state.labels(), state.pool.twins
     known, frozen = labels[labels.are_evidence], _frozen(round_, draws.rows)
@@ -88,15 +90,19 @@ def _stage(state: ProjectState, round_: Round, draws: Draws, given: Labels) -> _
     at = looked_up(draws.rows, known.rows, np.arange(len(known)), -1)
     is_named = np.r_[known.classes, -1][at] >= 0
     if is_named.any():
-        today[is_named] = first[is_named] = distances(frozen[is_named], known[at[is_named]].distributions)
+        today[is_named] = first[is_named] = distances(
+            frozen[is_named], known[at[is_named]].distributions, unit
+        )
     places = looked_up(twins[draws.drawn_rows], twins[replies.rows], replies.places, -1)
     for entry, place in zip(draws.drawn[places >= 0].tolist(), places[places >= 0].tolist(), strict=True):
         first[entry] = distances(
-            frozen[entry], state.log.classes.soft_label_of(state.log.events[place]).distribution
+            frozen[entry], state.log.classes.soft_label_of(state.log.events[place]).distribution, unit
         )
     settled = np.r_[np.cumsum((np.minimum(today, first) * (at >= 0))[::-1])[::-1], 0][draws.left_before]
     # A label is exported as it is, and is no further from the answer than by way of what was frozen.
-    moved = float(distances(_frozen(round_, given.rows), given.distributions).sum()) if len(given) else 0.0
+    moved = (
+        float(distances(_frozen(round_, given.rows), given.distributions, unit).sum()) if len(given) else 0.0
+    )
     centres, bets = (np.full(len(draws.drawn), round_.details[name], float) for name in ("centre", "bet"))
     drawn = np.where(at >= 0, np.maximum(today, first), 1)[draws.drawn]
     return _Stage(drawn, centres, bets, bets / draws.populations, moved - settled)

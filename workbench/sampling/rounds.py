@@ -20,7 +20,7 @@ from xxhash import xxh3_64_intdigest
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.data.tables.fingerprints import mix
-from workbench.inference.guesses import Guesses
+from workbench.inference.guesses import Guesses, TagGuesses
 from workbench.project.state import ProjectState
 from workbench.storage.records import FIRST_QUESTION, RoundRecord
 
@@ -156,6 +156,8 @@ class Round:
 
     def _thawed(self, prefix: str) -> Guesses | None:
         planes, count = self.planes, self._class_count
+        if _tag_plane(0, prefix) in planes:
+            return TagGuesses((), tuple(planes[_tag_plane(index, prefix)] for index in range(count)), count)
         pairs = (guess_planes(rank, prefix) for rank in range(len(planes)))
         names = [pair for pair in pairs if set(pair) <= planes.keys()]
         classes = tuple(np.minimum(planes[name], count - 1) for name, _ in names)
@@ -178,10 +180,21 @@ def guess_planes(rank: int, prefix: str = "") -> tuple[str, str]:
     return f"{prefix}classes{suffix}", f"{prefix}sure{suffix}"
 
 
+def _tag_plane(index: int, prefix: str) -> str:
+    return f"{prefix}tag {index}"
+
+
 def put_guesses(planes: dict[str, Plane], size: int, rows: Ints, guesses: Guesses, prefix: str = "") -> None:
-    for rank, pair in enumerate(zip(guesses.classes, guesses.levels, strict=True)):
-        for name, values in zip(guess_planes(rank, prefix), pair, strict=True):
+    for rank, levels in enumerate(guesses.levels):
+        own = {_tag_plane(rank, prefix): levels}
+        if guesses.classes:
+            own = dict(zip(guess_planes(rank, prefix), (guesses.classes[rank], levels), strict=True))
+        for name, values in own.items():
             planes.setdefault(name, np.zeros(size, values.dtype))[rows] = values
+
+
+def kind_of_guesses(state: ProjectState) -> type[Guesses]:
+    return TagGuesses if state.classes.takes_several else Guesses
 
 
 def parts_of(rows: Ints, class_count: int) -> list[Ints]:

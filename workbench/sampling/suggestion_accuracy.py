@@ -28,15 +28,25 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
     """None while too few items have been drawn at random."""
     suggestions, census, names = state.suggestions_of(source), Census.of(state), state.classes.titles
     count, known = len(names), census.known[census.known.classes >= 0]
-    answers = np.bincount(known.classes[suggestions.classes[known.rows] >= 0], minlength=count).tolist()
-    if census.is_too_early or not sum(answers):
+    given = known.classes[suggestions.classes[known.rows] >= 0]
+    answers, are_tags = state.classes.outcomes.sizes(given, count).tolist(), state.classes.takes_several
+    if census.is_too_early or not len(given):
         return None
-    sample = census.sample_by(suggestions.classes + 1, count + 1).of_units(np.arange(1, count + 1))
-    overall = shares_from(_regrouped(sample, 1 - np.eye(count, dtype=int), 2))[0]
+    if are_tags:
+        overall = shares_from(sample := Census.of_matches(state, suggestions.classes))[0]
+    else:
+        sample = census.sample_by(suggestions.classes + 1, count + 1).of_units(np.arange(1, count + 1))
+        overall = shares_from(_regrouped(sample, 1 - np.eye(count, dtype=int), 2))[0]
     recalls, confusions = [], []
     for index, name in enumerate(state.classes.names):
         if (answers[index] < FEWEST_OF_A_CLASS and census.unknown_count) or not answers[index]:
             recalls.append(Recall(name, answers[index]))
+            continue
+        if are_tags:  # the groups are the items for which it was suggested, and those for which it was not
+            units = (suggestions.classes >= 0) * (2 - state.classes.holds(suggestions.classes, index))
+            of_tag = census.sample_by(units, 3).of_units(np.array([1, 2])).of_classes(np.array([index]))
+            recall = shares_from(_regrouped(of_tag, np.array([[0, 2], [1, 2]]), 2))[0]
+            recalls.append(Recall(name, answers[index], recall.estimate, recall.low, recall.high))
             continue
         guessed = np.arange(len(state.classes))
         if count > LONG_LIST:  # only the classes that it was seen to be taken for
@@ -45,7 +55,7 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
         recalls.append(Recall(name, answers[index], recall.estimate, recall.low, recall.high))
         confusions += [Confusion(name, names[at], s.estimate, s.low, s.high) for at, s in mistakes.items()]
     estimate, told = overall.estimate, [each.estimate for each in recalls if each.estimate is not None]
-    if len(told) == count:  # so that it cannot be 100% beside a lower recall
+    if len(told) == count and not are_tags:  # so that it cannot be 100% beside a lower recall
         mean = np.dot(told, [share.estimate for share in shares_from(sample)])
         estimate = float(np.clip(mean, overall.low, overall.high))
     record = next(record for record in state.suggestions if record.source == suggestions.source)
@@ -54,8 +64,9 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
         estimate=estimate,
         low=overall.low,
         high=overall.high,
-        items=int(np.count_nonzero(suggestions.classes >= 0)),
-        answers=sum(answers),
+        items=int(np.count_nonzero(np.delete(suggestions.classes, state.out_of_scope()) >= 0)),
+        of_tags=are_tags,
+        answers=len(given),
         draws=len(sample.units),
         recalls=tuple(recalls),
         confusions=tuple(sorted(confusions, key=lambda each: -each.estimate)),
@@ -109,7 +120,8 @@ def in_words(found: SuggestionAccuracy) -> str:
     is_exact, told = found.low == found.high, [each for each in found.recalls if each.estimate is not None]
     sentences = [
         f"For the {found.items:,} items that had a suggestion from “{found.source}”, it agreed with the "
-        f"blind answer on {'' if is_exact else 'an estimated '}{with_interval(found)}."
+        f"blind answer{' in every tag' * found.of_tags} on "
+        f"{'' if is_exact else 'an estimated '}{with_interval(found)}."
     ]
     if commonest := sorted(told, key=lambda each: -each.checks)[:_NAMED]:
         recalls = "; ".join(f"{with_interval(each)} for “{each.class_name}”" for each in commonest)

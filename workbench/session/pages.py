@@ -92,7 +92,7 @@ class _Guessed:
         if not len(rows):
             return cls(rows, rows, np.empty(0))
         probabilities = model.predict(rows)[1]
-        return cls(rows, probabilities.argmax(axis=1), probabilities.max(axis=1))
+        return cls(rows, model.outcomes.likeliest(probabilities), model.outcomes.confidence(probabilities))
 
     def __getitem__(self, which: Ints | Bools) -> "_Guessed":
         return _Guessed(self.rows[which], self.classes[which], self.chances[which])
@@ -146,11 +146,11 @@ def _suggest(
     if not len(guessed.rows):
         return None
     guessed = guessed[np.argsort(-guessed.chances, kind="stable")]
-    worth = np.array([guessed.chances[guessed.classes == c][:size].sum() for c in range(len(state.classes))])
-    if after is not None:
-        worth[after] *= _NEARLY_AS_GOOD
-    sought = goal_of(state).sought(state.classes)
-    chosen = sought if sought is not None and worth[sought] else int(worth.argmax())
+    answers, sought = np.unique(guessed.classes), goal_of(state).sought(state.classes)
+    if sought is not None and (are_sought := state.classes.holds(answers, sought)).any():
+        answers = answers[are_sought]
+    worth = np.array([guessed.chances[guessed.classes == each][:size].sum() for each in answers])
+    chosen = int(answers[(worth * np.where(answers == after, _NEARLY_AS_GOOD, 1)).argmax()])
     rows = guessed.rows[guessed.classes == chosen][: _SUREST * size]
     points = _points(model, rows)
     nearest = np.argsort(np.linalg.norm(points - points[:size].mean(axis=0), axis=1), kind="stable")[:size]
@@ -169,7 +169,7 @@ def _gather(
     rows = rows[_chained(_points(model, rows))]
     if not model.has_guesses:
         return SuggestedPage(None, rows)
-    classes = model.predict(rows)[1].argmax(axis=1)
+    classes = model.outcomes.likeliest(model.predict(rows)[1])
     commonest = int(np.bincount(classes).argmax())
     return SuggestedPage(commonest, rows[np.argsort(classes != commonest, kind="stable")])
 
@@ -191,7 +191,7 @@ def _chained(points: Floats) -> Ints:
 def pages_are_quicker(state: ProjectState, model: PoolModel, plan: Plan | None) -> bool:
     """Whether they are a quicker way to the goal than single queries."""
     taught, count, eligible = model.training_set.classes, len(state.classes), Eligible.of(state, plan)
-    knows_the_classes = len(np.unique(taught)) == count or len(taught) >= 25 + 3 * count
+    knows_the_classes = model.outcomes.sizes(taught, count).all() or len(taught) >= 25 + 3 * count
     is_early = len(taught) < 2 * count or not knows_the_classes
     if is_early and not model.has_head_start:
         return False

@@ -19,8 +19,15 @@ from workbench.project.trainer import PoolModel
 
 
 def predict_pool(state: ProjectState, model: PoolModel, progress: Progress) -> Prediction:
-    items = state.pool.ids.take(model.features.rows)
-    distributions, chances = model.predictions(model.features.matrix, progress, np.arange(len(items)))
+    """For a follow-up, only the items that it is asked about."""
+    rows, matrix, scope = (
+        model.features.rows,
+        model.features.matrix,
+        state.applies() if state.leader else None,
+    )
+    places = np.arange(len(rows)) if scope is None else np.flatnonzero(scope[rows])
+    items = state.pool.ids.take(rows[places])
+    distributions, chances = model.predictions(matrix if scope is None else matrix[places], progress, places)
     return Prediction(
         items,
         list(state.classes.names),

@@ -128,6 +128,7 @@ class Session(Workspace):
         self, rows: Collection[int], label: Event, others: Mapping[int, Event] | None = None
     ) -> None:
         """One action: `label` for the `rows`, and what the person said of some `others` on the page."""
+        require_in_scope(self, list(rows))
         answers = dict.fromkeys(rows, replace(label, reason=Reason.CONFIRMED))
         answers |= {row: replace(event, reason=Reason.MANUAL) for row, event in (others or {}).items()}
         if answers:
@@ -139,6 +140,7 @@ class Session(Workspace):
             )
 
     def rule(self, row: int, label: Event) -> None:
+        require_in_scope(self, [] if label is WITHDRAWAL else [row])
         self.record([(row, as_ruling(label, self.log.history(self.number_at(row) or -1)))])
 
     def withdraw_ruling(self, row: int) -> None:

@@ -73,6 +73,8 @@ def explain_guess(state: ProjectState, model: PoolModel, row: int, progress: Pro
             remarks.append("The workbench cannot tell what in an image drove a guess.")
         elif modality != LETTERS:
             remarks.append("The workbench cannot tell what in your own embeddings drove a guess.")
+    if state.classes.takes_several:
+        remarks.append("This is about the likeliest of the tags.")
     if sources := model.trusted_sources:
         remarks.append(f"The guess also rests on the suggestions of {listing(sources)}.")
     drivers.sort(key=lambda driver: -abs(driver.effect))

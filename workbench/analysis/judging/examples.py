@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,11 +49,11 @@ def clearest_examples(
     labels = labels[np.lexsort((-labels.probabilities, ~labels.are_evidence))]
     labels = labels[np.sort(np.unique(state.pool.twins[labels.rows], return_index=True)[1])]
     most = max(_MOST_COMPARED // len(state.classes), count)
-    labels = labels[np.concatenate([members[:most] for members in _members(labels, len(state.classes))])]
-    strays = _straying(labels, features)
+    labels = labels[np.unique(np.concatenate([members[:most] for members in _members(state, labels)]))]
+    strays = _straying(labels, None if state.classes.takes_several else features)
     sureness = np.round(labels.probabilities, 2)
     labels = labels[np.lexsort((strays, -sureness, ~labels.are_evidence, strays > 0.5))]
-    return [_examples(labels[members[:count]]) for members in _members(labels, len(state.classes))]
+    return [_examples(labels[members[:count]]) for members in _members(state, labels)]
 
 
 def nearest_labeled(state: ProjectState, features: "Features", row: int, count: int) -> list[Example]:
@@ -67,9 +67,8 @@ def nearest_labeled(state: ProjectState, features: "Features", row: int, count: 
     return _examples(labels[np.argsort(distances, kind="stable")[:count]])
 
 
-def _members(labels: Labels, class_count: int) -> list[Ints]:
-    order = np.argsort(labels.classes, kind="stable")
-    return [*np.split(order, np.searchsorted(labels.classes[order], np.arange(1, class_count + 1)))[:-1]]
+def _members(state: ProjectState, labels: Labels) -> list[Ints]:
+    return list(map(np.flatnonzero, state.classes.outcomes.members(labels.classes, len(state.classes)).T))
 
 
 def _straying(labels: Labels, features: "Features | None") -> Floats:
@@ -102,7 +101,8 @@ def class_histograms(state: ProjectState, row: int, progress: Progress) -> dict[
     """By the columns' titles, without the item's own label. Values past the ends count in the outer bins."""
     pool, labels, found = state.pool, labels_apart_from(state, [row]), {}
     columns, class_count = shown_columns(pool).beside_id, len(state.classes)
-    labels = labels[labels.classes < class_count]
+    entries, classes = state.classes.outcomes.members(labels.classes, class_count).nonzero()
+    labels = replace(labels[entries], classes=classes)  # an item comes once for each of its tags
     for done, column in enumerate(columns):
         progress("Comparing the classes", done, len(columns))
         table = pool.locate(row)[0].table

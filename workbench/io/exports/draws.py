@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from workbench.core.errors import WorkbenchError
-from workbench.inference.sums import UNUSABLE_COLUMN
 from workbench.io.exports.label_sheets import joined_sheet
 from workbench.io.exports.sheet import TEXT, Columns, Export, Sheet, prefixed
 from workbench.sampling.census import TOO_EARLY, Census
@@ -17,7 +16,7 @@ _MEANINGS = {
     "answer": "The class that was named blind. Empty for every other item.",
     "weight": "The draw's part in the mean of all draws, divided by its chance. 0 if the item was not drawn.",
     "open": "The part of the draws to which the item was still open, so that its guess stood in for it.",
-    "classed": "The sum of the filled columns. It is below 1 for items that are unusable or were skipped, "
+    "classed": "For a choice, the sum of the filled columns. It is below 1 for unusable or skipped items, "
     "and 0 for those of another batch than the one that is worked on.",
 }
 
@@ -49,12 +48,15 @@ def _question_sheet(job: Export) -> Sheet:
     sample, names = census.items, census.names
     weights, guesses = np.zeros(census.size), np.zeros((census.size, len(names)))
     weights[sample.units] = sample.weights
-    guesses[sample.units] = (sample.known[sample.units] - sample.errors)[:, :UNUSABLE_COLUMN]
+    guesses[sample.units] = (sample.known[sample.units] - sample.errors)[:, : len(names)]
+
+    kinds = np.full(census.size, -1)
+    given, kinds[census.answered.rows] = np.unique(census.answered.classes, return_inverse=True)
+    titles = pa.array(list(map(census.classes.title, given.tolist())), TEXT)
 
     def part(which: slice) -> Columns:
-        classes, filled = census.columns[which], sample.filled[which, :UNUSABLE_COLUMN]
-        answers = pa.array(names, TEXT).take(pa.array(classes, mask=classes >= len(names)))
-        numbers = {"weight": weights[which], "open": sample.open[which], "classed": filled.sum(axis=1)}
+        filled, answers = sample.filled[which], titles.take(pa.array(kinds[which], mask=kinds[which] < 0))
+        numbers = {"weight": weights[which], "open": sample.open[which], "classed": sample.answered(filled)}
         numbers |= {f"filled_{name}": filled[:, at] for at, name in enumerate(names)}
         columns = {name: pa.array(values.round(12) + 0.0) for name, values in numbers.items()}
         for at, name in enumerate(names):

@@ -181,7 +181,7 @@ def in_our_classes(state: ProjectState, found: Found) -> tuple[Suggestions, Sugg
         )
     report = SuggestionReport(name, imported, size, raw.reading, unknown_classes=commonest)
     report = replace(report, unplaced=int(np.sum(found.rows < 0)), odd_confidences=raw.odd_confidences)
-    return Suggestions(name, len(state.classes), listed, confidences), report
+    return Suggestions(name, len(state.classes), listed, confidences, state.classes.outcomes), report
 
 
 def _surest_by_row(rows: Ints, listed: Ints, confidences: Floats, size: int) -> tuple[Ints, Floats]:

@@ -163,7 +163,7 @@ class AutoModel(StrategyModel):
             # Among many tags nearly every item has a close call, and the closest are an odd lot. So items
             # are drawn in proportion to their doubt, and then count alike.
             waits = self.pool.random(RandomPurpose.DOUBT, len(training_set)).exponential(size=len(rows))
-            gaps = waits / _tag_doubts(self.usual_sharpness * scores)
+            gaps: Floats = waits / _tag_doubts(self.usual_sharpness * scores)
         else:
             gaps = gaps_of(scores)
         closest = _closest(self.pool, rows, gaps, training_set)
@@ -252,4 +252,4 @@ def _targets(pool: FeaturePool, labels: TrainingSet) -> Floats:
 
 def _same(a: TrainingSet, b: TrainingSet) -> bool:
     pairs = (a.rows, b.rows), (a.classes, b.classes), (a.checks, b.checks), (a.distributions, b.distributions)
-    return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+    return all(np.array_equal(one, other, equal_nan=True) for one, other in pairs)

@@ -173,6 +173,7 @@ class Eapc(Strategy):
     def _train_svms(self, training_set: TrainingSet, points: Floats, progress: Progress) -> _Svms:
         """`points` are those of the labels."""
         settings, pool = self.settings, self.pool
+        classes: np.ndarray
         if pool.outcomes.are_tags:
             count, classes, stated = 2, pool.given(training_set), training_set.distributions
             stated = np.where(classes == 1, stated, 1 - stated)
