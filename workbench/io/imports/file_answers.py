@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from workbench.core.errors import WorkbenchError
 from workbench.io.imports.answer_parsing import Answers, NoVote, OddRow
-from workbench.io.imports.mapping import LabelSource, NoClassColumn, mapped, placed
+from workbench.io.imports.class_columns import NoClassColumn
+from workbench.io.imports.mapping import LabelSource, mapped, placed
 from workbench.io.imports.reading import LabelTable
 from workbench.io.imports.report import ImportReport, fields_in_words
 from workbench.io.imports.tag_answers import TagAnswers

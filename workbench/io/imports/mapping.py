@@ -6,19 +6,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 
 from workbench.core.errors import WorkbenchError, listing
 from workbench.data.tables import Table
-from workbench.data.tables.suspects import is_named_as_guesses, is_named_as_labels
+from workbench.data.tables.suspects import is_named_as_guesses
 from workbench.io.imports.cells import (
-    UNLABELED_MARKS,
     class_counted_by,
-    class_families,
     class_in,
     says_no_tags,
-    spaced,
     ticks_in,
+)
+from workbench.io.imports.class_columns import (
+    MOST_TRIED,
+    NoClassColumn,
+    find_class_column,
+    find_tag_columns,
+    holds_classes,
+    last_resort,
+    named_by_class,
+    numbered_columns,
+    only_guesses,
+    share_columns,
+    tick_columns,
+    titled_column,
+    unclear_column,
 )
 from workbench.io.imports.own_exports import TASK_PREFIX, export_prefix, exported_columns, exported_questions
 from workbench.io.imports.presets import Preset, fits, fitting, preset_for, says, worded
@@ -32,12 +43,7 @@ from workbench.project.state import ProjectState
 from workbench.storage.records import FIRST_QUESTION
 
 ITS_LABEL = "label"  # as `probability_of`
-_SHARES = ("{} prob", "{} probability", "probability of {}", "probability {}", "proba {}", "prob {}", "p {}")
-_COMMON_WORDS = {"yes", "no", "true", "false", "y", "n"}
-_JUDGING = r"(.* )?(label|class|human|manual|expert|gold|rater|coder|annotator|reviewer|answer)s?( .*)?"
-_TAG_WORDS = "tag|code|topic|theme|category|keyword"
 _APPLIES = "value|present|applies|selected|checked"  # beside a row's one tag, whether the item has it
-_MOST_TRIED = 200  # columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,10 +100,6 @@ class FieldMap:
         return [*filter(None, single), *self.votes.values(), *self.shares.values(), *self.guesses]
 
 
-class NoClassColumn(WorkbenchError):
-    """Nothing in a table looks like people's labels."""
-
-
 def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldMap:
     """Find the fields that were not named. The answer key is never among them."""
     table, preset, classes, spec = file.table, file.preset, state.classes, state.spec
@@ -109,6 +111,8 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
     free = [c.name for c in table.columns if c.name not in (item, key, spec.id_column, asked, *exported)]
     # An export may hold the user's whole table, and in it an answer key that is named after a question.
     titled, others = by_question([n for n in free if not (exported and n in spec.roles)], state)
+    if asked and not preset.name:  # its rows tell the questions apart, whatever its columns are called
+        titled, others = [], []
     free = [name for name in free if name not in others]
     # Among several questions, a column that is named after none of them is the first one's.
     is_guest = source.is_for_all and state.question.number != FIRST_QUESTION and not asked
@@ -121,39 +125,39 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
     titled = [name for name in titled if name in free]
     has_class = source.class_column or prefix is not None or named(table, ["class", "label"], key)
     votes = _vote_columns(table, source, [] if has_class or is_guest else free, classes)
-    ticks = _named_by_class(table, source.tag_columns, classes, "tag_")
+    ticks = named_by_class(table, source.tag_columns, classes, "tag_")
     if (votes and classes.takes_several) or (ticks and not classes.takes_several):
         raise WorkbenchError(
             "Votes suit a question with one class (--vote-columns), and a column for each tag suits a "
             "question of tags (--tag-columns). Nothing was imported."
         )
-    label, numbered = "", _numbered_columns(titled if is_guest else free, state)
+    label, numbered = "", numbered_columns(titled if is_guest else free, state)
     if source.class_column and not votes:
         inner = _within(table, source.class_column)
-        label = inner[0] if len(inner) == 1 else _class_column(file, inner, state)
+        label = inner[0] if len(inner) == 1 else find_class_column(file, inner, state)
     elif not (votes or ticks):
         label = (
             (prefix is not None and named(table, [f"{prefix}class"], key))
             or next(iter(numbered), "")
-            or _titled_column(table, titled, state)
-            or _class_column(file, [] if is_guest else free, state)
+            or titled_column(table, titled, state)
+            or find_class_column(file, [] if is_guest else free, state)
         )
     if label in of_model and not source.annotator:
-        raise _only_guesses(label)
+        raise only_guesses(label)
     if label in exported:
         free, guesses = sorted(exported), []
     else:
         prefix = TASK_PREFIX if table.has_column(f"{TASK_PREFIX}annotator") else None
-    shares = {} if votes or (is_guest and prefix is None) else _share_columns(free, classes, prefix or "")
+    shares = {} if votes or (is_guest and prefix is None) else share_columns(free, classes, prefix or "")
     if classes.takes_several and not (label or ticks):
-        ticks = _tag_columns(table, titled, classes) or _tag_columns(table, free, classes)
+        ticks = find_tag_columns(table, titled, classes) or find_tag_columns(table, free, classes)
     elif not (label or votes or shares or ticks):
-        ticks = _tick_columns(table, titled if is_guest else free, classes)
+        ticks = tick_columns(table, titled if is_guest else free, classes)
     shares = ticks if ticks and classes.takes_several else shares | ticks
     if not (label or votes or ticks or (shares and not guesses and len(shares) >= len(classes) - 1)):
         if is_guest:
             raise NoClassColumn(f"No column of {table.path.name} is named {state.question.name}.")
-        label = _last_resort(file, free if source.path else [], guesses, key, others)
+        label = last_resort(file, free if source.path else [], guesses, key, others)
 
     # An item's own columns, such as a loan's status or a review's author, say nothing about its label.
     free, own = [name for name in free if name not in (label, *shares.values())], state.pool.table
@@ -179,7 +183,7 @@ def mapped(file: LabelTable, source: LabelSource, state: ProjectState) -> FieldM
     probability = "" if votes else chosen("probability", source.probability_column, stated)
     persons = [n for n in fitting(preset.person, about) if not holds_classes(table, n, classes, False)]
     person = chosen("annotator", source.annotator_column, persons)
-    about = [name for name in about[:_MOST_TRIED] if name != person]
+    about = [name for name in about[:MOST_TRIED] if name != person]
     # Where a model has no column of classes, one such as is_model is about the only classes there are.
     flags = [n for n in sorted(of_model) if not guesses and n != label and not (own and own.has_column(n))]
     origins = _saying(table, [*about, *flags], preset.model)
@@ -220,26 +224,6 @@ def _own_prefix(table: Table, source: LabelSource, state: ProjectState, is_guest
     return found
 
 
-def _titled_column(table: Table, titled: Sequence[str], state: ProjectState) -> str:
-    """The column of classes among those that are named after the question, or ""."""
-    exact = [name for name in titled if spaced(name) == spaced(state.question.name)]
-    if exact and exact[0] not in state.pool.columns:
-        return exact[0]
-    texts = [name for name in titled if name in exact or table.column(name).values is None]
-    found = [name for name in texts if holds_classes(table, name, state.classes, True)]
-    found = [name for name in found if name in exact] or _without_nested_choices(found)
-    if len(found) > 1:
-        raise _unclear(table, "class", found)
-    return "".join(found)
-
-
-def _numbered_columns(names: Sequence[str], state: ProjectState) -> list[str]:
-    """Such as code 1 and code 2, each with one of an item's tags."""
-    stems = f"{_TAG_WORDS}|{re.escape(worded(state.question.name))}".removesuffix("|class")
-    found = fitting([rf"({stems}) ?\d+"], names) if state.classes.takes_several else []
-    return [name for name in found if state.classes.find(name) is None] if len(found) > 1 else []
-
-
 def named(table: Table, names: Sequence[str], but: str | None = None) -> str | None:
     """The first of these `names` that the table has."""
     columns = {name_key(column.name): column.name for column in reversed(table.columns) if column.name != but}
@@ -273,7 +257,7 @@ def find_id_column(
     best = [name for name in hits if hits[name] == max(hits.values())]
     is_checked = prefix is not None or any(map(table.has_column, pool.columns))
     if not is_checked and any(rows[name] != rows[best[0]] for name in best):
-        raise _unclear(table, "id", best)
+        raise unclear_column(table, "id", best)
     return best[0]
 
 
@@ -327,7 +311,7 @@ def _only(table: Table, option: str, candidates: Sequence[str]) -> str:
         cells = list(map(table.cells, candidates))
         groups = len(set(zip(*cells, strict=True)))
         if option == "probability" or any(len(set(each)) < groups for each in cells):
-            raise _unclear(table, option, candidates)
+            raise unclear_column(table, option, candidates)
     return candidates[0] if candidates else ""
 
 
@@ -356,117 +340,8 @@ def _is_persons(name: str, label: str) -> bool:
     return worded(name).partition(" ")[0] in words - {"label", "class"}
 
 
-def _class_column(file: LabelTable, names: Sequence[str], state: ProjectState) -> str:
-    """The one that holds the project's classes, or "". Several must say the same."""
-    table, classes, answers = file.table, state.classes, fitting(file.preset.answers, names)
-    usual = answers or [name for pattern in file.preset.label for name in fitting([pattern], names)]
-    found = [name for name in answers or names if holds_classes(table, name, classes, name in usual)]
-    found = [name for name in found if name not in state.pool.columns or name in usual] or found
-    found = _without_nested_choices(found)
-    if len(found) > 1:
-        found.sort(key=lambda name: (table.column(name).missing, name not in usual))
-        for cells in set(zip(*map(table.cells, found), strict=True)):
-            if not {class_in(cell, classes) for cell in cells} <= {None, class_in(cells[0], classes)}:
-                raise _unclear(table, "class", found)
-    return found[0] if found else ""
-
-
-def _without_nested_choices(names: Sequence[str]) -> list[str]:
-    """Label Studio's JSON-MIN has a column for single choices, and under it one for several."""
-    return [name for name in names if not any(name == f"{other}.choices" for other in names)]
-
-
-def _last_resort(
-    file: LabelTable, names: list[str], guesses: list[str], key: str | None, others: list[str]
-) -> str:
-    """A column that should hold the classes and does not. Reading it will say what is wrong."""
-    where, preset = file.table.path.name, file.preset
-    everything = [c.name for c in file.table.columns if c.name not in (key, *guesses, *others)]
-    found = fitting(preset.answers, everything) or fitting(preset.label, everything)
-    if found or (len(names) == 1 and not (guesses or key or others)):
-        return (found or names)[0]
-    if guesses:
-        raise _only_guesses(guesses[0])
-    hidden = f" {key} is the hidden answer key, and is imported only if you name it." if key else ""
-    raise NoClassColumn(f"Choose the column of {where} that holds the classes (--class-column).{hidden}")
-
-
-def holds_classes(table: Table, name: str, classes: ClassList, is_named: bool) -> bool:
-    """Numbers, or yes and no, must also say so by their column's name, since plenty of others hold them."""
-    column, cells = table.column(name), table.arrow(name)
-    is_named = is_named or is_named_as_labels(name) or fits(_JUDGING, name)
-    if column.values is not None and not is_named:
-        return False
-    sample = cells.filter(pc.not_equal(cells, ""))[:1000].to_pylist()
-    known = {cell for cell in set(sample) if class_in(cell, classes) is not None}
-    if not known or (
-        not is_named
-        and all(name_key(c) in _COMMON_WORDS or (classes.takes_several and says_no_tags(c)) for c in known)
-    ):
-        return False
-    filled = [c for c in sample if c in known or not (c in UNLABELED_MARKS or column.spelling.is_missing(c))]
-    return (is_named and column.values is None) or 2 * sum(cell in known for cell in filled) > len(filled)
-
-
 def _vote_columns(table: Table, source: LabelSource, names: list[str], classes: ClassList) -> dict[str, str]:
     usual = [n for n in names if name_key(n).startswith("votes") and class_counted_by(n, classes.names)]
-    return _named_by_class(
+    return named_by_class(
         table, source.vote_columns or (() if classes.takes_several else usual), classes, "votes_"
-    )
-
-
-def _named_by_class(
-    table: Table, columns: Mapping[str, str] | Sequence[str], classes: ClassList, usual_start: str
-) -> dict[str, str]:
-    if not isinstance(columns, Mapping):
-        if unclear := [column for column in columns if not class_counted_by(column, classes.names)]:
-            raise WorkbenchError(
-                f"{listing(unclear)} names no class. Call it like {usual_start}{classes.names[0]}."
-            )
-        columns = {class_counted_by(column, classes.names): column for column in columns}
-    return {name: table.column(column).name for name, column in columns.items()}
-
-
-def _tag_columns(table: Table, names: Sequence[str], classes: ClassList) -> dict[str, str]:
-    """For at least half of the tags, with names that differ in nothing but the tag."""
-    found = sorted(class_families(names, classes).values(), key=len, reverse=True)
-    if not found or len(found[0]) < max(len(classes) / 2, 2):
-        return {}
-    if len(found) > 1 and len(found[1]) == len(found[0]):
-        raise WorkbenchError(
-            f"{table.path.name} has more than one column for each tag, such as "
-            f"{listing([next(iter(each.values())) for each in found[:2]])}. Choose among them "
-            "(--tag-columns). Nothing was imported."
-        )
-    return found[0]
-
-
-def _share_columns(names: Sequence[str], classes: ClassList, prefix: str) -> dict[str, str]:
-    """Such as p_gull, or Probability of gull. The last form that fits wins."""
-    columns = {spaced(name): name for name in names} | {name_key(name): name for name in names}
-    forms = [(name, spaced(form.format(name))) for form in _SHARES for name in classes.names if not prefix]
-    forms += [(name, name_key(f"{prefix}p_{name}")) for name in classes.names]
-    return {name: columns[form] for name, form in forms if form in columns}
-
-
-def _tick_columns(table: Table, names: Sequence[str], classes: ClassList) -> dict[str, str]:
-    """One column of true and false for each class, such as Answer.gull.on."""
-    found = [(class_counted_by(name, classes.names), name) for name in names[-_MOST_TRIED:]]
-    found = [(of, name) for of, name in found if of and ticks_in(table, name) is not None]
-    return dict(found) if len(found) == len(dict(found)) == len(classes) else {}
-
-
-def _unclear(table: Table, option: str, candidates: Sequence[str]) -> WorkbenchError:
-    return WorkbenchError(
-        f"More than one column of {table.path.name} could be the {option} column: "
-        f"{listing(list(candidates))}. Choose one (--{option}-column). Nothing was imported."
-    )
-
-
-def _only_guesses(column: str) -> NoClassColumn:
-    return NoClassColumn(
-        f"The column {column} seems to hold a model's guesses, which are not a person's labels. "
-        "Import it as suggestions instead (File > Import suggestions, or the command suggest). To "
-        "import it as labels anyway, choose it (--class-column) and give a name to keep its labels under "
-        "(--annotator). Nothing was imported."
     )

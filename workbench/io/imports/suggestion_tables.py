@@ -23,7 +23,7 @@ from workbench.io.imports.cells import (
     spaced,
     tags_in,
 )
-from workbench.io.imports.mapping import holds_classes
+from workbench.io.imports.class_columns import holds_classes
 from workbench.io.imports.presets import fits, fitting, preset_for
 from workbench.log.classes import ClassList
 

@@ -245,10 +245,15 @@ def _described_columns(state: ProjectState) -> list[Section]:
 def _shares(state: ProjectState) -> list[Section]:
     if state.linked_pool is None or (found := shares(state)) is None:
         return []
+    items = f"the usable items {state.condition_words}" if state.leader else "all usable items"
     text = (
-        "Each class's share of all usable items, as the people labeling would name them, with a 95% "
+        f"Each class's share of {items}, as the people labeling would name them, with a 95% "
         "interval. It is estimated from the items that were drawn at random, and can differ from the "
         "labels' shares."
+    )
+    text += (
+        " An item may have several tags or none, so they need not add up to 100%."
+        * state.classes.takes_several
     )
     classes, text = state.classes, " ".join([text, *on_parents(state, NAMED_ONLY)])
     rows = (
