@@ -4,10 +4,12 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.gui.driver import click, go, pressing, select, setting_goal, stated
+from tests.gui.driver import click, go, pressing, select, setting_goal, stated, typing
 from tests.made_data import BIRDS, bird_rows, write_rows
 from workbench import Project
+from workbench.core.reasons import Reason
 from workbench.gui.review.columns import Cell
+from workbench.log.events import label_event
 
 TAGS = ["ringed", "moulting", "injured", *(f"mark {number}" for number in range(27))]
 
@@ -219,3 +221,65 @@ def test_every_tab_and_dialog_takes_tags_and_follow_ups(app, survey, tmp_path):
     app.settle()
     app.window.grab()
     app.menu("Start or leave the demo", pressing("", "cannot show tags"))
+
+
+def test_two_goals_are_reached_in_the_same_passes_and_an_undone_draw_stays_blind(app, flock):
+    project, truth = flock
+    project.add_question("size", ["small", "large"]).set_goal("finish", error=0.2)
+    project.add_question("kind of gull", ["herring", "common"], when=("class", "gull"))
+    project.set_goal("finish", error=0.2)
+    app.open(project.path)
+    passes, has_undone = app.view.project, False
+    first, size, _ = passes.controllers
+    while not (first.tracker.is_reached and size.tracker.is_reached):
+        kind, question = BIRDS.index(truth[app.item]), passes.asking
+        is_gull_drawn = question is first and kind == 0 and first.query.reason is Reason.AUDIT
+        app.press(str(1 + {first: kind, size: kind == 2}.get(question, 0)), "T")
+        if is_gull_drawn and not has_undone:
+            app.press("Ctrl+Z", "1", "T")
+            has_undone = True
+        app.until(lambda: all(e.tracker.is_current and not e.tracker.is_planning for e in (first, size)))
+    drawn = [e for each in (first, size) for e in each.state.log.queries if e.reason == Reason.AUDIT]
+    assert has_undone and {event.prediction_visible for event in drawn} == {False}
+    assert len({event.item for event in drawn}) < len(drawn)
+    assert len(project.labels()) < 120
+
+
+def test_a_new_project_starts_with_tags_and_a_ruling_gives_them(app, tmp_path):
+    data = write_rows(tmp_path / "new.csv", bird_rows(30))
+
+    def fill_in(dialog):
+        dialog.classes.setPlainText("ringed, injured")
+        dialog.several.setChecked(True)
+        select(dialog.goal.unit, "tags")
+        go(dialog)
+
+    with app.dialogs(fill_in):
+        app.open(data)
+    assert app.session.goal.options["unit"] == "tags"
+    row = app.view.project.row
+    app.press("1", "2", "T", "Return")
+    app.menu("Who is labeling…", typing("ben"))
+    app.view.controller.apply([row], label_event(app.session.classes, [], 0.9))
+    app.menu("Goal…", setting_goal("model"))
+    app.view.show_tab("Team")
+    app.settle()
+    app.press("2", "E", "Return")
+    assert app.session.classes.title(app.session.classes.given(app.session.state_at(row).ruling)) == "injured"
+
+
+def test_someone_who_only_says_certain_is_told_on_insight_and_when_exporting(app, project):
+    for row in bird_rows(40):
+        project.label(row["ring"], row["species"])
+    app.open(project.path)
+    app.view.show_tab("Insight")
+    app.settle()
+    assert "All labels were given as 100% sure" in app.view.tabs["Insight"].gap.text()
+
+    def look(dialog):
+        assert "100% sure" not in dialog.meaning.text()
+        dialog.options["whole_pool"].click()
+        assert "say little beyond the classes" in dialog.meaning.text()
+        dialog.reject()
+
+    app.menu("Export…", look)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QLayout, QWidget
 
 from workbench.core.errors import WorkbenchError, listing
 from workbench.gui.common.dialog import Dialog, PlainDialog, run_dialog
@@ -104,10 +104,12 @@ class QuestionDialog(Dialog):
         self.answer = choices("The answer after which it is asked", visible=False)
         self.later = QCheckBox("In a later stage, such as reading the full texts")
         self.later.setChecked(bool(record and record.is_later_stage))
-        fields = {"Name": self.name} | ({} if edited else {"Takes": self.kind, "Classes": self.classes})
+        fields: dict[str, QWidget | QLayout] = {"Name": self.name}
+        fields |= {} if edited else {"Takes": self.kind, "Classes": self.classes}
         fields |= {"Guideline": self.guideline}
-        asked = {"Asked": row((self.leader, 1), (self.answer, 1)), "": self.later} if earlier else {}
-        self.arrange(form({**fields, **asked}))
+        if earlier:
+            fields |= {"Asked": row((self.leader, 1), (self.answer, 1)), "": self.later}
+        self.arrange(form(fields))
         self.resize(640, 280 if edited else 440)
         self.leader.currentIndexChanged.connect(self._list_answers)
         self._list_answers()

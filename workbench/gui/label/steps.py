@@ -57,9 +57,8 @@ class Steps(QWidget):
             return (
                 None if any(each.session is state.leader for each in project.left) else Step(name, "To come")
             )
-        for last in state.log.queries[-1:] if row is not None else ():
-            if last.item == state.number_at(row or 0) and last.annotator == state.annotator:
-                return Step(name, answer_words(state.classes, last), is_answered=True)
+        if said := controller.just_said:
+            return Step(name, answer_words(state.classes, said), is_answered=True)
         is_usual = row is not None and controller in project.in_passes and state.leader is None
         return Step(name, "Not needed") if is_usual else None
 

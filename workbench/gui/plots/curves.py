@@ -179,12 +179,8 @@ def _trace(controller: Controller) -> list[TracePoint]:
 
 def _hits(state: ProjectState, class_name: str) -> list[bool]:
     classes = state.classes
-    sought = {
-        number
-        for number, index in classes.index_of.items()
-        if classes.is_within(index, classes.index(class_name))
-    }
-    return [event.class_number in sought for event in state.log.queries if event.class_number is not None]
+    given = [answer for event in state.log.queries if (answer := classes.given(event)) is not None]
+    return list(classes.holds(np.array(given, np.int64), classes.index(class_name)).tolist())
 
 
 def _guessed(point: TracePoint) -> str:

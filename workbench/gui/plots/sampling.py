@@ -110,8 +110,7 @@ class SamplingPlot(PlotPanel):
     def follow(self, controller: Controller) -> None:
         state, query = controller.state, controller.query
         queries, choice = state.log.queries, query.choice if query else None
-        is_answered = query is None and controller.project.row is not None and self.pool is not None
-        if is_answered and queries and queries[-1].item == state.number_at(controller.project.row or 0):
+        if query is None and controller.just_said and self.pool is not None:
             return  # it stays as it is while the item's other questions are asked
         self._steps = dict(enumerate(queries[-_LATEST_STEPS:], max(len(queries) - _LATEST_STEPS, 0) + 1))
         choosers = {event.strategy for event in queries[-_RECENT:]} | {query and query.strategy}

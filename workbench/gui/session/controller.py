@@ -73,6 +73,15 @@ class Controller(QObject):
             return None
         return query.row if query.hides_label or self._replies else None
 
+    @property
+    def just_said(self) -> Event | None:
+        """This person's answer about the item on screen, if it was their last to this question."""
+        state, row = self.state, self.project.row
+        for last in state.log.queries[-1:]:
+            if row is not None and (last.item, last.annotator) == (state.number_at(row), state.annotator):
+                return last
+        return None
+
     def hidden_rows(self) -> Bools:
         """The rows whose guesses, labels and notes stay out of sight, so that they can be answered blind."""
         hidden, leader = self._hiding()[0], self.session.leader

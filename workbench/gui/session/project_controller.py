@@ -255,6 +255,9 @@ class ProjectController(QObject):
             if self.session.linked_pool is None:  # another program changed the data under us
                 self.suspend()
             return False
+        if not self.is_demo and self.session.questions != [each.session for each in self.controllers]:
+            self.suspend()  # another program has added or removed one
+            self.start()
         for each in self.controllers:
             if each is actor or each.is_behind:
                 each.catch_up(afresh)
@@ -319,7 +322,7 @@ class ProjectController(QObject):
             # The variance under it would mislead in the plot.
             found.leader.open_queries[query.row] = replace(query, choice=replace(query.choice, variance=None))
         self._show(found, finished=found is None and not any(each.tracker.is_planning for each in rounds))
-        self._lacks_query = found is None
+        self._lacks_query = self.current is None
 
     def _show(self, found: Pass | None, left: Sequence[Session] = (), finished: bool = False) -> None:
         self._patience.stop()
@@ -331,7 +334,7 @@ class ProjectController(QObject):
             each.take_query(
                 each.session.open_queries[found.query.row] if found and each in self.left else None
             )
-        if self.row is not None and (leader := self.asking.session.leader):
+        if self.row is not None and (leader := self.asking.session.leader) and not self.of(leader).just_said:
             leader.sightings.add_labels([self.row])  # that a follow-up is asked gives the earlier answer away
         self.asked.emit()
         for each, query in zip(self.controllers, before, strict=True):
