@@ -113,6 +113,15 @@ def next_pass(
     return None
 
 
+def begin_together(open_: Sequence[Session]) -> bool:
+    """Whether several of these goals are about to begin a round. Only fresh plans can share their draws."""
+    return sum(map(_has_new_round, open_)) > 1 and all(map(_wants_draws, open_))
+
+
+def _has_new_round(question: Session) -> bool:
+    return bool((plan := question.plan) and plan.new_round and plan.new_round.is_next_in(question))
+
+
 def _follows_own_answer(question: Session, row: int) -> bool:
     """A follow-up goes by this person's own earlier answer, where there is one."""
     if leader := question.leader:
@@ -146,10 +155,9 @@ def _are_level(question: Session, leader: Session, row: int) -> bool:
 
 
 def _wants_draws(question: Session) -> bool:
-    plan = question.plan
-    if plan and plan.new_round and plan.new_round.is_next_in(question):
+    if _has_new_round(question):
         return True
-    choice = goal_of(question).choose(question, plan)
+    choice = goal_of(question).choose(question, question.plan)
     return choice is not None and choice.reason in DRAWN
 
 

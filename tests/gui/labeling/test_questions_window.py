@@ -239,6 +239,7 @@ def test_two_goals_are_reached_in_the_same_passes_and_an_undone_draw_stays_blind
             app.press("Ctrl+Z", "1", "T")
             has_undone = True
         app.until(lambda: all(e.tracker.is_current and not e.tracker.is_planning for e in (first, size)))
+        app.until(lambda: passes.current)
     drawn = [e for each in (first, size) for e in each.state.log.queries if e.reason == Reason.AUDIT]
     assert has_undone and {event.prediction_visible for event in drawn} == {False}
     assert len({event.item for event in drawn}) < len(drawn)
@@ -264,6 +265,7 @@ def test_a_new_project_starts_with_tags_and_a_ruling_gives_them(app, tmp_path):
     app.menu("Goal…", setting_goal("model"))
     app.view.show_tab("Team")
     app.settle()
+    click(app.view.tabs["Team"].open)
     app.press("2", "E", "Return")
     assert app.session.classes.title(app.session.classes.given(app.session.state_at(row).ruling)) == "injured"
 

@@ -18,7 +18,7 @@ from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import delayed
 from workbench.gui.session.controller import Controller
 from workbench.session import planning
-from workbench.session.passes import Pass, next_pass, stage_of
+from workbench.session.passes import Pass, begin_together, next_pass, stage_of
 from workbench.session.queries import expected_row
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
@@ -158,7 +158,9 @@ class ProjectController(QObject):
                     asking.modeling.wait_briefly(time.monotonic() - pressed_at)
                 if not query.hides_label:  # the next draw is fixed already
                     asking.tracker.wait_briefly(pressed_at)
-            self._ask()
+            trackers = {each.session: each.tracker for each in self.in_passes if not each.tracker.has_failed}
+            open_ = [s for s, each in trackers.items() if each.goal.has_statement and not each.was_reached]
+            self.ask_afresh() if begin_together(open_) else self._ask()
         return True
 
     def undo(self) -> None:
