@@ -165,12 +165,14 @@ def _hinted(
 
 def _views(pool: Pool, features: "Features", plan: FindPlan, progress: Progress) -> "tuple[Similarity, ...]":
     from workbench.data.features.word_pairs import word_pairs
-    from workbench.learning.ranker import Nearness, WordSimilarity
+    from workbench.learning.ranker import Meaning, Nearness, WordSimilarity
 
-    nearness = Nearness(features.without_letters, features.rows, len(pool))
-    if not pool.datasets[0].has_text:
+    has_text = pool.datasets[0].has_text
+    kind = Meaning if has_text and features.embedded and IMAGE not in features.raw else Nearness
+    nearness = kind(features.without_letters, features.rows, len(pool))
+    if not has_text:
         return (nearness,)
-    return plan.views[0] if plan.views else WordSimilarity(word_pairs(pool.datasets, progress)), nearness
+    return plan.views[0] if plan.views else WordSimilarity(*word_pairs(pool.datasets, progress)), nearness
 
 
 def _candidates(unread: Bools, plan: FindPlan, features: "Features", read: int) -> tuple[Ints, int]:

@@ -18,6 +18,7 @@ from workbench.learning.geometry import in_chunks, shared_prefix, squared_distan
 
 _SAMPLE = 512
 _SHARPNESS = 0.4
+_TOPICS = 0.1  # their weight beside the words. Their cosines spread several times as widely
 _STEPS = 6
 _MOST_OF_A_KIND, _LATEST = 1500, 500  # labels
 _FOLDS = 4
@@ -42,22 +43,23 @@ class Similarity(Protocol):
 
 
 class WordSimilarity:
-    """The cosine of sparse TF-IDF weights."""
+    """The cosine of sparse TF-IDF weights, and a little of that of the topics."""
 
     cost, emphasis, trust = 0.11, 9.8, 0.8  # the first two as ASReview 3 has them
 
-    def __init__(self, weights: Any) -> None:
-        self._weights = weights
+    def __init__(self, weights: Any, topics: Floats) -> None:
+        self._weights, self._topics = weights, topics
 
     def between(self, rows: Ints, others: Ints) -> Floats:
         products = (self._weights[others] @ self._weights[rows].T).T.toarray()
         products[rows[:, None] == others] = 1  # with the terms that no other item has
-        return products
+        return products + _TOPICS * self._topics[rows] @ self._topics[others].T
 
     def scores(self, rows: Ints, taught: Ints, coefficients: Floats) -> Floats:
-        terms = coefficients @ self._weights[taught]
-        is_much = 4 * len(rows) > self._weights.shape[0]
-        return (self._weights @ terms)[rows] if is_much else self._weights[rows] @ terms
+        terms, topics = coefficients @ self._weights[taught], _TOPICS * coefficients @ self._topics[taught]
+        if 4 * len(rows) > self._weights.shape[0]:
+            return (self._weights @ terms + self._topics @ topics)[rows]
+        return self._weights[rows] @ terms + self._topics[rows] @ topics
 
 
 class Nearness:
@@ -82,6 +84,12 @@ class Nearness:
     def scores(self, rows: Ints, taught: Ints, coefficients: Floats) -> Floats:
         parts = np.array_split(rows, len(rows) // 1024 + 1)
         return np.concatenate([self.between(part, taught) @ coefficients for part in parts])
+
+
+class Meaning(Nearness):
+    """Of texts' embeddings. No class has a sharp boundary there, so it is fitted as loosely as the words."""
+
+    cost, emphasis = 0.3, WordSimilarity.emphasis
 
 
 def fit_svm(similarities: Floats, are_finds: Bools, costs: Floats, start: Floats) -> Floats:

@@ -18,7 +18,8 @@ from workbench.data.tables import TableOptions
 # Fixed before any tuning. Only the first list may guide a change to a goal.
 DEVELOPMENT = ("digits", "vehicle", "ctg", "breast-cancer", "cifar-10h")
 HELD_OUT = ("flowers", "steel", "reviews", "wine-red", "bikes")
-SCREENING = ("software_reviews", "nudging", "depression_models")
+# The last two were held out from the design of Find's ranking.
+SCREENING = ("software_reviews", "nudging", "depression_models", "oral_hypoglycemics", "estrogens", "nsaids")
 
 _UNPACKED = Path(gettempdir()) / "workbench-benchmarks"
 _SCRATCH = TemporaryDirectory()
@@ -113,8 +114,6 @@ _BUILDERS = {
     "wine-red": lambda data: _split(_records(data / "papers/wine_red.csv"), "quality", "quality {}".format),
     "ctg": _ctg,
     "misinfo": _misinfo,
-    "estrogens": _screening("estrogens"),
-    "nsaids": _screening("nsaids"),
     "bikes": _bikes,
     "reviews": _reviews,
     "cifar-10h": _cifar,
