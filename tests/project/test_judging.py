@@ -204,12 +204,14 @@ def test_a_description_outlasts_a_renaming_and_is_on_the_card(project, birds, sp
 
 def test_keywords_are_stored_tidily(project):
     project.keywords = 'rat, "forced  swim"; RAT\n*, depress*'
+    project.keywords_against = "mouse; in  vitro"
     for bad in (["x" * 101], [3], [str(n) for n in range(201)]):
         with pytest.raises(WorkbenchError):
             project.keywords = bad
     project.close()
     with Project.open(project.path) as again:
         assert again.keywords == ["rat", "forced swim", "depress*"]
+        assert again.keywords_against == ["mouse", "in vitro"]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,16 @@ class JudgingCalls(ProjectBase):
 
     @keywords.setter
     def keywords(self, keywords: str | Iterable[str]) -> None:
-        judging.set_keywords(self._now, keywords)
+        judging.set_keywords(self._now, keywords=keywords)
+
+    @property
+    def keywords_against(self) -> list[str]:
+        """Those that speak against an item, which are highlighted in a second colour. It can be set."""
+        return list(self._now.keywords_against)
+
+    @keywords_against.setter
+    def keywords_against(self, keywords: str | Iterable[str]) -> None:
+        judging.set_keywords(self._now, keywords_against=keywords)
 
     def describe_column(self, column: str, description: str) -> None:
         """Give `column` a `description` of what it means. An empty one removes it."""

@@ -176,7 +176,7 @@ class Finds:
 
 @dataclass(frozen=True)
 class Obstacle:
-    """Items that hold a goal up. `kind` is "disputed", "skipped", "guess seen" or "broad"."""
+    """Items that hold a goal up. `kind` is "disputed", "skipped", "guess seen", "one answer" or "broad"."""
 
     kind: str
     items: tuple[str, ...] = field(repr=False)

@@ -35,6 +35,7 @@ _IN_THE_WAY = {
     "disputed": "Rule on {} on which people disagree.",
     "skipped": "Answer {} that you skipped, or mark any that cannot be judged as unusable.",
     "guess seen": "Rule on {} that you answered or changed after seeing the guess or an earlier label.",
+    "one answer": "Rule on {} to which only one person could give a blind answer.",
     "broad": "Name the exact class of {} answered only with a parent, or look for that parent instead.",
 }
 _SOURCES = {
@@ -218,6 +219,14 @@ class Goal(ABC):
         """Of the round that it is drawing from, until it is reached."""
         return None
 
+    def screens_twice(self, state: ProjectState) -> bool:
+        """Whether its statement needs two people's answers to each item that is read."""
+        return False
+
+    def has_read_enough(self, state: ProjectState) -> bool:
+        """Of one that `screens_twice`: whether only second answers and rulings are lacking, if anything."""
+        return False
+
     def upcoming(self, state: ProjectState, plan: Plan | None) -> Ints:
         """Rows that it will ask about so soon that their guesses and labels must stay out of sight."""
         draws = self.draws_under_way(state)
@@ -318,12 +327,16 @@ def on_parents(state: ProjectState, consequence: str) -> list[str]:
     return [f"For {items(len(broad))}, the answer stops at a parent, such as “{example}”.", consequence]
 
 
-def whose_evidence(state: ProjectState, about: int | None = None, with_rulings: bool = True) -> list[str]:
+def whose_evidence(
+    state: ProjectState, about: int | None = None, with_rulings: bool = True, is_double: bool = False
+) -> list[str]:
     """The sentences that follow a statement which does not rest on this person's blind answers alone."""
     labels, replies = state.tally(about).labels, state.tally(about).replies
     labels, replies = labels.within(state.batch_rows), replies.within(state.batch_rows)
     sentences = []
-    if (replies.annotators[replies.are_evidence] != state.annotator).any():
+    if is_double:
+        sentences.append("Each item that was read was answered by two people independently, or ruled on.")
+    elif (replies.annotators[replies.are_evidence] != state.annotator).any():
         sentences.append("Your colleagues' answers count as yours.")
     if len(vouched := labels.rows[labels.bases == Basis.VOUCHED]):
         places = replies.places[(replies.bases == Basis.VOUCHED) & np.isin(replies.rows, vouched)]

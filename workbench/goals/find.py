@@ -31,6 +31,7 @@ from workbench.goals.base import (
 )
 from workbench.goals.pending import Pending
 from workbench.goals.ranking import FindPlan, rank
+from workbench.goals.second_answers import SecondAnswers
 from workbench.inference import forecast
 from workbench.inference.betting import risk_share
 from workbench.inference.recall import allowed_misses, recall_bets, stake_for
@@ -73,6 +74,8 @@ class Screening:
         self.disputed = _disputed(state, sought)
         self._were_drawn = np.isin(read.rows, replies.rows[replies.were_drawn])
         self._searched = np.cumsum((read.bases == Basis.BLIND) & ~read.are_duplicates & ~self._were_drawn)
+        is_double = bool(state.split and state.split.is_double)
+        self.seconds = SecondAnswers.of(state, read, sought) if is_double else None
         self.outside = self.disputed[:0]  # unread, and out of the draws' reach
         self.audit: Audit | None = None
         if round_:
@@ -81,6 +84,9 @@ class Screening:
                 looked_up(draws.rows, settled.rows, settled.classes, NO_CLASS),
                 answers.classes[first[order]],
             )
+            if is_double:  # two people's verdict on an item about which they differ is the first ruling
+                rulings = answers[answers.bases == Basis.RULING]
+                at_first = looked_up(read.answered_rows, rulings.rows, rulings.classes, at_first)
             matters = holds(at_first) | np.isin(read.rows, draws.drawn_rows)
             changed = read.answered_rows[matters & (at_first != read.classes)]
             self.audit = Audit(
@@ -115,7 +121,19 @@ class Screening:
 
     @property
     def is_proved(self) -> bool:
-        return self.has_enough and not len(self.disputed)
+        return self.has_enough and not len(self.disputed) and not (self.seconds and len(self.seconds.lacking))
+
+    @cached_property
+    def has_read_enough(self) -> bool:
+        """Or will have, unless a ruling goes the wrong way."""
+        if self.has_enough or not (self.audit and self.round):
+            return self.has_enough
+        found = self.found + len(np.setdiff1d(self.disputed, self.audit.draws.drawn_rows))
+        gaps = recall_bets(len(self.audit.gaps), found, self.recall, self.round.details["stake"])
+        allowed = allowed_misses(found, self.recall) - len(np.setdiff1d(self.outside, self.disputed))
+        return bool(len(self.disputed)) and replace(self.audit, gaps=gaps, allowed=allowed).hangs_on(
+            self.disputed
+        )
 
     @cached_property
     def is_held_up(self) -> bool:
@@ -279,6 +297,8 @@ class Find(Goal):
     def choose(self, state: ProjectState, plan: Plan | None) -> Choice | None:
         if (search := self.search(state)) is None:
             return None
+        if search.seconds and len(search.seconds.own):
+            return Choice(int(search.seconds.own[0]), Reason.OVERLAP)
         pending = search.pending
         likely = pending.untried(plan.ranked) if plan else search.claimed[:0]
         claimed = likely[np.isin(likely, search.claimed)]
@@ -302,6 +322,8 @@ class Find(Goal):
         notice = plan.hints.notice if isinstance(plan, FindPlan) else ""
         parts = _so_far(search, name), _what_comes_next(search, obstacles), remedies(obstacles), notice
         answers = None if search.has_enough else search.answers_left
+        if search.seconds and len(search.seconds.own):
+            answers = (answers or 0) + len(search.seconds.own)
         return GoalStatus(
             self.name,
             False,
@@ -331,6 +353,12 @@ class Find(Goal):
     def draws_under_way(self, state: ProjectState) -> Draws | None:
         search = self.search(state)
         return search.audit.draws if search and search.audit and not search.has_enough else None
+
+    def screens_twice(self, state: ProjectState) -> bool:
+        return bool(state.split and state.split.is_double)
+
+    def has_read_enough(self, state: ProjectState) -> bool:
+        return bool((search := self.search(state)) and search.has_read_enough)
 
     def amend_final(self, state: ProjectState, final: FinalClasses, is_current: bool) -> None:
         """A disputed item is not excluded until it is ruled on."""
@@ -393,6 +421,8 @@ def _obstacles(state: ProjectState, search: Screening) -> tuple[Obstacle, ...]:
         else np.intersect1d(pending.stuck, search.unresolved)
     )
     others = () if search.has_enough else pending.obstacles(state, np.setdiff1d(stuck, search.disputed))
+    if search.seconds and len(search.seconds.stuck):
+        others += (Obstacle("one answer", tuple(state.pool.ids.take(search.seconds.stuck))),)
     return (Obstacle("disputed", disputed), *others) if disputed else others
 
 
@@ -410,6 +440,17 @@ def _so_far(search: Screening, name: str) -> str:
 
 
 def _what_comes_next(search: Screening, obstacles: tuple[Obstacle, ...]) -> str:
+    if (seconds := search.seconds) and len(seconds.own):
+        return (
+            f"You are now asked about {items(len(seconds.own))} that a colleague has read and you have not."
+        )
+    if seconds and search.has_read_enough:
+        if awaited := len(seconds.lacking) - len(seconds.stuck):
+            return (
+                f"You have read enough for now. The result waits for a second answer to {items(awaited)}: "
+                "exchange copies with your colleague, and merge."
+            )
+        return "You have read enough for now. The result waits for rulings."
     if search.has_enough:
         return "The result waits for rulings, since a disputed item is neither in nor out."
     if unchecked := len(np.setdiff1d(search.claimed, search.pending.stuck)):
@@ -463,7 +504,7 @@ def _closing(state: ProjectState, search: Screening) -> list[str]:
         left_out.append(
             f"Counted as unread, since the answer stops at a parent of the class: {items(broad)}."
         )
-    return left_out + whose_evidence(state, search.sought)
+    return left_out + whose_evidence(state, search.sought, is_double=bool(search.seconds))
 
 
 def _methods(state: ProjectState, search: Screening, name: str) -> Methods:

@@ -321,7 +321,7 @@ def edit_reading_aids(view: ProjectView) -> None:
     dialog = ReadingAidsDialog(view, session)
 
     def save() -> None:
-        judging.set_keywords(session, dialog.keywords)
+        judging.set_keywords(session, **dialog.keywords)
         judging.describe_columns(session, dialog.descriptions)
 
     if run_dialog(dialog):

@@ -95,7 +95,9 @@ VIEWS = {
         plot="finds",
         export_title="Export the labels…",
         on_pages="Pages only teach the model. An item counts as found once you have read it on its own.",
-        on_splitting=_AUDIT_WAITS,
+        on_splitting="For double screening, name two people and give 100% of the items to both. Each then "
+        "reads the likeliest first, and is told when to stop. Otherwise one person does the closing audit, "
+        "after a merge.",
     ),
     TrainModel.name: GoalView(
         purpose="A model that labels new data, from as few answers as can be.",

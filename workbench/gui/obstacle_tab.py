@@ -16,6 +16,10 @@ from workbench.gui.session.controller import Controller
 _WORDS = {
     "disputed": ("Items on which people disagree", "Your ruling settles each item's class."),
     "skipped": ("Items that you skipped", "Answer each one, or mark it as unusable if it cannot be judged."),
+    "one answer": (
+        "Items with only one blind answer",
+        "The second person skipped these, or had seen an answer. Your ruling settles each item's class.",
+    ),
     "broad": (
         "Answered only with a parent",
         "These may be of the class that you are looking for, so they count as missed. Rule on the exact "

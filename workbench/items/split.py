@@ -60,6 +60,11 @@ class Split:
         return other is None or (self.revision, self.time) > (other.revision, other.time)
 
     @property
+    def is_double(self) -> bool:
+        """Whether every item goes to two people."""
+        return bool(self.people) and self.overlap == 1
+
+    @property
     def overlap_rate(self) -> float:
         """The part of one person's share that a colleague answers too."""
         return 2 * self.overlap / (1 + self.overlap)

@@ -97,6 +97,7 @@ class ProjectState:
     about = Shared[About]()
     instructions = Shared[str]()  # for all questions
     keywords = Shared[tuple[str, ...]]()
+    keywords_against = Shared[tuple[str, ...]]()  # highlighted in a second colour
     descriptions = Shared[Mapping[str, str]]()  # by the project's names for the columns
     split = Shared[Split | None]()  # None if the work has never been split
     beyond_share = Shared[frozenset[str]]()  # the keys of the names of those who go on with the rest

@@ -368,6 +368,7 @@ class Workspace(ProjectState):
             self.about = About(**{name: str(words) for name, words in facts.get("about", {}).items()})
             self.instructions = str(facts.get("instructions", ""))
             self.keywords = tuple(map(str, facts.get("keywords", ())))
+            self.keywords_against = tuple(map(str, facts.get("keywords_against", ())))
             self.descriptions = {name: str(words) for name, words in facts.get("descriptions", {}).items()}
             self.take_aims(facts)
             self.split = split = Split.from_json(facts["split"]) if facts.get("split") else None

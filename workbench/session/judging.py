@@ -27,8 +27,9 @@ def tidy_description(description: str) -> str:
     return _tidy(description, "A column's description", LONGEST_DESCRIPTION)
 
 
-def set_keywords(workspace: Workspace, keywords: str | Iterable[str]) -> None:
-    workspace.set_facts({"keywords": tidy_keywords(keywords)})
+def set_keywords(workspace: Workspace, **lists: str | Iterable[str]) -> None:
+    """Either or both of `keywords` and `keywords_against`."""
+    workspace.set_facts({name: tidy_keywords(words) for name, words in lists.items()})
 
 
 def describe_columns(workspace: Workspace, descriptions: Mapping[str, str]) -> None:

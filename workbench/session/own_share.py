@@ -1,7 +1,8 @@
 """What a person with a share is asked about.
 
 A goal's random draws are never filtered, since its guarantee needs every item to have its chance. A count's
-are asked as they come. An audit is not asked at all until the person goes beyond their share.
+are asked as they come. An audit is not asked at all until the person goes beyond their share, unless
+the share is every item, as it is for two people who screen twice.
 """
 
 import math
@@ -24,8 +25,7 @@ _MOST_BESIDE_A_GOAL = 0.5  # of the questions go to the overlap, so that even a 
 
 def audit_waits(state: ProjectState) -> bool:
     """An audit in each copy would ask everyone the same items, and each would use up a share of the risk."""
-    goal = goal_of(state)
-    return state.keeps_to_share and goal.has_statement and not goal.draws_personally
+    return _is_confined(state) and goal_of(state).has_statement
 
 
 def own_progress(state: ProjectState) -> PersonProgress | None:
@@ -34,7 +34,12 @@ def own_progress(state: ProjectState) -> PersonProgress | None:
 
 
 def _is_confined(state: ProjectState) -> bool:
-    return state.keeps_to_share and not goal_of(state).draws_personally
+    return state.keeps_to_share and not goal_of(state).draws_personally and not _is_one_of_a_pair(state)
+
+
+def _is_one_of_a_pair(state: ProjectState) -> bool:
+    """Both copies draw in the same order, and after a merge the earlier round is the only one that counts."""
+    return bool(state.split and len(state.split.people) == 2) and goal_of(state).screens_twice(state)
 
 
 def within_share(state: ProjectState, status: GoalStatus, plan: Plan | None) -> GoalStatus:
@@ -81,12 +86,18 @@ class OwnShare:
     def choice(self, goal: Goal | None, plan: Plan | None) -> Choice | None:
         """None leaves it to the strategy."""
         choice = self._goal_choice(goal, plan) if goal else None
+        if goal and goal.screens_twice(self.state):  # it asks for the second answers itself
+            is_second = choice is not None and choice.reason is Reason.OVERLAP
+            if self.state.keeps_to_share and not is_second and goal.has_read_enough(self.state):
+                return None
+            if choice:
+                return choice
         row = self._overlap_row(choice is not None)
         return choice if row is None else Choice(row, Reason.OVERLAP)
 
     def _goal_choice(self, goal: Goal, plan: Plan | None) -> Choice | None:
         state, rows = self.state, self.portion.rows
-        if not state.keeps_to_share:
+        if not state.keeps_to_share or _is_one_of_a_pair(state):
             return goal.choose(state, plan)
         plan = plan and replace(plan, ranked=plan.ranked[rows[plan.ranked]])
         choice = goal.choose(state, plan)

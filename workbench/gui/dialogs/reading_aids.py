@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
 
 from workbench.gui.common.dialog import Dialog
-from workbench.gui.common.layout import LayoutPart
+from workbench.gui.common.layout import LayoutPart, column, row
 from workbench.gui.common.widgets import having, text, text_box
 from workbench.gui.common.wording import tip
 from workbench.project.state import ProjectState
@@ -14,6 +14,10 @@ _ABOUT_KEYWORDS = (
     "They are highlighted in texts, and do not affect the model. Put commas between them. "
     "A * stands for any ending, as in depress*."
 )
+_LISTS = {
+    "keywords": "Words to look for, in green",
+    "keywords_against": "Words that speak against an item, in red",
+}
 
 
 class ReadingAidsDialog(Dialog):
@@ -21,16 +25,19 @@ class ReadingAidsDialog(Dialog):
         super().__init__(parent, "Keywords and column descriptions", "Save")
         pool, titles, self._before = state.pool, state.column_titles, state.described_columns
         self._titles = [titles[n] for n in titles if n in pool.shown_columns or n in state.descriptions]
-        self.keywords, self._typed = list(state.keywords), ", ".join(state.keywords)
+        self._typed = ", ".join(state.keywords), ", ".join(state.keywords_against)
+        self.keywords: dict[str, list[str]] = {}  # the lists that were changed
         self.descriptions: dict[str, str] = {}  # those that were changed
-        self.words = text_box("Keywords", self._typed)
+        self.words, self.against = map(text_box, _LISTS.values(), self._typed)
         self.columns = having(
             QTableWidget(len(self._titles), 2), accessibleName="Descriptions", wordWrap=False
         )
         self._fill_columns()
         parts: list[LayoutPart] = []
-        if pool.datasets[0].has_text or self.keywords:
-            parts += [text("Keywords", "heading"), text(_ABOUT_KEYWORDS, "muted", wrap=True), (self.words, 1)]
+        if pool.datasets[0].has_text or any(self._typed):
+            boxes = (column(text(box.accessibleName()), box) for box in (self.words, self.against))
+            about = text(_ABOUT_KEYWORDS, "muted", wrap=True)
+            parts += [text("Keywords", "heading"), about, (row(*boxes, spacing=12), 2)]
         if self._titles:
             about = text("They are shown with each item, and listed on the dataset card.", "muted", wrap=True)
             parts += [text("Column descriptions", "heading"), about, (self.columns, 3)]
@@ -38,8 +45,8 @@ class ReadingAidsDialog(Dialog):
         self.resize(640, 520 if self._titles else 280)
 
     def carry_out(self) -> None:
-        if (typed := self.words.toPlainText()) != self._typed:
-            self.keywords = judging.tidy_keywords(typed)
+        typed = zip(_LISTS, (self.words.toPlainText(), self.against.toPlainText()), self._typed, strict=True)
+        self.keywords = {name: judging.tidy_keywords(now) for name, now, before in typed if now != before}
         self.columns.setCurrentCell(-1, -1)  # which takes over what is still being typed
         cells = {title: self.columns.item(line, 1) for line, title in enumerate(self._titles)}
         given = {title: judging.tidy_description(cell.text()) for title, cell in cells.items() if cell}

@@ -90,6 +90,11 @@ class SplitDialog(Dialog):
         if len(people) < 2:
             self.outcome.setText("Name at least two people.")
             return
+        if self.overlap.value() == 100 and len(people) == 2:
+            self.outcome.setText(
+                f"{listing(people)} answer the same items, without seeing each other's answers."
+            )
+            return
         each = counted(round((size + shared) / len(people)), "open item")
         both = f"In all, about {shared:,} get two answers." if shared else "Agreement will not be measured."
         self.outcome.setText(f"{listing(people)}: about {each} each, picked at random. {both}")

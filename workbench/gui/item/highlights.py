@@ -1,5 +1,6 @@
 """Marking words in an item's text, which stays plain text."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -16,11 +17,13 @@ from workbench.gui.common.workers import Worker
 
 _QUICK = 40_000  # letters times terms; more are searched in the background
 _MOST_MARKS = 500  # of each kind
+_FOR, _AGAINST = "#00b37e", "#f0483e"
 
 
 @dataclass(frozen=True)
 class _Terms:
     keywords: Sequence[str] = ()
+    against: Sequence[str] = ()
     sought: Sequence[str] = ()  # by the goal, which finds them as a search does
     hits: Sequence[str] = ()
     pro: Sequence[str] = ()  # the words that speak for a guess
@@ -28,7 +31,7 @@ class _Terms:
     colour: str = ""  # of the class that was guessed
 
     def __len__(self) -> int:
-        return sum(map(len, (self.keywords, self.sought, self.hits, self.pro, self.contra)))
+        return sum(map(len, (self.keywords, self.against, self.sought, self.hits, self.pro, self.contra)))
 
 
 class _Mark(NamedTuple):
@@ -73,8 +76,10 @@ class Highlights(QObject):
 
 
 def _styles(guessed: str) -> dict[str, QTextCharFormat]:
-    palette, styles = colours(), {kind: QTextCharFormat() for kind in ("keyword", "hit", "pro", "contra")}
-    styles["keyword"].setBackground(translucent(palette.second, 0.25))
+    palette, styles = colours(), defaultdict[str, QTextCharFormat](QTextCharFormat)
+    styles["keyword"].setBackground(translucent(_FOR, 0.3))
+    styles["against"].setBackground(translucent(_AGAINST, 0.3))
+    styles["against"].setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)  # not by colour alone
     styles["hit"].setBackground(translucent(palette.second, 0.5))
     for kind, colour in (("pro", guessed or palette.accent), ("contra", palette.faint)):
         styles[kind].setBackground(translucent(colour, 0.35))
@@ -87,6 +92,7 @@ def _marks(text: str, terms: _Terms) -> list[_Mark]:
     found = (
         ("keyword", keyword_spans(text, terms.keywords) if terms.keywords else []),
         ("keyword", hit_spans(text, terms.sought) if terms.sought else []),
+        ("against", keyword_spans(text, terms.against) if terms.against else []),
         ("hit", hit_spans(text, terms.hits) if terms.hits else []),
         ("pro", keyword_spans(text, terms.pro) if terms.pro else []),
         ("contra", keyword_spans(text, terms.contra) if terms.contra else []),

@@ -106,9 +106,10 @@ class ItemView(QWidget):
     def _take_reading_aids(self) -> None:
         assert self._controller is not None
         state = self._controller.state
-        if (now := (state.keywords, state.descriptions, state.goal, state.linked_pool)) != self._aids:
+        words = {"keywords": state.keywords, "against": state.keywords_against}
+        if (now := (words, state.descriptions, state.goal, state.linked_pool)) != self._aids:
             self._aids, sought = now, terms_of(str(state.goal.options.get(WORDS_OPTION) or ""))
-            self.highlights.mark(keywords=state.keywords, sought=sought)
+            self.highlights.mark(**words, sought=sought)
             self.fields.describe(state.described_columns)
             self._show_caption()
 

@@ -319,6 +319,8 @@ class LabelTab(QWidget):
             words, skipped = "Nothing is left to ask, but your goal is held up.", 0
         elif skipped:
             words = f"Nothing is left to ask, apart from {counted(skipped, 'skipped item')}."
+        elif state.keeps_to_share and not tracker.is_reached and tracker.goal.screens_twice(state):
+            words = "You have read enough for now. Exchange copies with your colleague, and merge them."
         elif state.keeps_to_share and not tracker.is_reached:
             words = "Your share is done. Send your copy back, or go on from the Team tab."
         elif is_pursued:

@@ -28,6 +28,7 @@ VOUCH = "Vouch for imported labels…"
 _REMEDIES = {
     "disputed": ("Rule on {}…", "disputed item"),
     "skipped": ("Answer {}…", "skipped item"),
+    "one answer": ("Rule on {} with one answer…", "item"),
     "guess seen": ("Rule on {} afresh…", "item"),
     "broad": ("Look again at {}…", "item"),
 }

@@ -256,7 +256,8 @@ class Controller(QObject):
     def _moment(self) -> object:
         session = self.session
         shared = session.settings, session.annotator, session.split, session.beyond_share
-        return session.revision, session.goal, shared, session.keywords, session.descriptions
+        aids = session.keywords, session.keywords_against, session.descriptions
+        return session.revision, session.goal, shared, aids
 
     def _own_answer(self, query: OpenQuery) -> Event | None:
         return self.session.state_at(query.row).answers.get(self.session.annotator)
