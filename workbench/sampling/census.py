@@ -324,10 +324,10 @@ class _AllBatches(Census):
         return np.concatenate(found)
 
     def _sample(self, units: Ints, sizes: Ints) -> Sample:
-        samples = [vars(part.sample_by(units, len(sizes))).values() for part in self._parts]
-        known, filled, open_, drawn, weights, errors, _ = zip(*samples, strict=True)
-        sums = (np.sum(each, axis=0) for each in (known, filled, open_))
-        return Sample(*sums, *map(np.concatenate, (drawn, weights, errors)), of_tags=self._of_tags)
+        samples = [list(vars(part.sample_by(units, len(sizes))).values()) for part in self._parts]
+        known, filled, open_ = (np.sum([each[at] for each in samples], axis=0) for at in (0, 1, 2))
+        drawn, weights, errors = (np.concatenate([each[at] for each in samples]) for at in (3, 4, 5))
+        return Sample(known, filled, open_, drawn, weights, errors, self._of_tags)
 
 
 def _joined(stages: list[_Stage], says: list[float]) -> tuple[Floats, Ints, Floats]:
