@@ -51,7 +51,9 @@ def lines(folder, sample, column):
 
 
 def _colour(sample, row):
-    return default_colour(sample.classes.index(row[sample.answer_key]))
+    """Of its class, or of its first tag."""
+    name = row[sample.answer_key].partition(";")[0]
+    return default_colour(sample.classes.index(name)) if name in sample.classes else "#98a1b0"
 
 
 def _rows(path):

@@ -92,3 +92,12 @@ def test_the_samples_stay_small():
 
 def test_a_sample_is_found_by_the_title_that_the_window_shows():
     assert all(sample_named(sample.title) == sample for sample in samples())
+
+
+def test_the_sample_with_tags_learns_offline(no_models):
+    with Project.open(copy_sample(sample_named("guest-comments"))) as project:
+        with (SAMPLES / "guest-comments/comments.csv").open(encoding="utf-8") as file:
+            topics = [row["Topics"] for row in csv.DictReader(file)]
+        for item, tags in zip(project.items[:80], topics, strict=False):
+            project.label(item, tags)
+        assert project.question_info()[0].kind == "tags" and project.true_accuracy() > 0.7

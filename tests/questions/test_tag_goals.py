@@ -3,7 +3,8 @@ import pytest
 
 from tests.made_data import read_rows
 from tests.tagged import TAGS, Tagged
-from workbench import WorkbenchError
+from workbench import Project, WorkbenchError
+from workbench.cli import main
 from workbench.goals.results import final_classes
 from workbench.inference.betting import audit_wealth
 
@@ -189,3 +190,33 @@ def test_checks_count_only_if_they_were_drawn_from_todays_scope(tmp_path):
         assert "30 of 100 items" in big.goal_status().text
         project.label(project.items[100:200], ["red"])
         assert big.shares() is None
+
+
+def test_the_commands_take_a_kind_and_a_question(tmp_path, capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main(list(map(str, arguments)))
+        assert not ended.value.code
+        return capsys.readouterr().out
+
+    fruit, path = Tagged(tmp_path, 20), tmp_path / "made.wbp"
+    options = "--kind", "tags", "--goal", "finish", "--unit", "tags", "--id-column", "id"
+    run("new", path, fruit.data, "--classes", ",".join(TAGS), *options)
+    run("rule", path, "i0", "red; ripe")
+    with Project.open(path) as project:
+        assert project.goal["unit"] == "tags" and project.labels()[0].tags == ("red", "ripe")
+        project.add_question("big", ["yes", "no"], when=("class", "red"))
+    assert "--question: big" in run("status", path)
+    assert "the 1 item where “class” has “red”" in run("status", path, "--question", "big")
+
+
+def test_blind_repeats_of_tags(tmp_path):
+    fruit = Tagged(tmp_path, 60)
+    with fruit.project(strategy="random") as project:
+        project.configure(repeat_every=12)
+        while (query := project.next_query()).kind != "repeat":
+            project.label(query.item, {"red": 0.9})
+        project.label(query.item, {"red": 0.8, "ripe": 0.3})
+        found = project.consistency()
+        assert (found.same_class, found.mean_probability_gap) == (1, pytest.approx(0.3))
+        assert set(project.slider_use().probabilities) == {0.9}

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core.arrays import Floats, Ints
 from workbench.learning.classifier import BlendedScores, LinearScores, Scores
 from workbench.learning.geometry import in_chunks
-from workbench.learning.models.calibration import fitted_sharpness
+from workbench.learning.models.calibration import Rivalry, fitted_sharpness
 from workbench.learning.priors import NamePrior, Prior
 from workbench.learning.stack import Said, Stack, TagStack
 from workbench.learning.strategies.base import StrategyModel
@@ -59,15 +59,22 @@ class Blend:
             assert isinstance(said.prior, NamePrior)
             slopes += said.prior.slopes * weights
         named = LinearScores(slopes / unit, stack.biases / unit)
-        return BlendedScores(self.model.scorer, stack.own, named)
+        return BlendedScores(self.model.scorer, stack.own, named, self.of_features._rivalry)
 
     def rescored(self, rows: Ints, scores: Floats, features: Floats | None = None) -> Floats:
         """(m, k) From the strategy's own scores of these rows. `features` take the place of the rows' own."""
+        scores = self.stacked(rows, scores, features)
+        return self._rivalry(scores) if self._rivalry else scores
+
+    def stacked(self, rows: Ints, scores: Floats, features: Floats | None = None) -> Floats:
+        """As `rescored`, but with each tag on its own. That is quicker, and good enough for asking."""
         if (stack := self._stack) is None:
             return scores
         unit, pool = self.model.usual_sharpness, self.model.pool
 
         def blended(part: Ints) -> Floats:
+            if not stack.said:
+                return stack.log_odds(unit * scores[part], [])
             points = pool.points(rows[part]) if features is None else pool.scaled(features[part])
             return stack.log_odds(unit * scores[part], Said.by(self.trusted, rows[part], points))
 
@@ -83,7 +90,19 @@ class Blend:
     @cached_property
     def held_out_scores(self) -> Floats:
         """(n, k) At each label, from a model and weights that did not see it."""
-        scores = self.rescored(self._training_set.rows, self._own_held_out)
+        return self._rivalry(self._held_out_stacked) if self._rivalry else self._held_out_stacked
+
+    @cached_property
+    def _rivalry(self) -> Rivalry | None:
+        pool, fitted = self.model.pool, self._fitted
+        if not pool.outcomes.are_tags:
+            return None
+        given = pool.given(self._training_set[fitted])
+        return Rivalry.fitted(self._held_out_stacked[fitted], self.model.usual_sharpness, given)
+
+    @cached_property
+    def _held_out_stacked(self) -> Floats:
+        scores = self.stacked(self._training_set.rows, self._own_held_out)
         if self._stack and len(self._fitted):
             scores[self._fitted] -= self._stack.own_influence() / self.model.usual_sharpness
         return scores

@@ -14,7 +14,7 @@ from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import KERNELS
 from workbench.core.stored import State, Stored, up_to
 from workbench.learning.geometry import distinct_columns, in_chunks
-from workbench.learning.models.calibration import SliderLink, TagLink, softmax
+from workbench.learning.models.calibration import Rivalry, SliderLink, TagLink, softmax
 from workbench.learning.models.kernels import AnyKernel, Kernel, KernelSum, KernelValues, as_sum
 from workbench.learning.models.views import ViewMap
 
@@ -167,9 +167,11 @@ class BlendedScores:
     learnt: "Scores"
     weight: float | Floats  # each tag has its own
     named: LinearScores
+    rivalry: Rivalry | None = None  # among tags
 
     def __call__(self, points: Floats, bulk: bool) -> Floats:
-        return self.weight * self.learnt(points, bulk) + self.named(points, bulk)
+        scores = self.weight * self.learnt(points, bulk) + self.named(points, bulk)
+        return self.rivalry(scores) if self.rivalry else scores
 
 
 Learnt = LinearScores | KernelScores | NetworkScores
@@ -296,6 +298,8 @@ class Classifier:
             state["tags"] = vars(self.tags)
         if isinstance(self.scores, BlendedScores):
             state["names"] = {"weight": self.scores.weight} | self.scores.named.state()
+            if self.scores.rivalry:
+                state["rivalry"] = vars(self.scores.rivalry)
         return state if slider and slider.is_joint else state | _state_of(self.learnt)
 
     @classmethod
@@ -317,6 +321,11 @@ class Classifier:
             names = stored.part("names")
             named = LinearScores.restored(names, width, class_count)
             weight = names.array("weight", class_count) if tags else names.number("weight", positive=True)
-            scores = BlendedScores(scores, weight, named)
+            rivalry = None
+            if stored.has("rivalry"):
+                part = stored.part("rivalry")
+                unit, centres = part.number("unit", positive=True), part.array("centres", class_count)
+                rivalry = Rivalry(unit, part.number("strength"), centres)
+            scores = BlendedScores(scores, weight, named, rivalry)
         numbers = stored.number("unit", positive=True), stored.number("sharpness", positive=True)
         return cls(*numbers, scores, slider, tags)

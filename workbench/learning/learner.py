@@ -67,7 +67,7 @@ class Learner:
         blend = Blend(model, self._priors, training_set)
         needs_odds = self.pool.outcomes.are_tags and model.asks_by_odds
         if needs_odds or (blend.has_suggestions and any(prior.source is not None for prior in blend.trusted)):
-            model = model.guided(blend.rescored, training_set)
+            model = model.guided(blend.stacked, training_set)
         return Model(training_set, blend, self._schedule(training_set), model)
 
     def _schedule(self, training_set: TrainingSet) -> Schedule:

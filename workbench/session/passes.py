@@ -22,6 +22,7 @@ from workbench.session.queries import OpenQuery, is_asked_blind
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
 
+_FEWEST_FOR_SPELLS = 60  # passes
 Models = Callable[[Session], PoolModel | None]
 
 
@@ -102,7 +103,7 @@ def next_pass(
     if not picking:
         _begin_rounds(open_)
     drawing = sorted((each for each in open_ if each not in picking), key=_place_in_order)
-    others = sorted((each for each in questions if each not in open_), key=_turns_taken)
+    others = _in_turn([each for each in questions if each not in open_])
     for leader in (*picking, *drawing, *others):
         if leader in picking and (planned := leader.planned) and leader.plan and len(planned.plan.ranked):
             leader.planned = replace(
@@ -165,6 +166,20 @@ def _turns_taken(question: Session) -> float:
     """Of the latest passes, for each answer that its goal has left."""
     led = sum(event.reason != Reason.ALONG for event in question.log.queries[-50:])
     return (led + 1) / ((question.plan and question.plan.labels_left) or 50)
+
+
+def _in_turn(questions: list[Session]) -> list[Session]:
+    """In time each leads for as long as one tuning lasts, so that only one model is tuned in that time."""
+    passes = max((len(each.log.queries) for each in questions), default=0)
+    if passes < _FEWEST_FOR_SPELLS or len(questions) < 2:
+        return sorted(questions, key=_turns_taken)
+    from workbench.learning.models.tuning import tuning_count  # SciPy's optimisers are slow to load
+
+    spells = 0
+    while passes := tuning_count(passes):
+        passes, spells = passes - 1, spells + 1
+    first = spells % len(questions)
+    return questions[first:] + questions[:first]
 
 
 def _begin_rounds(questions: Sequence[Session]) -> None:

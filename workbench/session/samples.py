@@ -21,6 +21,7 @@ _ORDER = (
     "emoji",
     "fashion",
     "definitions",
+    "guest-comments",
     "penguins",
     "breast-cancer",
     "two-dimensions",
@@ -41,6 +42,7 @@ class Sample:
     answer_key: str
     credit: str
     licence: str
+    kind: str = "choice"
     id_column: str | None = None
     ignore: tuple[str, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
@@ -95,6 +97,7 @@ def copy_sample(sample: Sample, seed: int = 0) -> Path:
         path,
         folder / sample.data,
         sample.classes,
+        kind=sample.kind,
         strategy=sample.strategy,
         options=TableOptions(),
         recipe=Recipe(version=_SHIPPED_VERSION),

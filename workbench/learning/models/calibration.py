@@ -10,6 +10,7 @@ from workbench.core.arrays import Floats, Ints
 from workbench.core.stored import Stored
 
 _PRIOR_SPREAD = 0.8  # of the log sharpness
+_RIVALRY_SPREAD = 0.7
 _RECENT, _MOST_CELLS = 1000, 200_000
 _LEAD = 1e-6  # enough to outlast rounding, and single precision
 
@@ -117,3 +118,30 @@ class TagLink:
 
     def __call__(self, odds: Floats) -> Floats:
         return expit(odds * np.where(odds < 0, self.below, self.above))
+
+
+@dataclass(frozen=True, eq=False)
+class Rivalry:
+    """A tag is less likely the more others an item seems to have or, if tags come together, more so."""
+
+    unit: float  # scores times it are log odds
+    strength: float
+    centres: Floats  # (k,) so that each tag stays as common as it was
+
+    @classmethod
+    def fitted(cls, scores: Floats, unit: float, given: Floats) -> Self:
+        """To held-out scores, by one step of Newton's method."""
+        chances, others = cls._others(unit * scores)
+        weights = chances * (1 - chances) * ~np.isnan(given)
+        centres = (weights * others).sum(axis=0) / (weights.sum(axis=0) + 1e-9)
+        others -= centres
+        pull, precision = np.nansum((chances - given) * others), np.vdot(weights, others**2)
+        return cls(unit, float(pull / (precision + _RIVALRY_SPREAD**-2)), centres)
+
+    def __call__(self, scores: Floats) -> Floats:
+        return scores - self.strength / self.unit * (self._others(self.unit * scores)[1] - self.centres)
+
+    @staticmethod
+    def _others(odds: Floats) -> tuple[Floats, Floats]:
+        chances = expit(odds)
+        return chances, np.log(chances.sum(axis=1, keepdims=True) - chances + 0.2)

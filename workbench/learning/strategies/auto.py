@@ -161,18 +161,18 @@ class AutoModel(StrategyModel):
         scores = rescore(*self.scores_at_hand())
         if are_tags:
             # Among many tags nearly every item has a close call, and the closest are an odd lot. So items
-            # are drawn in proportion to their doubt, and then count alike.
-            waits = self.pool.random(RandomPurpose.DOUBT, len(training_set)).exponential(size=len(rows))
-            gaps: Floats = waits / _tag_doubts(self.usual_sharpness * scores)
+            # are drawn by the root of their doubt, and then weighted by it.
+            roots = np.sqrt(_tag_doubts(self.usual_sharpness * scores))
+            gaps: Floats = self.pool.random(RandomPurpose.DOUBT, len(training_set)).exponential(1 / roots)
         else:
             gaps = gaps_of(scores)
         closest = _closest(self.pool, rows, gaps, training_set)
         rows, inputs = rows[closest], self.inputs[closest]
         torn = Assessed.of(self.gp, inputs, self.gp.whitened(inputs))
-        errors = np.ones(len(rows)) if are_tags else _errors(gaps[closest], torn.variance)
+        errors = roots[closest] if are_tags else _errors(gaps[closest], torn.variance)
         torn = replace(torn, chance_of_error=errors)
         # An answer that the suggestions foretell teaches the blend little, however new it is to the GP.
-        scores = influence(self.gp, self.noise, torn, torn) * errors
+        scores = influence(self.gp, self.noise, torn, torn) * (1 if are_tags else errors)
         return replace(self, torn=torn, torn_rows=rows, ranking=RankedCandidates.of(rows, scores))
 
 
