@@ -91,8 +91,8 @@ class ShownColumns:
             for name, role in pool.shown_columns.items()
             if not (has_key and role is Role.IMAGE)  # pictures are often filed by class
         ]
-        if origins := pool.origins:
-            self.beside_id += [ShownColumn(c.name, c.name, c.role, (origins,)) for c in origins.columns]
+        for added in filter(None, (pool.origins, pool.context.table)):
+            self.beside_id += [ShownColumn(c.name, c.name, c.role, (added,)) for c in added.columns]
         self.id: ShownColumn | None = None
         if spec.id_column is not None and spec.id_column in pool.columns:
             self.id = ShownColumn(

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError, listing
+from workbench.items.context import MONTH, TAKEN
+from workbench.items.groups import SUBFOLDER
 from workbench.items.pool import Pool
 from workbench.items.sources import SUBFOLDERS
 from workbench.project.state import ProjectState
 
 By = str | Sequence[str]  # a column, or several
-SUBFOLDER = "subfolder"
 MAX_GROUPS = 200
 _OFFERED_GROUPS = 50
 _GLANCE = 2000  # rows that are enough to rule out most columns
@@ -25,18 +25,22 @@ _BLANK, _TOP = "(blank)", "(top folder)"
 def groupings(state: ProjectState) -> list[str]:
     """What is worth counting by: it splits the pool into a few groups, and is not the answer key."""
     pool = state.pool
+    context = (name for name in pool.context.columns if name != TAKEN and pool.context.levels != [name])
+    added = [
+        name for name in context if 1 < len(pool.arrow(name).unique()) <= MAX_GROUPS
+    ] + pool.origin_columns
     if pool.kind.is_folder:
         has_some = (
             state.spec.answer_key != SUBFOLDERS and 1 < len(_cells(state, SUBFOLDER).unique()) <= MAX_GROUPS
         )
-        return [SUBFOLDER] * has_some + pool.origin_columns
+        return [SUBFOLDER] * has_some + added
     most = min(_OFFERED_GROUPS, len(pool) // 2)
     columns = ((name, pool.arrow(name)) for name in pool.identity_columns)
     return [
         name
         for name, cells in columns
         if len(cells[:_GLANCE].unique()) <= most and 1 < len(cells.unique()) <= most
-    ] + pool.origin_columns
+    ] + added
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +110,10 @@ def levels_of(state: ProjectState, column: str) -> tuple[list[str], Ints]:
     """The different cells in order, and each row's place among them."""
     coded = _cells(state, column).combine_chunks().dictionary_encode()
     _require_few(state, (column,), len(coded.dictionary))
-    names, nameless = coded.dictionary.to_pylist(), _TOP if state.pool.kind.is_folder else _BLANK
+    names, nameless = (
+        coded.dictionary.to_pylist(),
+        _TOP if state.pool.kind.is_folder and column != MONTH else _BLANK,
+    )
     while nameless in names:
         nameless = f"({nameless})"
     order = sorted(range(len(names)), key=lambda at: _rank(names[at]))
@@ -116,8 +123,8 @@ def levels_of(state: ProjectState, column: str) -> tuple[list[str], Ints]:
 def column_named(state: ProjectState, by: str) -> str:
     """In any letter case."""
     pool, wanted = state.pool, by.strip().lower()
-    if wanted in pool.origin_columns:
-        return wanted
+    if added := [name for name in (*pool.origin_columns, *pool.context.columns) if name.lower() == wanted]:
+        return added[0]
     if pool.kind.is_folder and wanted in (SUBFOLDER, SUBFOLDERS):
         name = SUBFOLDERS
     elif by in pool.columns:
@@ -134,8 +141,7 @@ def column_named(state: ProjectState, by: str) -> str:
 def _cells(state: ProjectState, column: str) -> pa.ChunkedArray:
     if not state.pool.kind.is_folder or column != SUBFOLDER:
         return state.pool.arrow(column)
-    folders = pc.replace_substring_regex(state.pool.arrow_ids, r"/?[^/]*$", "", max_replacements=1)
-    return pa.chunked_array([folders])
+    return pa.chunked_array([state.pool.context.folders])
 
 
 def _require_few(state: ProjectState, columns: tuple[str, ...], count: int) -> None:

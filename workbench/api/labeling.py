@@ -13,6 +13,7 @@ from workbench.core.results import (
     Query,
 )
 from workbench.log.events import Answer, label_event, timed
+from workbench.session.grouping import GroupReply, answer_group, members_of
 from workbench.session.pages import PageRequest, next_page
 from workbench.storage.records import Event, Kind
 
@@ -152,4 +153,13 @@ class LabelingCalls(ProjectBase):
         return [self._session.row_of(item) for item in (items if several else [str(items)])]
 
     def _record(self, items: str | Iterable[str], event: Event) -> None:
-        self._now.reply(self._rows(items), event, answers_repeats=True)
+        session, rows = self._now, self._rows(items)
+        asked = [query for row in rows if (query := session.open_queries.get(row)) and not query.is_repeat]
+        if (
+            len(asked) == 1 < len(rows)
+            and event.kind is Kind.LABEL
+            and sorted(rows) == sorted(members_of(session, asked[0].row))
+        ):
+            answer_group(session, asked[0], event, GroupReply(in_sight=set(rows)))
+        else:
+            session.reply(rows, event, answers_repeats=True)

@@ -12,6 +12,7 @@ from workbench.api.base import Data, Readings, as_paths, with_readings
 from workbench.api.duplicates import DuplicateCalls
 from workbench.api.exchange import ExchangeCalls
 from workbench.api.goals import GoalCalls
+from workbench.api.groups import GroupCalls
 from workbench.api.judging import JudgingCalls
 from workbench.api.labeling import LabelingCalls
 from workbench.api.questions import QuestionCalls
@@ -36,6 +37,7 @@ from workbench.storage import backups
 class Project(
     LabelingCalls,
     QuestionCalls,
+    GroupCalls,
     GoalCalls,
     TeamCalls,
     AnalysisCalls,

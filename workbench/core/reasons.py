@@ -22,6 +22,7 @@ class Reason(StrEnum):
     OVERLAP = "overlap"
     RULED = "ruled"
     ALONG = "along"
+    GROUP = "group"
 
     @property
     def explanation(self) -> str:
@@ -42,6 +43,7 @@ _EXPLANATIONS = {
     Reason.OVERLAP: "A colleague answers it too, so that your agreement can be measured.",
     Reason.RULED: "Its label is a ruling.",
     Reason.ALONG: "It was chosen for another question.",
+    Reason.GROUP: "It was answered with another item of its group.",
     Reason.MANUAL: "You picked it yourself.",
     Reason.IMPORTED: "Its label was imported.",
     Reason.CONFIRMED: "It was confirmed together with others, with the suggestion showing.",

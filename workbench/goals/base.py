@@ -44,6 +44,7 @@ _SOURCES = {
     Basis.VOUCHED: "vouched",
     Basis.DISPUTED: "disputed",
     Basis.GUESS_SEEN: "answered",
+    Basis.WITH_GROUP: "group",
     Basis.IN_BULK: "confirmed",
     Basis.OUTDATED: "outdated",
     Basis.IMPORTED: "imported",

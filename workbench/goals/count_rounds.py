@@ -39,7 +39,7 @@ def is_stale(state: ProjectState, round_: Round) -> bool:
     answered = replies.places[replies.are_evidence | replies.were_asked]
     before = int(answered.searchsorted(round_.start_in(state), "right"))
     interval = max(_SHORTEST_ROUND * max(2 * growth, 1), growth * before)
-    taught = abs(state.labeled_count() - round_.details["labels"])
+    taught = abs(len(state.training_set()) - round_.details["labels"])
     return bool(max(len(answered) - before, taught) >= interval)
 
 
@@ -58,7 +58,7 @@ def new_round(
 ) -> Round:
     """If there are `groups`, a code for each row, they are drawn from in proportion to their `needs`."""
     weights, planes, spread = drawable.astype(np.uint8), dict[str, Plane](), 1 - 1 / len(state.classes)
-    if has_guesses := state.labeled_count() >= _FEWEST_LABELS:
+    if has_guesses := len(state.training_set()) >= _FEWEST_LABELS:
         planes, doubts = _guess(state, model(), progress)
         weights[drawable] = drawing_weights(doubts[drawable])
         spread = spread_of(doubts[drawable], weights[drawable])
@@ -69,7 +69,7 @@ def new_round(
     # An answer takes the place of a label, which then guides the guesses for the open items alone.
     replies = state.tally().replies
     is_even = bool((replies.are_evidence | (replies.classes < 0)).all())
-    details = {"spread": spread, "labels": state.labeled_count(), "groups": layout_of(groups)}
+    details = {"spread": spread, "labels": len(state.training_set()), "groups": layout_of(groups)}
     return Round.new(state, COUNT, weights, planes, details | {"held out": has_guesses and is_even}, True)
 
 

@@ -198,7 +198,7 @@ class Planner:
         self._by_tags = unit == "tags"
         self._corrected = np.copy if self._by_tags else self._record.corrected
         self._model: PoolModel | None = None
-        self._lasts = max(state.labeled_count() // 16, _LEAST_LASTING)
+        self._lasts = max(len(state.training_set()) // 16, _LEAST_LASTING)
         if len(state.classes) > LONG_LIST:  # a plan costs more, and one answer teaches less
             self._lasts = max(2 * self._lasts, _LEAST_LASTING * 8)
         self.blank = replace(FinishPlan.blank(state), record=self._record)
@@ -217,7 +217,7 @@ class Planner:
             len(state.classes) > LONG_LIST and state.suggested()
         )  # it would take too long to meet them all
         expected = 0 if is_told else awaited(len(state.classes))
-        if state.labeled_count() < max(10, 2 * expected) and state.available().any():
+        if len(state.training_set()) < max(10, 2 * expected) and state.available().any():
             return self.blank
         fitted = self._model = model()
         beliefs = _Beliefs.of(state, rows, fitted, self._by_tags, self._progress)
@@ -265,7 +265,7 @@ class Planner:
             held[is_label] = self._audited_doubts(beliefs, self._under_way)[0][is_label].clip(max=0.99)
         doubts = self._corrected(held)
         teaching = np.where(is_label | (held == 1), doubts, self._corrected(beliefs.closeness()))
-        taught = None if is_label.mean() > 0.5 else self._state.labeled_count()
+        taught = None if is_label.mean() > 0.5 else len(self._state.training_set())
         return self._option(
             beliefs, _Held(beliefs.rows, classes, held), doubts, teaching, self._next_risk, taught=taught
         )

@@ -59,6 +59,7 @@ _WAYS = {
     Basis.GUESS_SEEN: "answered with a suggestion possibly showing",
     Basis.RULING: "settled by a ruling",
     Basis.DISPUTED: "in dispute, and counted as wrong",
+    Basis.WITH_GROUP: "answered with the rest of a group, at a glance",
     Basis.IN_BULK: "labeled or confirmed in bulk",
     Basis.OUTDATED: "answered before the classes or the item changed",
     Basis.VOUCHED: "imported and vouched for",

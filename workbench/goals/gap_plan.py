@@ -42,7 +42,7 @@ def plan_for_gap(
     pending, blank = Pending.of(state), LastingPlan.blank(state)
     drawable = pending.mask.copy()
     drawable[pending.left_out] = False
-    is_early = state.labeled_count() < max(_FEWEST_LABELS, 2 * awaited(len(state.classes)))
+    is_early = len(state.training_set()) < max(_FEWEST_LABELS, 2 * awaited(len(state.classes)))
     if not drawable.any() or (is_early and state.available().any()):
         return blank
     fitted, prepared = model(), np.zeros(len(drawable), bool)
@@ -61,9 +61,9 @@ def plan_for_gap(
 
     spare = allowed - max(pending.count - size, len(audit.uncovered))
     lacking = audit.weight * (audit.latest_bound - allowed) if audit.weight else -math.log(risk)
-    outlook = state.labeled_count(), lacking, audit.weight
+    outlook = len(state.training_set()), lacking, audit.weight
     picks, draws, mean = cheapest_proof(expected[order], size / len(rows), variance, spare, *outlook)
-    lasts = max(min(state.labeled_count() // 16, (picks or draws) // 3), 3)
+    lasts = max(min(len(state.training_set()) // 16, (picks or draws) // 3), 3)
     plan = replace(blank, labels_left=picks + draws, lasts=lasts)
     if picks:
         return replace(plan, ranked=rows[order[:_RANKED]])
@@ -77,7 +77,7 @@ def plan_for_gap(
     margin = (spare - mean * (size - draws)) / (size - draws / 2)
     details = {"centre": mean, "bet": max(float(bet_for(margin, mean, variance)), _LEAST_BET)}
     planes = _freeze(state, fitted, drawable, progress)
-    details |= {"labels": state.labeled_count()}
+    details |= {"labels": len(state.training_set())}
     return replace(plan, new_round=Round.new(state, goal, drawable, planes, details), lasts=1)
 
 

@@ -20,6 +20,7 @@ from workbench.sampling.rounds import parts_of, subject_of
 _NOT_EVIDENCE = {
     Basis.DISPUTED: "in dispute",
     Basis.GUESS_SEEN: "answered with the guess possibly showing",
+    Basis.WITH_GROUP: "answered with their group",
     Basis.IN_BULK: "labeled in bulk",
     Basis.OUTDATED: "answered when a class may not have been on offer",
     Basis.IMPORTED: "with imported labels",

@@ -31,6 +31,7 @@ from workbench.gui.dialogs.duplicates import DuplicatesDialog
 from workbench.gui.dialogs.export import ExportDialog, run_export, suggested_path
 from workbench.gui.dialogs.features import ColumnsDialog, FeaturesDialog
 from workbench.gui.dialogs.goal import GoalDialog
+from workbench.gui.dialogs.groups import GroupsDialog
 from workbench.gui.dialogs.held_labels import HeldLabelsDialog
 from workbench.gui.dialogs.import_labels import ImportDialog, VouchDialog
 from workbench.gui.dialogs.project_questions import QuestionsDialog
@@ -44,6 +45,7 @@ from workbench.gui.goal_views import view_of
 from workbench.gui.project_view import ProjectView
 from workbench.gui.review.listing import AGAINST
 from workbench.io.exports import ExportPlan
+from workbench.items.groups import GroupRule
 from workbench.log.logins import login_name
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import methods_paragraph, suggestion_accuracy
@@ -51,6 +53,7 @@ from workbench.session import (
     adding,
     codebooks,
     duplicates,
+    grouping,
     held_labels,
     importing,
     judging,
@@ -441,6 +444,14 @@ def save_copy(view: ProjectView) -> None:
             f"Send {path.name} with the data. Your colleague labels under their own name and sends it back; "
             "then use File > Merge.",
         )
+
+
+def group_items(view: ProjectView) -> None:
+    def store(rule: GroupRule | None) -> None:
+        view.controller.run_change("Grouping", lambda session, _: grouping.group_items(session, rule))
+        view.notices.withdraw("groups")
+
+    run_dialog(GroupsDialog(view, view.controller.state, store))
 
 
 def split_work(view: ProjectView) -> None:

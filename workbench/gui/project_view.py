@@ -46,6 +46,7 @@ from workbench.gui.session.project_controller import ProjectController
 from workbench.gui.status_line import StatusLine
 from workbench.gui.team_tab import TeamTab
 from workbench.gui.tour import Tour
+from workbench.items.groups import bursts_in
 from workbench.log.logins import login_name
 from workbench.session.held_labels import held_count
 from workbench.session.pages import Eligible
@@ -105,6 +106,7 @@ class ProjectView(QWidget):
         project.changed.connect(self._withdraw_outdated)
         self._news_shown = 0
         project.changed.connect(self._show_news)
+        controller.data_changed.connect(self._offer_groups)
         controller.data_changed.connect(self._describe_data)
         controller.modeling.download_needed.connect(self._offer_download)
         controller.modeling.language_checked.connect(self._warn_of_language)
@@ -183,6 +185,20 @@ class ProjectView(QWidget):
         self.show_tab(self.tab if self.tab in self.tab_buttons or self.tab in self.tabs else "Label")
         if self.project.is_later_stage:
             self.notices.withdraw("stage")
+
+    def _offer_groups(self) -> None:
+        """Bursts are offered until the labeling is under way."""
+        state, offer = self.project.first.state, {"Group the items…": self.command("Group the items…")}
+        if state.group_rule and state.groups is None:
+            words = (
+                f"The items were grouped where they {state.group_rule.words}, which the data no longer tells."
+            )
+            self.notices.post("groups", words, offer)
+        elif not (state.group_rule or state.log.queries or self.project.is_demo) and (
+            found := bursts_in(state.pool)
+        ):
+            words = f"These photos seem to come in bursts, and one answer can cover each. {found.summary}"
+            self.notices.post("groups", words, offer)
 
     def _offer_later_stage(self) -> None:
         """Once, when the first stage is done."""

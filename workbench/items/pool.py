@@ -28,6 +28,7 @@ from workbench.data.kinds.base import numbered
 from workbench.data.tables import Column, Role, Table
 from workbench.data.tables.fingerprints import NO_VALUE, Hashes
 from workbench.data.tables.mapping import reference_fields
+from workbench.items.context import Context
 from workbench.items.hashes import (
     combined,
     content_digest,
@@ -101,7 +102,7 @@ class Pool:
 
     def _copy(self) -> "Pool":
         pool = copy(self)
-        for name in ("content_order", "extras_digest", "_digests", "origins"):
+        for name in ("content_order", "extras_digest", "_digests", "origins", "context"):
             vars(pool).pop(name, None)
         return pool
 
@@ -204,6 +205,14 @@ class Pool:
     def origin_columns(self) -> list[str]:
         return [column.name for column in self.origins.columns] if self.origins else []
 
+    @cached_property
+    def context(self) -> Context:
+        return Context(self)
+
+    def has_column(self, name: str) -> bool:
+        """Whether `arrow` has it."""
+        return name in self.columns or name in self.origin_columns or name in self.context.columns
+
     def remembering(self, before: Ints, extras: Ints, first_extras: str | None) -> "Pool":
         """With what a project file knows: an image that cannot be read just now is taken to be as it was.
 
@@ -295,6 +304,8 @@ class Pool:
 
     def arrow(self, name: str) -> pa.ChunkedArray:
         is_origin = name not in self.columns and name in self.origin_columns
+        if name not in self.columns and not is_origin and name in self.context.columns:
+            return pa.chunked_array([self.context.arrow(name)])
         tables = [self.origins] if self.origins and is_origin else self.tables
         return pa.chunked_array([part for table in tables for part in table.arrow(name).chunks], pa.string())
 

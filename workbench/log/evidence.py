@@ -22,12 +22,13 @@ class Basis(IntEnum):
     # Labels
     DISPUTED = 3
     GUESS_SEEN = 4  # or perhaps seen
-    IN_BULK = 5  # in Review or on a page
-    OUTDATED = 6  # older than a class that the item may belong to, or than the item's present content
-    IMPORTED = 7
-    BROAD = 8  # it stops at a parent of the one class that is asked about
+    WITH_GROUP = 5  # blind, but seen only at a glance. It is evidence about the group, not about the item
+    IN_BULK = 6  # in Review or on a page
+    OUTDATED = 7  # older than a class that the item may belong to, or than the item's present content
+    IMPORTED = 8
+    BROAD = 9  # it stops at a parent of the one class that is asked about
     # No person's word
-    SUGGESTED = 9
+    SUGGESTED = 10
 
     @property
     def is_evidence(self) -> bool:
@@ -51,7 +52,9 @@ def basis_of(
         return Basis.OUTDATED
     if edited_at and answer.time < edited_at:
         return Basis.OUTDATED
-    if answer.given is not Given.SINGLY:
+    if answer.given is Given.WITH_GROUP:
+        basis = Basis.WITH_GROUP if answer.prediction_visible is False else Basis.IN_BULK
+    elif answer.given is not Given.SINGLY:
         basis = _BY_MANNER[answer.given]
     elif answer.kind is Kind.RULING:
         basis = Basis.RULING

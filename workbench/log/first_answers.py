@@ -11,7 +11,7 @@ Placed = tuple[int, Event]  # an event, with its place in the log
 _SET_ASIDE = {Kind.SKIP: Reply.SKIPPED, Kind.UNUSABLE: Reply.UNUSABLE}
 _SETTLING = {Kind.LABEL, Kind.CLEAR, *_SET_ASIDE}
 _RANDOM = {Reason.CHECK, *DRAWN}
-_NOT_ASKED = {None, Reason.MANUAL, Reason.IMPORTED, Reason.CONFIRMED}
+_NOT_ASKED = {None, Reason.MANUAL, Reason.IMPORTED, Reason.CONFIRMED, Reason.GROUP}
 
 
 def was_asked(event: Event) -> bool:

@@ -14,6 +14,7 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import About, DataChanges, StoredGoal
 from workbench.core.settings import Settings
 from workbench.items.duplicates.works import Joins, Works
+from workbench.items.groups import GroupRule, Groups, groups_by
 from workbench.items.pool import Pool
 from workbench.items.sources import DataSpec
 from workbench.items.split import Assignment, Portion, Split
@@ -100,6 +101,7 @@ class ProjectState:
     keywords_against = Shared[tuple[str, ...]]()  # highlighted in a second colour
     descriptions = Shared[Mapping[str, str]]()  # by the project's names for the columns
     split = Shared[Split | None]()  # None if the work has never been split
+    group_rule = Shared[GroupRule | None]()  # which items belong together
     beyond_share = Shared[frozenset[str]]()  # the keys of the names of those who go on with the rest
     linked_pool = Shared[Pool | None]()
     data_problem = Shared[str | None]()  # why there is no pool
@@ -328,6 +330,7 @@ class ProjectState:
             self.annotator,
             self.split,
             self.grown_at,
+            self.group_rule,
             self.batch,
         )
 
@@ -336,6 +339,11 @@ class ProjectState:
         if self.linked_pool is None:
             raise WorkbenchError(self.data_problem)
         return self.linked_pool
+
+    @property
+    def groups(self) -> Groups | None:
+        """None unless the items are grouped, by a rule that today's data can follow."""
+        return groups_by(self.group_rule, self.linked_pool)
 
     @property
     def classes(self) -> ClassList:
@@ -444,14 +452,43 @@ class ProjectState:
         available, scope = self.pool.unlike(self.tally().labels.rows), self.scope()
         return available if scope is None else available & scope
 
+    def apart_from(self, rows: Ints) -> Bools:
+        """For each row, whether it is none of `rows`, no exact duplicate of one and in no group with one."""
+        unlike = self.pool.unlike(rows)
+        return unlike if (groups := self.groups) is None else ~groups.around(~unlike)
+
     def turn(self) -> Turn:
         queries = self.log.queries
         return Turn(self.available(), len(queries), (queries[-1].cursor or 0) if queries else 0)
 
+    def training_set(self) -> TrainingSet:
+        """Of a group with no item left open, one label of each class, if possible one that was asked for.
+
+        A label that is left out in turn would otherwise be predicted from its siblings, which no open item
+        has. That would flatter the accuracy, the calibration and the model's own tuning.
+        """
+        labels, groups = self.tally().training_set, self.groups
+        if groups is None:
+            return labels
+
+        def work_out() -> TrainingSet:
+            codes, history = groups.codes[labels.rows], labels.first_answers
+            is_done = (groups.counts(self.labels().rows) == groups.sizes)[codes]
+            order = np.argsort(~np.isin(labels.rows, history.rows), kind="stable")
+            kinds = codes * (labels.classes.max(initial=0) + 1) + labels.classes
+            kept = ~is_done
+            kept[order[np.unique(kinds[order], return_index=True)[1]]] = True
+            history = replace(history, labels_before=np.r_[0, kept.cumsum()][history.labels_before])
+            others = np.ones(len(self.pool), bool)
+            others[labels.rows[~kept]] = False
+            return replace(labels[kept], history=history[others[history.rows]], candidates=others)
+
+        return self.derived(labels, work_out)
+
     def fit_request(self) -> FitRequest:
-        training_set = self.tally().training_set
+        training_set = self.training_set()
         if self.keeps_to_share and (portion := self.portion_of(self.annotator)):
-            training_set = replace(training_set, candidates=portion.alone)
+            training_set = replace(training_set, candidates=_both(portion.alone, training_set.candidates))
         if (scope := self.scope()) is not None:
             own = training_set.candidates
             training_set = replace(
@@ -525,3 +562,7 @@ class ProjectState:
             return found if scope is None else found.leaving_out(np.flatnonzero(~scope))
 
         return self.derived((labels, in_any_batch and self.spec.batch_count > 1), work_out)
+
+
+def _both(mask: Bools, other: Bools | None) -> Bools:
+    return mask if other is None else mask & other

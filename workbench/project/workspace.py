@@ -15,6 +15,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.results import About, DataChanges, StoredGoal
 from workbench.core.settings import Settings
 from workbench.items.duplicates.works import Joins, Works
+from workbench.items.groups import GroupRule
 from workbench.items.matching.records import match
 from workbench.items.pool import Pool
 from workbench.items.sources import DataSpec
@@ -371,6 +372,7 @@ class Workspace(ProjectState):
             self.keywords_against = tuple(map(str, facts.get("keywords_against", ())))
             self.descriptions = {name: str(words) for name, words in facts.get("descriptions", {}).items()}
             self.take_aims(facts)
+            self.group_rule = GroupRule.from_json(facts.get("groups"))
             self.split = split = Split.from_json(facts["split"]) if facts.get("split") else None
             self.beyond_share = frozenset(
                 key.removeprefix(BEYOND_SHARE)

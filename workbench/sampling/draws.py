@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.core.arrays import Bools, Floats, Ints, looked_up
+from workbench.core.reasons import Reason
 from workbench.items.pool import Pool
 from workbench.project.state import ProjectState
 from workbench.sampling.rounds import Round, rounds_in_force
@@ -130,6 +131,8 @@ def _with_open_query(state: ProjectState, round_: Round, end: int) -> int:
     """The window makes the next round while a draw of this one is on screen, to be answered after `end`."""
     replies = state.tally().replies
     at = int(replies.places.searchsorted(end, "right"))
+    while at < len(replies) and state.log.events[replies.places[at]].reason == Reason.GROUP:
+        at += 1
     is_draw = (
         at < len(replies) and replies.were_drawn[at] and replies.annotators[at] == round_.record.annotator
     )

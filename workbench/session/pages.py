@@ -54,7 +54,7 @@ class Eligible:
             rows &= portion.rows if state.keeps_to_share else True
             held.append(portion.overlap)
         open_count = int(np.count_nonzero(rows))
-        return cls(rows & state.pool.unlike(np.concatenate(held)), open_count, goal.page_classes(state))
+        return cls(rows & state.apart_from(np.concatenate(held)), open_count, goal.page_classes(state))
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from workbench.learning.choice import Choice
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.rounds import Round
+from workbench.session.grouping import GroupReply, answer_group
 from workbench.session.own_share import audit_waits
 from workbench.session.queries import OpenQuery, is_asked_blind
 from workbench.session.session import Session
@@ -48,11 +49,13 @@ class Pass:
             found.append(step[0])
         return found
 
-    def pass_over(self, event: Event) -> None:
+    def pass_over(self, event: Event, group: GroupReply | None = None) -> None:
         """Skip the questions that are left, or mark the item unusable for them, as one action."""
         with self.leader.one_action():
             for question in self.questions():
-                question.answer(question.open_queries[self.query.row], event)
+                answer_group(question, question.open_queries[self.query.row], event, group)
+                if group:  # its exceptions were to the first question
+                    event, group = group.exceptions.get(self.query.row, event), GroupReply()
 
     def _query_of(self, question: Session) -> OpenQuery | None:
         leader, row = self.leader, self.query.row

@@ -80,7 +80,7 @@ class Session(Workspace):
         if (draws := goal.draws_under_way(self)) and draws.round:
             pending = Pending.of(self, goal.sought(self.classes))
             # A draw that was skipped or taken back is asked about again.
-            concealed = ~self.pool.unlike(np.r_[goal.upcoming(self, self.plan), draws.rows, pending.skipped])
+            concealed = ~self.apart_from(np.r_[goal.upcoming(self, self.plan), draws.rows, pending.skipped])
             if not only_upcoming:
                 concealed |= draws.round.weights > 0
             concealed &= pending.mask & self.pool.unlike(np.setdiff1d(pending.stuck, pending.skipped))

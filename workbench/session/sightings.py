@@ -68,9 +68,11 @@ class Sightings:
         (mark,) = self._marks([query.row])
         if query.is_repeat:  # it rests on the first asking being forgotten, guess and all
             return mark in self._since_repeat
+        groups = self._state.groups  # the guess for one of a burst is as good as that for all
+        marks = self._marks(groups.members(query.row)) if groups else [mark]
         if query.hides_label or query.reason is Reason.LIKELY:
-            return self._is_in_mind(mark)
-        return self.for_rows([query.row])
+            return any(map(self._is_in_mind, marks))
+        return not self._guesses.isdisjoint(marks) or self.for_rows([query.row])
 
     def for_rows(self, rows: Sequence[int]) -> bool | None:
         """One answer to many items is swayed by the guess for any of them."""

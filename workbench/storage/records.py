@@ -75,6 +75,7 @@ class Given(StrEnum):
 
     SINGLY = "singly"
     IN_BULK = "in bulk"  # to several items with one action
+    WITH_GROUP = "with its group"  # in sight, though only in small, while another member was answered
     ON_A_PAGE = "on a page"
     IMPORTED = "imported"
     VOUCHED = "vouched"  # imported, and declared to be a person's own unaided decision

@@ -122,7 +122,10 @@ class _Files:
 
     def survey_of(self, entries: list[_Entry]) -> Survey:
         sizes = np.array([entry.size for entry in entries], np.int64).reshape(-1, 2)
-        result = Survey(np.zeros(len(entries), np.uint64), {}, [entry.header for entry in entries], sizes)
+        times = self.survey.times[[entry.files[0] for entry in entries]]
+        result = Survey(
+            np.zeros(len(entries), np.uint64), {}, [each.header for each in entries], sizes, times
+        )
         for at, entry in enumerate(entries):
             own = self.survey.fingerprints[entry.files]
             if problem := self.survey.problems.get(entry.files[0]) or entry.header.problem:

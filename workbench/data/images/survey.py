@@ -21,6 +21,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.files import replacing
 from workbench.core.paths import cache_folder
 from workbench.core.progress import Progress
+from workbench.data.images.capture_time import capture_time
 from workbench.data.images.formats import (
     MICROSCOPES,
     Header,
@@ -37,7 +38,8 @@ from workbench.data.images.scans import HEAD_BYTES, Series, read_headers
 _ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82", "GIF": b"\x00;"}
 # A file written this recently could change again without its time changing (FAT counts in 2 s).
 _SETTLED_NS = 2_000_000_000
-_Finding = tuple[int, Header, int, int]  # a file's fingerprint, and a series' header, width and height
+# A file's fingerprint, a series' header, width and height, and the file's capture time.
+_Finding = tuple[int, Header, int, int, int]
 _Findings = dict[int, list[_Finding]]  # by the file's stamp
 
 
@@ -49,6 +51,7 @@ class Survey:
     problems: dict[int, str]
     headers: list[Header]
     sizes: Ints  # (entries, 2): width and height
+    times: Ints  # as `capture_time` gives them
     several: dict[int, list[Series]] = field(default_factory=dict)  # of the files with more than one series
     # Where an entry is not just one whole file: the files that it is read from, with their own fingerprints.
     files: dict[int, tuple[tuple[Path, int], ...]] = field(default_factory=dict)
@@ -67,9 +70,8 @@ def survey_images(source: Path, paths: Sequence[str], options: ImageOptions, pro
     cache = cache_folder() / "scans" / f"{xxhash.xxh3_64_hexdigest(os.fsencode(source))}-{how}.npz"
     earlier = _recall(cache)
     used: _Findings = {}
-    result = Survey(
-        np.zeros(len(paths), np.uint64), {}, [Header()] * len(paths), np.zeros((len(paths), 2), np.int64)
-    )
+    sizes, times = np.zeros((len(paths), 2), np.int64), np.zeros(len(paths), np.int64)
+    result = Survey(np.zeros(len(paths), np.uint64), {}, [Header()] * len(paths), sizes, times)
     try:
         for index, path in enumerate(paths):
             if index % 256 == 0:
@@ -86,9 +88,9 @@ def survey_images(source: Path, paths: Sequence[str], options: ImageOptions, pro
                 result.problems[index] = error.reason
                 continue
             result.fingerprints[index], result.headers[index] = known[0][:2]
-            result.sizes[index] = known[0][2:]
+            sizes[index], times[index] = known[0][2:4], known[0][4]
             if len(known) > 1:
-                result.several[index] = [(header, (width, height)) for _, header, width, height in known]
+                result.several[index] = [(header, (width, height)) for _, header, width, height, _ in known]
     except BaseException:
         used |= earlier  # the files not reached are still there
         raise
@@ -140,8 +142,8 @@ def _examine(path: Path, options: ImageOptions) -> list[_Finding]:
             series = [(Header(unused="page" if is_stack else ""), (0, 0))]
         if not whole:
             load_picture(path, 32)
-        fingerprint = fingerprint_file(path)
-        return [(fingerprint, header, *size) for header, size in series]
+        fingerprint, taken = fingerprint_file(path), capture_time(path, head)
+        return [(fingerprint, header, *size, taken) for header, size in series]
 
 
 def _is_whole(path: Path, size: int, tail: bytes, scans: bool = False) -> bool:
@@ -173,8 +175,8 @@ def _recall(cache: Path) -> _Findings:
     with suppress(Exception), np.load(cache) as stored:  # absent or damaged: the zip has checksums
         headers = msgspec.json.decode(stored["headers"].item(), type=list[Header])
         findings: _Findings = {}
-        for stamp, fingerprint, at, width, height in stored["files"].tolist():
-            findings.setdefault(stamp, []).append((fingerprint, headers[at], width, height))
+        for stamp, fingerprint, at, width, height, taken in stored["files"].tolist():
+            findings.setdefault(stamp, []).append((fingerprint, headers[at], width, height, taken))
         return findings
     return {}
 
@@ -184,9 +186,9 @@ def _remember(cache: Path, findings: _Findings) -> None:
         cache.parent.mkdir(parents=True, exist_ok=True)
         places: dict[Header, int] = {}
         files = [
-            (stamp, fingerprint, places.setdefault(header, len(places)), width, height)
+            (stamp, fingerprint, places.setdefault(header, len(places)), *numbers)
             for stamp, series in findings.items()
-            for fingerprint, header, width, height in series
+            for fingerprint, header, *numbers in series
         ]
         with replacing(cache) as draft:
             np.savez(draft, files=np.array(files, np.uint64), headers=json.dumps(list(map(asdict, places))))

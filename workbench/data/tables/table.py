@@ -196,11 +196,16 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def table_of(cells: Mapping[str, pa.Array], reason: str) -> Table:
-    """Columns with few different cells, which no file holds. They are only shown."""
+def table_of(cells: Mapping[str, pa.Array], reason: str, dates: Sequence[str] = ()) -> Table:
+    """Columns that no file holds, of `dates` or with few different cells. They are only shown."""
     count = len(next(iter(cells.values())))
     grid = Grid(pa.table(cells), np.arange(1, count + 1), np.array([0, count]))
     scans = {name: Scan(grid, position, Spelling()) for position, name in enumerate(cells)}
-    columns = [replace(read_as(s, name, Role.CATEGORY, reason), role=Role.ID) for name, s in scans.items()]
+    columns = [
+        read_as(scan, name, Role.DATE, reason)
+        if name in dates
+        else replace(read_as(scan, name, Role.CATEGORY, reason), role=Role.ID)
+        for name, scan in scans.items()
+    ]
     contents = Contents(grid=grid, layout=Layout(format=""), columns=(), decided=TableOptions())
     return Table(Path(), contents, columns, (), None)

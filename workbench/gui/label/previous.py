@@ -14,6 +14,7 @@ from workbench.gui.common.wording import counted, shown_keys
 from workbench.gui.item.answer_words import answer_words
 from workbench.gui.session.controller import Controller
 from workbench.gui.session.project_controller import ProjectController
+from workbench.session.grouping import members_of
 from workbench.storage.records import Event, Kind
 
 _SIDE = 32
@@ -51,7 +52,12 @@ class PreviousAnswer(QWidget):
         place = None if event is None or event.item is None else state.items[event.item].position
         title = "" if place is None else state.pool.title(place)
         # Undo takes back a whole page or import, so one of its items must not stand for it.
-        if event and (count := len({each.item for each in state.log.batches[event.batch]} - {None})) > 1:
+        action = state.log.batches[event.batch] if event else []
+        if (count := len({each.item for each in action} - {None})) > 1 and any(
+            each.reason == Reason.GROUP for each in action
+        ):
+            title = f"a group of {count:,}"
+        elif event and count > 1:
             place, title = None, counted(count, "item")
             words = "Imported together" if event.reason == Reason.IMPORTED else "Answered together"
         title = f"{state.question.name} · " * (bool(title) and len(project.controllers) > 1) + title
@@ -85,13 +91,14 @@ class _Miniature(QWidget):
 def _latest(controller: Controller) -> Event | None:
     """This person's last answer to that question, unless it is to stay out of sight."""
     state, concealed = controller.state, controller.concealed
-    hidden = None if concealed is None else state.number_at(concealed)
+    hidden = () if concealed is None else set(map(state.number_at, members_of(state, concealed)))
     own = (
         event
         for event in islice(reversed(state.log.events), 200)
         if event.annotator == state.annotator
         and event.batch not in state.log.undone
-        and event.item != hidden
+        and event.item not in hidden
+        and event.reason != Reason.GROUP
         and answer_words(state.classes, event)
     )
     return next(own, None)

@@ -29,6 +29,7 @@ from workbench.gui.item.answer_panel import AnswerPanel, OneKey
 from workbench.gui.item.answer_words import guess_words
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.item.tag_panel import answer_panel
+from workbench.gui.label.group_strip import GroupStrip
 from workbench.gui.label.guide import GUIDE, JudgingHelp
 from workbench.gui.label.previous import PreviousAnswer
 from workbench.gui.label.steps import Steps
@@ -70,6 +71,7 @@ class LabelTab(QWidget):
             Steps(project),
             PreviousAnswer(project),
         )
+        self.group = GroupStrip(project)
         self.title, self.reason, self.guess = Line(role="title"), Line(role="small"), Line(role="heading")
         self.note, self.undo = Line(role="note"), self.previous.undo
         hint = shown_keys("Add a note to this item (Ctrl+N)")
@@ -83,7 +85,7 @@ class LabelTab(QWidget):
         interlude = holding(column(STRETCH, self.ending, *offers, STRETCH, spacing=16, margin=16))
         self._stage = stacked(self.item, interlude)
         self._heading = row((self.title, 1), self.add_note, spacing=6)
-        parts = self._heading, self.steps, (self._stage, 1), self.note, self.guess, self.reason
+        parts = self._heading, self.steps, (self._stage, 1), self.group, self.note, self.guess, self.reason
         self._item_side = framed(column(*parts, spacing=3, margin=(8, 6, 8, 6)))
         answer = framed(column(self._answers, margin=(10, 8, 10, 6)))
         previous = framed(column(self.previous, margin=(10, 4, 6, 5)))
@@ -104,6 +106,7 @@ class LabelTab(QWidget):
 
         self._sides.splitterMoved.connect(self._keep_widths)
         self.item.shown.connect(self._item_shown)
+        self.group.stepped.connect(self._show_member)
         project.added.connect(self._add_question)
         project.chose.connect(self._show_chosen)
         project.asked.connect(self._show_query)
@@ -241,7 +244,12 @@ class LabelTab(QWidget):
             self.answer.prompt("The image is not on screen, so it cannot be labeled. Wait, or skip it.")
             return
         controller, query, guess = self._controller, self._controller.query, self.model_guess
-        if self._project.answer(event) and query and guess and event.kind is Kind.LABEL:
+        if self.group.keeps(event):
+            self.answer.reset()
+        elif event.kind is Kind.LABEL and query and self.group.reply and query.row not in self.group.opened:
+            self.group.show_member(query.row)
+            self.answer.prompt("This is the one that you are asked about. Look at it, then answer again.")
+        elif self._project.answer(event, self.group.reply) and query and guess and event.kind is Kind.LABEL:
             self.previous.tell_guess(controller.state.log.events[-1].batch, guess)
             controller.sightings.add([query.row])
 
@@ -261,17 +269,22 @@ class LabelTab(QWidget):
         self.add_note.setEnabled(query is not None)
         self.answer.set_answerable(query is not None)
         self._stage.setCurrentIndex(int(query is None))
+        on_show = self.group.current
+        self.group.ask(is_same_pass=before == self._row and is_step)
         if query is None:
             self._show_interlude()
             return
-        pool = state.pool
-        self.title.setText(pool.title(query.row))
         self._give_reason()
-        if before != query.row or not is_step:  # or it would lose its zoom and its place in the text
-            self.item.show_item(pool, query.row)
+        if on_show != query.row or not is_step:  # or it would lose its zoom and its place in the text
+            self._show_member(query.row)
         if self.answer.isVisible() and not controller.is_demo:
             self.answer.slider.setFocus()
         self._work_out_guess_soon()
+
+    def _show_member(self, row: int) -> None:
+        pool = self._controller.state.pool
+        self.title.setText("  ·  ".join(filter(None, [pool.title(row), pool.context.taken(row)])))
+        self.item.show_item(pool, row)
 
     def _give_reason(self) -> None:
         controller, query = self._controller, self._controller.query
@@ -340,6 +353,9 @@ class LabelTab(QWidget):
         self.reason.setText("")
 
     def _item_shown(self) -> None:
+        if self.item.is_shown:
+            self.group.opened.add(self.group.current)
+            self.group.tiles.update()
         self._project.items_are_slow = self.item.pictures.is_slow
 
     def _load_ahead(self, row: int) -> None:

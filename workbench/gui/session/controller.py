@@ -251,13 +251,15 @@ class Controller(QObject):
     @property
     def model_is_far_behind(self) -> bool:
         model = self.modeling.model
-        return model is not None and len(self.session.log.labeled) > 1.2 * len(model.request.training_set) + 1
+        return (
+            model is not None and len(self.session.training_set()) > 1.2 * len(model.request.training_set) + 1
+        )
 
     def _moment(self) -> object:
         session = self.session
         shared = session.settings, session.annotator, session.split, session.beyond_share
         aids = session.keywords, session.keywords_against, session.descriptions
-        return session.revision, session.goal, shared, aids
+        return session.revision, session.goal, session.group_rule, shared, aids
 
     def _own_answer(self, query: OpenQuery) -> Event | None:
         return self.session.state_at(query.row).answers.get(self.session.annotator)

@@ -18,6 +18,7 @@ from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import delayed
 from workbench.gui.session.controller import Controller
 from workbench.session import planning
+from workbench.session.grouping import GroupReply, answer_group
 from workbench.session.passes import Pass, begin_together, next_pass, stage_of
 from workbench.session.queries import expected_row
 from workbench.session.session import Session
@@ -134,17 +135,23 @@ class ProjectController(QObject):
             each.modeling.stop()
             each.tracker.stop()
 
-    def answer(self, event: Event) -> bool:
+    def answer(self, event: Event, group: GroupReply | None = None) -> bool:
         """Commit an answer to the question on screen, then ask the next. False if it could not be saved."""
         asking, current, query = self.asking, self.current, self.asking.query
         if query is None or current is None:
             return False
         pressed_at = time.monotonic()
         event = replace(event, seconds=round(pressed_at - self._shown_at, 3))
-        covers_rest = event.kind is not Kind.LABEL and len(self.left) > 1
+        own = group.exceptions.get(query.row, event) if group else event
+        covers_rest = own.kind is not Kind.LABEL and len(self.left) > 1
         asking.modeling.item_comes_first = not self.waits_for_model
         saved = self.attempt(
-            lambda: current.pass_over(event) if covers_rest else asking.session.answer(query, event), asking
+            lambda: (
+                current.pass_over(event, group)
+                if covers_rest
+                else answer_group(asking.session, query, event, group)
+            ),
+            asking,
         )
         asking.modeling.item_comes_first = False
         if not saved:
@@ -278,9 +285,13 @@ class ProjectController(QObject):
         controller.tracker.planned_anew.connect(self._lookahead.start)
 
     def _share(self) -> object:
-        """What decides whose items are asked about."""
+        """What decides which items are asked about, and with which others."""
         session = self.session
-        return session.split and (session.split, session.annotator, session.keeps_to_share)
+        return session.group_rule, session.split and (
+            session.split,
+            session.annotator,
+            session.keeps_to_share,
+        )
 
     def _ask_if_settled(self) -> None:
         if self.is_suspended:

@@ -90,6 +90,7 @@ class Menus:
         self._command(menu, "Classes…", "edit_classes", "Ctrl+K")
         self._command(menu, "Add a class…", "add_class")
         self._command(menu, "Questions…", "edit_questions")
+        self._command(menu, "Group the items…", "group_items")
         self._command(menu, "Keywords and column descriptions…", "edit_reading_aids")
         self._command(menu, "Who is labeling…", "name_annotator")
 
@@ -218,6 +219,7 @@ _KEYS = {
         "N": "With tags: none of these. There, Q to T do not save; Enter does",
         "S": "Skip: leave the item for later",
         "X": "Unusable: the item cannot be labeled",
+        "J, K, O": "Step through the item's group; answer only for the one on show",
         "G, H": "The guide to the classes, and hints for this item",
         "↑ ↓, PgUp, PgDn": "Scroll a long text or row",
         "C, Z": "Show each channel alone in turn; show an object's surroundings",

@@ -42,6 +42,7 @@ _OF_ITEMS = {
     "final_probability": "The probability of the final class: the person's own, or the prediction of it.",
     "final_confidence": "Where the final class is the model's, the chance that it is right.",
     "final_source": "Where the final class comes from.\nanswered: A person answered for this item.\n"
+    "group: A person gave it to its whole group, and saw this item at a glance.\n"
     "confirmed: A person gave it to several items at once.\nimported: It came from a file.\n"
     "duplicate: It is the label of an exact copy.\nmodel: It is the model's.\n"
     "ruled: A person settled a disagreement.\n"

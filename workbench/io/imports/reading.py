@@ -19,6 +19,7 @@ from workbench.core.progress import Progress
 from workbench.data.tables import Role, Table, TableOptions, read_table
 from workbench.data.tables.added_columns import PLUS
 from workbench.data.tables.formats.records import is_task
+from workbench.io.imports import camtrap_dp
 from workbench.io.imports.cells import ticked
 from workbench.io.imports.own_exports import array_records, task_records
 from workbench.io.imports.presets import Preset, fits, preset_for
@@ -39,6 +40,7 @@ class LabelTable:
     preset: Preset
     records: Sequence[int]  # for each row, the file's record that it comes from
     line_of_record: Callable[[int], int] = lambda record: record + 1
+    remark: str = ""  # on how it was read, with a space before it
 
     @classmethod
     def plain(cls, table: Table) -> "LabelTable":
@@ -56,7 +58,7 @@ def read_labels(path: Path | None, state: ProjectState, progress: Progress) -> l
         if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
             with tempfile.TemporaryDirectory() as scratch:
                 return list(_read_archive(path, Path(scratch), state, progress))
-        return [_read_file(path, state, progress)]
+        return [_read_file(camtrap_dp.observations_beside(path), state, progress)]
     except Cancelled:
         raise
     except WorkbenchError as error:
@@ -84,9 +86,14 @@ def _read_file(path: Path, state: ProjectState, progress: Progress) -> LabelTabl
         ids = state.spec.id_column
         joined = {ids: Role.ID} if ids and PLUS in ids else {}
         options = replace(_options(state), inherited_roles=joined)
-        return _unnested(read_table(path, options, progress), state, progress)
-    table, places = table_of(records, path, progress, _options(state))
-    return LabelTable(table, preset_for(table), places)
+        table = read_table(path, options, progress)
+        if (preset := preset_for(table)).name != camtrap_dp.NAME:
+            return _unnested(table, state, progress)
+        rows, origins, remark = camtrap_dp.by_media(table, state, progress)
+        flat, places = table_of(rows, path, progress, _options(state))
+        return LabelTable(flat, preset, places, lambda record: table.line_of(origins[record]), remark)
+    flat, places = table_of(records, path, progress, _options(state))
+    return LabelTable(flat, preset_for(flat), places)
 
 
 def _options(state: ProjectState) -> TableOptions:

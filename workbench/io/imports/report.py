@@ -124,7 +124,7 @@ def fields_in_words(answers: Answers, placing: Placing | None = None) -> str:
     parts = [f"{what} from {_names(names)}" for what, names in taken.items() if any(names)]
     passed = f" Passed over as a model's: {_names(fields.guesses)}." if fields.guesses else ""
     took = f"Read it as an export of {tool}, and took" if tool else "Took"
-    return f"{took} {'; '.join(parts)}.{passed}"
+    return f"{took} {'; '.join(parts)}.{passed}{answers.file.remark}"
 
 
 def _names(columns: Sequence[str]) -> str:

@@ -10,6 +10,8 @@ import numpy as np
 from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress, no_progress
+from workbench.data.tables import Table
+from workbench.io.imports import camtrap_dp
 from workbench.io.imports.camera_traps import SYNONYMS, read_results
 from workbench.io.imports.cells import find_class
 from workbench.io.imports.mapping import find_id_column, placed
@@ -124,8 +126,15 @@ def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Pr
             for each in pool.tables
         ]
         raw, rows = _joined(parts, [each.row_count for each in pool.tables])
+    elif (file := _likeliest(read_labels(path, state, progress))).preset.name == camtrap_dp.NAME:
+        raw = _by_machine(file.table)
+        rows = _placed(
+            state,
+            file,
+            camtrap_dp.FILE if file.table.has_column(camtrap_dp.FILE) else "mediaID",
+            [c.name for c in file.table.columns if c.name in camtrap_dp.KEPT],
+        )
     else:
-        file, *_ = read_labels(path, state, progress)
         table = file.table
         ids = (source.id_column != "" and find_id_column(table, pool, file.preset, source.id_column)) or ""
         label, stated, scores = settled(table, source, state.classes, [ids], is_own=False)
@@ -137,6 +146,28 @@ def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Pr
     return Found(
         source, raw, rows, pool.whole_rows, [column.name for column in table.columns] if table else ()
     )
+
+
+def _likeliest(files: Sequence[LabelTable]) -> LabelTable:
+    return next((file for file in files if file.preset.name == camtrap_dp.NAME), files[0])
+
+
+def _by_machine(table: Table) -> RawSuggestions:
+    """Of Camtrap DP's observations. People's are labels, and no suggestions."""
+    names: dict[Name, int] = {}
+    cells = zip(*map(table.cells, ("classificationMethod", "scientificName", "observationType")), strict=True)
+    listed = np.array(
+        [
+            names.setdefault(tuple(filter(None, name)), len(names))
+            if method == "machine" and name[1] not in ("unknown", "unclassified", "")
+            else -1
+            for method, *name in cells
+        ]
+    )
+    if not names:
+        raise WorkbenchError(f"No observation in {table.path.name} is a machine's. Import it as labels.")
+    chances = table.numbers("classificationProbability").clip(0, 1)
+    return RawSuggestions(list(names), listed[:, None], chances[:, None], "the machine's rows of Camtrap DP")
 
 
 def follow_own_columns(workspace: Workspace) -> None:

@@ -92,6 +92,7 @@ _WAYS = {
     Reason.SAMPLE: "drawn at random, with known chances, to count the classes",
     Reason.OVERLAP: "drawn at random for two people to answer",
     Reason.ALONG: "chosen for another question about the same item",
+    Reason.GROUP: "answered with another item of the same group",
     Reason.RULED: "labeled by a ruling alone",
     Reason.LIKELY: "chosen among the likeliest to be of the class sought",
 }
