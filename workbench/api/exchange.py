@@ -215,7 +215,9 @@ class ExchangeCalls(ProjectBase):
         with_notes: bool = False,
         with_login_names: bool = False,
         with_image_metadata: bool = False,
+        with_capture_times: bool = False,
         exact_model: bool = False,
+        utc_offset: str | None = None,
     ) -> int:
         """Write the labels to `path`, in the `format` named or else its suffix's. Returns the number of rows.
 
@@ -224,7 +226,8 @@ class ExchangeCalls(ProjectBase):
         The format "counts" holds the classes' shares, also for each group of `by`, as `shares` takes it.
         The format "folders" copies the images into a folder for each class, and returns how many.
         The format "model" is for `load_model`. What is private takes asking for: `with_notes`,
-        `with_login_names`, `with_image_metadata`, and `exact_model`, which holds items' values.
+        `with_login_names`, `with_image_metadata`, `with_capture_times`, and `exact_model`, which holds
+        items' values. The format "camtrap-dp" needs the cameras' `utc_offset`, such as "+02:00".
         The project exports all its questions, and a `question` only itself.
         What was left out is logged as a warning, by default to standard error.
         """
@@ -232,8 +235,9 @@ class ExchangeCalls(ProjectBase):
         options |= {"test_split": test_split, "with_features": with_features}
         options |= {"with_notes": with_notes, "with_login_names": with_login_names}
         options |= {"with_image_metadata": with_image_metadata, "exact_model": exact_model}
+        options |= {"with_capture_times": with_capture_times}
         plan = exports.checked_plan(self._now, Path(path), format, by, **options)
-        plan = replace(plan, every_question=self._is_whole)
+        plan = replace(plan, utc_offset=utc_offset, every_question=self._is_whole)
         rows = exports.export(self._session, plan, Path(path), self._model, self._progress)
         if warning := exports.export_warning(self._session, plan, Path(path)):
             logging.getLogger("workbench").warning("%s", warning)

@@ -25,6 +25,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "add": projects.add,
     "sources": projects.sources,
     "duplicates": projects.duplicates,
+    "group": projects.group,
     "relink": projects.relink,
     "export": labels.export,
     "predict": labels.predict,

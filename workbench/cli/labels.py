@@ -131,7 +131,7 @@ def export(
         str | None,
         Option(
             help="csv, xlsx, jsonl, parquet, numpy, folders, huggingface, label-studio, doccano, crowd-kit, "
-            "counts, draws, card or model. By default, the one that OUT's ending stands for."
+            "camtrap-dp, counts, draws, card or model. By default, the one that OUT's ending stands for."
         ),
     ] = None,
     whole_pool: Annotated[bool, Option("--whole-pool", help="Every item, with predictions.")] = False,
@@ -151,6 +151,12 @@ def export(
         bool,
         Option("--with-image-metadata", help="Copy images as they are, with details of patients and places."),
     ] = False,
+    with_capture_times: Annotated[
+        bool, Option("--with-capture-times", help="Say when each photo was taken.")
+    ] = False,
+    utc_offset: Annotated[
+        str | None, Option(help="For camtrap-dp: that of the cameras' clocks, such as +02:00.")
+    ] = None,
     exact_model: Annotated[
         bool, Option("--exact-model", help="The project's very model, which holds items' values.")
     ] = False,
@@ -178,7 +184,9 @@ def export(
             with_notes=with_notes,
             with_login_names=with_login_names,
             with_image_metadata=with_image_metadata,
+            with_capture_times=with_capture_times,
             exact_model=exact_model,
+            utc_offset=utc_offset,
         )
         terminal.say(f"Wrote {out}. {FORMATS[format_for(out, format)].counted}: {rows:,}.")
 

@@ -141,6 +141,28 @@ def duplicates(
         terminal.say(target.record_counts().methods)
 
 
+def group(
+    project: options.ProjectFile,
+    by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Items with the same cell. Repeat it for several.")
+    ] = None,
+    within_seconds: Annotated[
+        float | None, Option(help="Photos of one folder that follow each other so closely.")
+    ] = None,
+    none: Annotated[bool, Option("--none", help="No items belong together.")] = False,
+) -> None:
+    """Say which items belong together, or list the groups."""
+    if none and (by or within_seconds is not None):
+        raise WorkbenchError("Give either --none, or a way to group the items.")
+    with opened(project) as (target, terminal):
+        if none or by or within_seconds is not None:
+            target.group_items(by, within_seconds)
+        else:
+            for ids in target.groups():
+                terminal.say(", ".join(ids))
+        terminal.say(f"Groups: {len(target.groups()):,}. Items: {len(target.items):,}.")
+
+
 def relink(project: options.ProjectFile, data: options.Data, *, table: options.ReadingGroup) -> None:
     """Tell a project where its data is now, or how to read it."""
     with opened(project) as (target, terminal):

@@ -13,6 +13,7 @@ from workbench.core.arrays import Bools, Ints, looked_up
 from workbench.core.errors import WorkbenchError
 from workbench.data.tables.fingerprints import Hashes, mix
 from workbench.items.duplicates.works import Works
+from workbench.items.groups import GroupRule, groups_by
 from workbench.items.hashes import made_distinct
 from workbench.items.pool import Pool
 from workbench.log.classes import name_key
@@ -31,6 +32,7 @@ class Split:
     since: str  # when the work was first split
     time: str
     revision: int = 1
+    together: GroupRule | None = None  # such items go to the same people
 
     def __post_init__(self) -> None:
         texts = (*self.people, *self.columns, *self.names, self.since, self.time)
@@ -51,7 +53,7 @@ class Split:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         lists = {name: tuple(stored[name]) for name in ("people", "columns", "names") if name in stored}
-        return cls(**{**stored, **lists})
+        return cls(**{**stored, **lists, "together": GroupRule.from_json(stored.get("together"))})
 
     def place_of(self, name: str) -> int | None:
         return self._places.get(name_key(name))
@@ -83,6 +85,8 @@ class Assignment:
 
     def __init__(self, split: Split, pool: Pool) -> None:
         self.split, keys = split, _keys(split, pool)
+        if groups := groups_by(split.together, pool):
+            keys = keys[groups.firsts[groups.codes]]
         self.first, self.second = np.full((2, len(pool)), NOBODY, np.int8)
         best, next_best = np.zeros((2, len(pool)), np.uint64)
         for place, name in enumerate(split.people):

@@ -28,9 +28,24 @@ def planned_split(workspace: Workspace, people: Iterable[str], overlap: float) -
         raise WorkbenchError("Name the people who label, and yourself if you label too.")
     now = workspace.stamp().time
     if former := workspace.split:
-        return replace(former, people=names, overlap=overlap, time=now, revision=former.revision + 1)
+        return replace(
+            former,
+            people=names,
+            overlap=overlap,
+            time=now,
+            together=workspace.group_rule,
+            revision=former.revision + 1,
+        )
     columns, ids = workspace.pool.seen_columns, workspace.pool.name_columns
-    return Split(people=names, overlap=overlap, columns=columns, names=ids, since=now, time=now)
+    return Split(
+        people=names,
+        overlap=overlap,
+        columns=columns,
+        names=ids,
+        since=now,
+        time=now,
+        together=workspace.group_rule,
+    )
 
 
 def newcomers(state: ProjectState, split: Split) -> list[str]:

@@ -37,6 +37,7 @@ from workbench.session.session import Session
 
 _PREVIEWED = 12
 _NOUNS = {
+    "camtrap-dp": "Camtrap DP",
     "card": "card",
     "counts": "counts",
     "crowd-kit": "answers",
@@ -60,6 +61,7 @@ _PRIVATE = {
     "with_notes": "The notes on items",
     "with_login_names": "Names taken from a computer's login",
     "with_image_metadata": "The images' details of patients, devices and places",
+    "with_capture_times": "When each photo was taken",
     "exact_model": "The exact model, from which items' values can be worked out",
 }
 _ABOUT = {
@@ -104,13 +106,16 @@ class ExportDialog(Dialog):
             for name, hint in _ABOUT.items()
         }
         self._about_form = holding(form({name.capitalize(): line for name, line in self.about.items()}))
+        self.utc_offset = text_line("The cameras' offset from UTC", "", placeholderText="Such as +02:00")
+        self._zone = holding(row(text("The cameras' clocks were ahead of UTC by"), self.utc_offset, STRETCH))
+        self.utc_offset.editingFinished.connect(self._refresh)
         boxes = row(
             column(*map(self.options.__getitem__, _OPTIONS), STRETCH),
             column(self._private, *map(self.options.__getitem__, _PRIVATE), STRETCH),
             STRETCH,
             spacing=32,
         )
-        details = column(self.meaning, boxes, self._about_form, self._size, (self.preview, 1))
+        details = column(self.meaning, boxes, self._zone, self._about_form, self._size, (self.preview, 1))
         notice = framed(column(self.goal_words, margin=(10, 6, 10, 6)), "notice")
         hide_if(not self.goal_words.text(), notice)
         self.arrange(notice, (row(column(self.question, (self.formats, 1)), (details, 1), spacing=16), 1))
@@ -126,7 +131,14 @@ class ExportDialog(Dialog):
         name = list(FORMATS)[self.formats.currentRow()]
         final_first = self._first.final_first and chosen["whole_pool"]
         is_whole = self.question.currentData() is None
-        return ExportPlan(name, by=None, final_first=final_first, every_question=is_whole, **chosen)
+        return ExportPlan(
+            name,
+            utc_offset=self.utc_offset.text(),
+            by=None,
+            final_first=final_first,
+            every_question=is_whole,
+            **chosen,
+        )
 
     @property
     def _asked(self) -> list[Session]:
@@ -175,6 +187,7 @@ class ExportDialog(Dialog):
         whole, predictions = self.options["whole_pool"], self.options["predictions"]
         predictions.setEnabled(not whole.isChecked())
         predictions.setChecked(predictions.isChecked() or whole.isChecked())
+        self._zone.setVisible(entry.needs_times)
         self._about_form.setVisible(self.plan().format in ("card", "huggingface"))
         is_refitted = self.plan().test_split and self.plan().wants_predictions
         self.meaning.setText(

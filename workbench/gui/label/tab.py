@@ -257,7 +257,7 @@ class LabelTab(QWidget):
         controller, before, self._row = self._project.asking, self._row, self._project.row
         if is_step := controller is not self._controller:
             self._step_to(controller)
-        query, state, record = controller.query, controller.state, controller.state.question
+        query, record = controller.query, controller.state.question
         is_plain = len(self._project.controllers) == 1
         self.answer.ask(self.answer.asks if is_plain else record.name, record.guideline)
         self._guess_worker.cancel()

@@ -8,7 +8,7 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
 from workbench.core.progress import Progress, no_progress
 from workbench.goals.base import on_parents
-from workbench.io.exports import doccano, images, label_studio
+from workbench.io.exports import camtrap_dp, doccano, images, label_studio
 from workbench.io.exports.draws import counted_parts
 from workbench.io.exports.formats import (
     FORMATS,
@@ -60,7 +60,8 @@ def export(
     plan = fitted_plan(state, plan)
     chosen = FORMATS[plan.format]
     if not chosen.suits(state):
-        raise WorkbenchError("This project has no images to put into folders. Choose another format.")
+        lacking = "capture times" if chosen.needs_times else "images to put into folders"
+        raise WorkbenchError(f"This project has no {lacking}. Choose another format.")
     out = safe_file(state, out) if chosen.suffix else safe_folder(state, out)
     check_ending(out, plan.format)
     chosen.check_holds(Export(state, plan, None))
@@ -107,6 +108,7 @@ def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | No
             [part.state.question.name for part in job.parts if all(part is not c for c in counted)]
         )
         said.append(f"Questions that are left out, as too few of their items were drawn at random: {early}.")
+    said.append(camtrap_dp.REMARK * (plan.format == "camtrap-dp"))
     said.append(doccano.LIMITS * (plan.format == "doccano"))
     if plan.with_table and (left_out := ", ".join(state.spec.left_out)):
         said.append(f"Your whole table is in the file, with the columns that you left out: {left_out}.")
@@ -131,7 +133,11 @@ def _of_question(job: Export) -> str:
         said.append(job.split.in_words(plan.wants_predictions))
     if stale := len(state.log.labeled) - len(job.labeled):
         said.append(f"Answers that are left out, as it is asked only {state.condition_words}: {stale:,}.")
-    if "whole_pool" in FORMATS[plan.format].options and plan.format != "folders" and state.linked_pool:
+    if (
+        "whole_pool" in FORMATS[plan.format].options
+        and plan.format not in ("folders", "camtrap-dp")
+        and state.linked_pool
+    ):
         said += on_parents(state, _OF_PARENTS)
     return " ".join(filter(None, said))
 

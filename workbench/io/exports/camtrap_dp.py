@@ -11,29 +11,66 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from workbench.core.errors import WorkbenchError
+from workbench.goals.results import final_classes
 from workbench.io.exports.paths import replacing_folder
 from workbench.io.exports.sheet import EXPORTING, NUMBER, TEXT, Export, Sheet
 from workbench.io.exports.writers import write_csv
 from workbench.io.imports.camera_traps import SYNONYMS
 from workbench.io.imports.camtrap_dp import MEDIA, OBSERVATIONS
-from workbench.log.tally import NO_CLASS, UNUSABLE
-from workbench.goals.results import final_classes
 from workbench.log.evidence import Basis
+from workbench.log.tally import NO_CLASS, UNUSABLE
 
 REMARK = (
     "Your class names stand as scientific names, so use those. To complete the package, add deployments.csv, "
     "with each camera's place, and datapackage.json."
 )
 _OBSERVATIONS = dict.fromkeys(
-    "observationID deploymentID mediaID eventID eventStart eventEnd observationLevel observationType "
-    "cameraSetupType scientificName count lifeStage sex behavior individualID individualPositionRadius "
-    "individualPositionAngle individualSpeed bboxX bboxY bboxWidth bboxHeight classificationMethod "
-    "classifiedBy classificationTimestamp classificationProbability observationTags observationComments".split(),
+    [
+        "observationID",
+        "deploymentID",
+        "mediaID",
+        "eventID",
+        "eventStart",
+        "eventEnd",
+        "observationLevel",
+        "observationType",
+        "cameraSetupType",
+        "scientificName",
+        "count",
+        "lifeStage",
+        "sex",
+        "behavior",
+        "individualID",
+        "individualPositionRadius",
+        "individualPositionAngle",
+        "individualSpeed",
+        "bboxX",
+        "bboxY",
+        "bboxWidth",
+        "bboxHeight",
+        "classificationMethod",
+        "classifiedBy",
+        "classificationTimestamp",
+        "classificationProbability",
+        "observationTags",
+        "observationComments",
+    ],
     TEXT,
 ) | {"classificationProbability": NUMBER}
 _MEDIA = dict.fromkeys(
-    "mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData "
-    "favorite mediaComments".split(),
+    [
+        "mediaID",
+        "deploymentID",
+        "captureMethod",
+        "timestamp",
+        "filePath",
+        "filePublic",
+        "fileName",
+        "fileMediatype",
+        "exifData",
+        "favorite",
+        "mediaComments",
+    ],
     TEXT,
 )
 _TYPES = {word: kind for kind in ("blank", "human", "vehicle", "animal") for word in (kind, *SYNONYMS[kind])}
@@ -88,7 +125,9 @@ class _Package:
                     "mediaID": self._ids[row],
                     "deploymentID": self._deployments[row],
                     "timestamp": self._times[row],
-                    "filePath": item if pool.kind.is_folder else str(PurePosixPath(self._deployments[row], name or item)),
+                    "filePath": item
+                    if pool.kind.is_folder
+                    else str(PurePosixPath(self._deployments[row], name or item)),
                     "filePublic": "false",
                     "fileName": name,
                     "fileMediatype": mimetypes.guess_type(name or "")[0] or "image/jpeg",
@@ -102,7 +141,9 @@ class _Package:
         by_row = dict(self._of_media())
         for row, said in by_row.items():
             event = {"eventID": self._ids[groups.firsts[groups.codes[row]]]} if groups else {}
-            found += self._rows(row, row, said, {"mediaID": self._ids[row], "observationLevel": "media"} | event)
+            found += self._rows(
+                row, row, said, {"mediaID": self._ids[row], "observationLevel": "media"} | event
+            )
         for members in map(np.ndarray.tolist, groups.lists() if groups else ()):
             if not set(members) <= by_row.keys():
                 continue
@@ -110,7 +151,9 @@ class _Package:
                 raise WorkbenchError("An event has one camera, and these groups have several. Group by time.")
             said = [each for row in members for each in by_row[row]]
             said = [each for each in said if each["observationType"] not in _NOTHING_SEEN] or said
-            said.sort(key=lambda e: (e["classificationMethod"] == "human", e["classificationProbability"] or 0))
+            said.sort(
+                key=lambda e: (e["classificationMethod"] == "human", e["classificationProbability"] or 0)
+            )
             surest = {(each["observationType"], each["scientificName"]): each for each in said}
             first, *_, last = sorted(members * 2, key=job.state.pool.context.times.__getitem__)  # type: ignore[union-attr]
             about = {"eventID": self._ids[members[0]], "observationLevel": "event"}
@@ -125,11 +168,16 @@ class _Package:
 
     def _of_media(self) -> Iterator[tuple[int, list[Row]]]:
         job, state, classes = self._job, self._job.state, self._job.state.classes
-        final, labels = final_classes(state, job.model if job.plan.whole_pool else None), state.labels(in_any_batch=True)
+        final, labels = (
+            final_classes(state, job.model if job.plan.whole_pool else None),
+            state.labels(in_any_batch=True),
+        )
         answered = dict(zip(labels.rows.tolist(), labels.answered_rows.tolist(), strict=True))
         is_given = final.sources != Basis.SUGGESTED
         rows = np.flatnonzero((final.classes != NO_CLASS) & (is_given | job.plan.whole_pool))
-        predicted = job.model.predict_answers(rows, job.progress) if job.model and job.plan.whole_pool else None
+        predicted = (
+            job.model.predict_answers(rows, job.progress) if job.model and job.plan.whole_pool else None
+        )
         each = final.of_rows(rows, predicted)
         for at, row in enumerate(rows.tolist()):
             job.progress(EXPORTING, at, len(rows))
@@ -148,7 +196,9 @@ class _Package:
                 named = {classes.title(answer): each.probabilities[at]}
             if answer != UNUSABLE and classes.takes_several:
                 tags = np.flatnonzero(classes.outcomes.members(each.classes[[at]], len(classes))[0]).tolist()
-                named = {classes.names[tag]: each.distributions[at, tag] for tag in tags} or {"blank": each.probabilities[at]}
+                named = {classes.names[tag]: each.distributions[at, tag] for tag in tags} or {
+                    "blank": each.probabilities[at]
+                }
             yield row, [who | _observed(*entry) for entry in named.items()]
 
 
@@ -157,7 +207,9 @@ def _observed(name: str, probability: float | None) -> Row:
     return {
         "observationType": kind or "animal",
         "scientificName": "Homo sapiens" if kind == "human" else None if kind else name,
-        "classificationProbability": None if probability is None or np.isnan(probability) else round(float(probability), 4),
+        "classificationProbability": None
+        if probability is None or np.isnan(probability)
+        else round(float(probability), 4),
     }
 
 

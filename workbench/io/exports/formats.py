@@ -10,7 +10,7 @@ from workbench.core.limits import TABLE_SUFFIXES
 from workbench.core.progress import Progress
 from workbench.data.tables import Role
 from workbench.io import codebook
-from workbench.io.exports import card, doccano, hugging_face, images, label_studio, writers
+from workbench.io.exports import camtrap_dp, card, doccano, hugging_face, images, label_studio, writers
 from workbench.io.exports.draws import counted_parts, draw_sheet
 from workbench.io.exports.item_sheet import ExportedItems
 from workbench.io.exports.label_sheets import answer_sheet, count_sheet, joined_sheet
@@ -18,12 +18,13 @@ from workbench.io.exports.sheet import EXPORTING, TEXT, WHOLE, Export, ExportPla
 from workbench.io.portable.distillation import distilled, outline
 from workbench.io.portable.file import SUFFIX as MODEL_SUFFIX
 from workbench.io.portable.model import PortableModel, holdings
+from workbench.items.context import TAKEN
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
 _FOR_TRAINING = ("test_split", "with_features")
 _OF_ARRAYS = ("whole_pool", "predictions", "with_login_names")
-_OF_TABLES = (*_OF_ARRAYS, *_FOR_TRAINING, "with_table", "with_notes")
+_OF_TABLES = (*_OF_ARRAYS, *_FOR_TRAINING, "with_table", "with_notes", "with_capture_times")
 _OF_ITEMS = (*_OF_ARRAYS, "with_notes", "with_image_metadata")
 OPTIONS = (*_OF_TABLES, "with_image_metadata", "exact_model")
 SHEET_WRITERS: dict[str, Callable[[Sheet, Path, Progress], None]] = {
@@ -112,6 +113,7 @@ class Format:
     write: Callable[[Export, Path], int] = _write_sheet
     has_card: bool = False
     needs_images: bool = False
+    needs_times: bool = False
     holds_several: bool = True  # questions
     holds_tags: bool = True
     is_for_tags: bool = False  # the window offers it only to a project that has some
@@ -119,11 +121,13 @@ class Format:
     other_tables: tuple[str, ...] = ()  # endings by which the same sheet is written as another kind of table
 
     def suits(self, state: ProjectState) -> bool:
-        return not self.needs_images or _has_images(state)
+        has_times = not self.needs_times or bool(state.linked_pool and state.pool.context.time_column)
+        return has_times and (not self.needs_images or _has_images(state))
 
     def offers(self, state: ProjectState) -> tuple[str, ...]:
         """The options that mean something for this project: only items with columns have a table."""
         fits = {"with_table": state.spec.kind.has_columns, "with_image_metadata": _has_images(state)}
+        fits["with_capture_times"] = bool(state.linked_pool and TAKEN in state.pool.context.columns)
         return tuple(name for name in self.options if fits.get(name, True))
 
     def check_holds(self, job: Export) -> None:
@@ -198,6 +202,18 @@ FORMATS = {
         doccano.write_records,
         holds_several=False,
         is_for_tags=True,
+    ),
+    "camtrap-dp": Format(
+        "Camtrap DP",
+        "A folder with the standard's tables of observations and media: rows for each photo, and for each "
+        "group as an event. It says when each photo was taken.",
+        "",
+        ("whole_pool", "with_login_names"),
+        camtrap_dp.observation_sheet,
+        camtrap_dp.write_tables,
+        needs_times=True,
+        holds_several=False,
+        counted="Observations",
     ),
     "crowd-kit": Format(
         "Each person's answers",

@@ -30,6 +30,7 @@ from workbench.io.exports.sheet import (
     titles_of,
 )
 from workbench.io.portable.model import QuestionPrediction
+from workbench.items.context import MONTH, TAKEN
 from workbench.log.classes import ClassList
 from workbench.log.evidence import Basis
 from workbench.log.label_log import ItemState, Status
@@ -85,11 +86,26 @@ class ExportedItems:
             columns |= prefixed(question.job.prefix, question.columns(which))
         if pool := self._job.state.linked_pool:
             rows = pa.array(self.rows[which], mask=self.rows[which] == GONE)
-            columns |= {name: pool.arrow(name).take(rows).combine_chunks() for name in pool.origin_columns}
+            columns |= {name: pool.arrow(name).take(rows).combine_chunks() for name in self._added_columns}
+            if groups := self._job.state.groups:
+                columns["group"] = pool.arrow_ids.take(
+                    pa.array(groups.firsts[groups.codes[self.rows[which]]], mask=self.rows[which] == GONE)
+                )
         if not self._job.plan.final_first:
             return columns
         first = (part.prefix + name for part in self._job.parts for name in FINAL_COLUMNS)
         return {name: columns[name] for name in ("id", *first)} | columns
+
+    @property
+    def _added_columns(self) -> list[str]:
+        """The id tells a single level of folders as well. When a photo was taken is private."""
+        pool, context = self._job.state.pool, self._job.state.pool.context
+        times = [TAKEN, MONTH] * self._job.plan.with_capture_times
+        return [
+            *pool.origin_columns,
+            *context.levels * (len(context.levels) > 1),
+            *(name for name in times if name in context.columns),
+        ]
 
     def _add_pool(self) -> None:
         state, size = self._job.state, len(self._job.state.pool)

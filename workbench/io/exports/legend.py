@@ -74,6 +74,10 @@ _OF_TAGS = {
 }
 _NOT_ON_OFFER = " It is empty beside an answer that was given when this tag was not on offer."
 OF_ORIGINS = {
+    **{f"folder {level}": "That level of the folders in which the item lies." for level in range(1, 9)},
+    "taken": "When the photo was taken, by the camera's clock.",
+    "month": "The month in which it was taken.",
+    "group": "The id of the first item of the group to which this one belongs.",
     **dict.fromkeys(("source", "data source"), "The file or folder that the item came from."),
     **dict.fromkeys(("batch", "data batch"), "The batch that the item came in. Each has its own statement."),
 }

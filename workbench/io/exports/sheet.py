@@ -42,7 +42,9 @@ class ExportPlan:
     with_notes: bool = False
     with_login_names: bool = False
     with_image_metadata: bool = False
+    with_capture_times: bool = False
     exact_model: bool = False
+    utc_offset: str | None = None  # of the cameras' clocks, such as +02:00
     by: By | None = None  # the grouping of the counts
     final_first: bool = False  # the final classes stand beside the id, where they are the point of the file
     every_question: bool = True  # or only the one that is at hand
@@ -147,7 +149,7 @@ class Sheet:
     part: Callable[[slice], Columns]  # makes these rows
     classes: Mapping[str, ClassList] = field(default_factory=dict)  # each question's, by its columns' prefix
     meanings: Mapping[str, str] = field(default_factory=dict)  # of the columns, for a workbook's legend
-    id_columns: Sequence[str] = ("id", "task", "duplicate_of")  # which programs join on
+    id_columns: Sequence[str] = ("id", "task", "duplicate_of", "group")  # which programs join on
     title: str = "labels"  # in a workbook
 
     @classmethod

@@ -24,7 +24,8 @@ _MOST_SHARE = 1 / 3  # of the labels
 @dataclass(frozen=True, eq=False)
 class TrainTestSplit:
     test_rows: Ints
-    kept_out: Bools  # for each row of the pool: it is a test row, or a duplicate of one
+    kept_out: Bools  # for each row of the pool: it is a test row, a duplicate of one, or in a group with one
+    has_groups: bool
 
     @classmethod
     def of(cls, state: ProjectState) -> Self:
@@ -43,15 +44,15 @@ class TrainTestSplit:
                 labels.rows[(labels.bases == Basis.BLIND) & (labels.classes >= 0) & ~labels.are_duplicates],
             )
         ]
-        rows = rows[: int(_MOST_SHARE * state.labeled_count())]
+        rows = rows[: int(_MOST_SHARE * len(state.training_set()))]
         if len(rows) < _FEWEST:
             raise WorkbenchError(
                 f"A test split needs {_FEWEST} blind answers about items that were drawn at random, and "
                 "twice as many other labels. Answer some more; the strategy Random is the quickest way."
             )
-        kept_out = ~state.pool.unlike(rows)
+        kept_out = ~state.apart_from(rows)
         kept_out[state.works.copies] = kept_out[state.works.originals]
-        return cls(rows, kept_out)
+        return cls(rows, kept_out, state.groups is not None)
 
     def names(self, rows: Ints, has_class: Bools) -> pa.Array:
         is_test = np.isin(rows, self.test_rows)
@@ -71,7 +72,8 @@ class TrainTestSplit:
             "are rarer in it than in the pool."
         ]
         if copies := int(self.kept_out.sum()) - len(self.test_rows):
-            said.append(f"Their exact duplicates are in neither split: {copies:,}.")
+            others = "The other items of their groups" if self.has_groups else "Their exact duplicates"
+            said.append(f"{others} are in neither split: {copies:,}.")
         if has_predictions:
             said.append(
                 "The model's rows come from a model that was fitted again without those answers. A goal's "

@@ -62,7 +62,7 @@ def by_media(table: Table, state: ProjectState, progress: Progress) -> tuple[lis
         said = {name: row[name] for name in KEPT} | {"scientificName": _class_in(row, state)}
         found += [said | ({FILE: files.get(each, each)} if files else {"mediaID": each}) for each in ids]
         origins += [at] * len(ids)
-    remark = f" Media files that took their event's observation, though it may not show in each: {len(from_events):,}."
+    remark = f" Files that took their event's observation, which each may not show: {len(from_events):,}."
     return found, origins, remark * bool(from_events)
 
 
