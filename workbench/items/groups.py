@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.core.arrays import Bools, Ints
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.items.hashes import first_places
 from workbench.items.pool import Pool
@@ -58,7 +58,8 @@ class Groups:
 
     def __init__(self, rule: GroupRule, pool: Pool) -> None:
         self.rule, self._pool = rule, pool
-        keys, is_alone = np.zeros(len(pool), np.int64), np.zeros(len(pool), bool)
+        keys: Ints = np.zeros(len(pool), np.int64)
+        is_alone = np.zeros(len(pool), bool)
         for name in rule.by:
             if name != SUBFOLDER and not pool.has_column(name):
                 raise WorkbenchError(f"The items are grouped by {name!r}, which is gone. Group them anew.")
@@ -70,7 +71,7 @@ class Groups:
                 is_alone |= np.concatenate([table.missing(name) for table in pool.tables])
             else:
                 is_alone |= np.asarray(pc.equal(cells, ""))
-        times = np.zeros(len(pool))
+        times: Floats = np.zeros(len(pool))
         if rule.within_seconds is not None:
             if pool.context.times is None:
                 raise WorkbenchError(

@@ -182,7 +182,7 @@ def checked_plan(
             raise WorkbenchError(
                 f'{subject} cannot be exported "{option.replace("_", " ")}". Leave that out.'
             )
-    return ExportPlan(name, by=by, **options)
+    return ExportPlan(name, by=by, utc_offset=None, **options)
 
 
 def require_guesses(state: ProjectState, model: Callable[[], PoolModel], every_question: bool) -> None:

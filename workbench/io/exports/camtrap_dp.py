@@ -113,8 +113,9 @@ class _Package:
             self._deployments = [each or "camera" for each in folders] or [
                 (path.parent.name if (path := pool.image_path(row)) else "camera") for row in range(len(pool))
             ]
+        self._seconds = times.tolist()
         cells = pool.arrow(pool.context.time_column or "").to_pylist()
-        self._times = [_stamp(*each, job.plan.utc_offset) for each in zip(cells, times.tolist(), strict=True)]
+        self._times = [_stamp(*each, job.plan.utc_offset) for each in zip(cells, self._seconds, strict=True)]
 
     def media(self) -> Sheet:
         pool, rows = self._job.state.pool, []
@@ -155,7 +156,7 @@ class _Package:
                 key=lambda e: (e["classificationMethod"] == "human", e["classificationProbability"] or 0)
             )
             surest = {(each["observationType"], each["scientificName"]): each for each in said}
-            first, *_, last = sorted(members * 2, key=job.state.pool.context.times.__getitem__)  # type: ignore[union-attr]
+            first, last = (end(members, key=self._seconds.__getitem__) for end in (min, max))
             about = {"eventID": self._ids[members[0]], "observationLevel": "event"}
             found += self._rows(first, last, list(surest.values()), about)
         return Sheet.of(found[: job.limit], _OBSERVATIONS)

@@ -311,7 +311,7 @@ def fitted_plan(state: ProjectState, plan: ExportPlan) -> ExportPlan:
     """Without the options that its format has no use for."""
     name = format_for(Path(), plan.format)
     unused = set(OPTIONS).difference(FORMATS[name].offers(state))
-    return replace(plan, format=name, by=plan.by, **dict.fromkeys(unused, False))
+    return replace(plan, format=name, by=plan.by, utc_offset=plan.utc_offset, **dict.fromkeys(unused, False))
 
 
 def _plain(name: str) -> str:
