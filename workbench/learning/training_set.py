@@ -26,7 +26,7 @@ class TrainingSet:
     history: FirstAnswers | None = None  # None where the labels are themselves the first, blind answers
     class_names: tuple[str, ...] = ()
     candidates: Bools | None = None  # whether each row may be asked about; no prediction depends on it
-    scope: Bools | None = None  # of a follow-up, the rows that the estimates and the advice are about
+    scope: Bools | None = None  # the rows that the estimates and the advice are about, if not all
     # Class k + i is a parent, and these are its members. A learner is given `partial.completed` labels,
     # whose `classes` are all leaves, and whose `answers` are the classes as they were given.
     branches: tuple[Ints, ...] = ()

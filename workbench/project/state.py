@@ -481,7 +481,9 @@ class ProjectState:
             history = replace(history, labels_before=np.r_[0, kept.cumsum()][history.labels_before])
             others = np.ones(len(self.pool), bool)
             others[labels.rows[~kept]] = False
-            return replace(labels[kept], history=history[others[history.rows]], candidates=others)
+            return replace(
+                labels[kept], history=history[others[history.rows]], candidates=others, scope=others
+            )
 
         return self.derived(labels, work_out)
 
@@ -490,11 +492,9 @@ class ProjectState:
         if self.keeps_to_share and (portion := self.portion_of(self.annotator)):
             training_set = replace(training_set, candidates=_both(portion.alone, training_set.candidates))
         if (scope := self.scope()) is not None:
-            own = training_set.candidates
+            about = _both(scope, training_set.scope) if self.leader else training_set.scope
             training_set = replace(
-                training_set,
-                candidates=scope if own is None else scope & own,
-                scope=scope if self.leader else None,
+                training_set, candidates=_both(scope, training_set.candidates), scope=about
             )
         wording = tuple((each.name, each.guideline) for each in self.classes.active if self.reads_names)
         return FitRequest(

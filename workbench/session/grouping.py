@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from workbench.analysis.groups import By, as_columns, column_named
 from workbench.core.errors import WorkbenchError
@@ -12,10 +11,8 @@ from workbench.log.evidence import Basis, basis_of
 from workbench.log.label_log import Status
 from workbench.project.state import ProjectState
 from workbench.session.queries import OpenQuery
+from workbench.session.session import Session
 from workbench.storage.records import Event, Given, Kind
-
-if TYPE_CHECKING:
-    from workbench.session.session import Session
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ def rule_for(state: ProjectState, by: By | None, within_seconds: float | None) -
     )
 
 
-def group_items(session: "Session", rule: GroupRule | None) -> None:
+def group_items(session: Session, rule: GroupRule | None) -> None:
     if rule and len(groups := Groups.of(rule, session.pool)) == 1 < len(session.pool):
         raise WorkbenchError(f"{groups.summary} Choose a column that tells them apart, or fewer seconds.")
     session.set_facts({"groups": rule and asdict(rule)})
@@ -64,7 +61,7 @@ def covered_by(state: ProjectState, row: int) -> list[int]:
     return [other for other in members_of(state, row) if other != row and not is_settled(other)]
 
 
-def answer_group(session: "Session", query: OpenQuery, event: Event, reply: GroupReply | None) -> None:
+def answer_group(session: Session, query: OpenQuery, event: Event, reply: GroupReply | None) -> None:
     """One action. A skip is for the open members too, and a mark of unusable only for the item itself."""
     if reply is None:
         session.answer(query, event)

@@ -15,8 +15,8 @@ from workbench.goals.results import final_classes
 from workbench.io.exports.paths import replacing_folder
 from workbench.io.exports.sheet import EXPORTING, NUMBER, TEXT, Export, Sheet
 from workbench.io.exports.writers import write_csv
-from workbench.io.imports.camera_traps import SYNONYMS
 from workbench.io.imports.camtrap_dp import MEDIA, OBSERVATIONS
+from workbench.io.imports.presets import SYNONYMS
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS, UNUSABLE
 

@@ -12,15 +12,6 @@ from workbench.core.files import first_bytes
 from workbench.core.limits import MAX_UNPACKED_BYTES
 from workbench.io.imports.suggestion_tables import DEPTH, Name, RawSuggestions
 
-# What the tools call a class, and what a project may call it.
-SYNONYMS = {
-    "empty": ("blank", "nothing", "no animal", "none"),
-    "blank": ("empty", "nothing", "no animal", "none"),
-    "person": ("human", "people"),
-    "human": ("person", "people"),
-    "vehicle": ("car",),
-    "animal": ("animals", "wildlife"),
-}
 _THRESHOLD = 0.2  # MegaDetector 5's usual one, above which a detection is taken to be real
 _MARKS = (b'"detections"', b'"filepath"', b'"detection_categories"')
 Said = list[tuple[Name, float]]

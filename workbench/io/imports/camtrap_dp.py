@@ -8,8 +8,8 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.data.tables import Table, TableOptions, read_table
-from workbench.io.imports.camera_traps import SYNONYMS
 from workbench.io.imports.cells import find_class
+from workbench.io.imports.presets import SYNONYMS
 from workbench.log.tags import NO_TAGS
 from workbench.project.state import ProjectState
 

@@ -10,6 +10,15 @@ from workbench.core.paths import bundled
 from workbench.data.tables import Table
 from workbench.data.tables.names import words_of
 
+# What camera-trap tools call a class, and what a project may call it.
+SYNONYMS = {
+    "empty": ("blank", "nothing", "no animal", "none"),
+    "blank": ("empty", "nothing", "no animal", "none"),
+    "person": ("human", "people"),
+    "human": ("person", "people"),
+    "vehicle": ("car",),
+    "animal": ("animals", "wildlife"),
+}
 _NOTHING = "(?!)"
 
 

@@ -12,9 +12,10 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress, no_progress
 from workbench.data.tables import Table
 from workbench.io.imports import camtrap_dp
-from workbench.io.imports.camera_traps import SYNONYMS, read_results
+from workbench.io.imports.camera_traps import read_results
 from workbench.io.imports.cells import find_class
 from workbench.io.imports.mapping import find_id_column, placed
+from workbench.io.imports.presets import SYNONYMS
 from workbench.io.imports.reading import LabelTable, read_labels, table_of
 from workbench.io.imports.suggestion_tables import (
     Name,
