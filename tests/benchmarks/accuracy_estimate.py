@@ -1,5 +1,17 @@
 """Bias and coverage of the live accuracy estimate, against the true accuracy on the unlabeled items, when
-the person skips hard items or tidies the labels."""
+the person skips hard items or tidies the labels.
+
+The figures in docs/measurements/estimates.md come from these options:
+
+--items 1200 --first-seed 4000 --behaviours normal --tasks air power steel
+--items 1200 --first-seed 3000 --behaviours normal --no-tidying, with each of
+    --tasks wine-white
+    --tasks power steel --strategy fsal (and eapc)
+    --tasks penguins power steel --goal finish --labels 80
+    --tasks power steel --goal count --labels 80
+--items 600 --first-seed 3000 --tasks power steel --seeds 10
+    --behaviours forest-unsure forest-wrong model-unsure model-wrong at-random
+"""
 
 import csv
 import shutil
