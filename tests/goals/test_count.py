@@ -47,6 +47,20 @@ def test_it_ends_sooner_than_a_plain_sample_with_every_strategy(pool, strategy):
     assert f"{labels} were drawn at random" in project.methods().text
 
 
+def test_a_large_pool_starts_with_equal_chances_and_then_follows_the_model(tmp_path):
+    pool = made_pool(tmp_path, 50_001, [0.7, 0.3], 3, dimensions=2)
+    project = counting_in(pool)
+    for item in list(pool.rows)[:20]:
+        pool.answer(project, item)
+    relative = []
+    for left in range(50_001 - 20, 50_001 - 36, -1):
+        query = project.next_query()
+        relative.append(query.sampling_probability * left)
+        pool.answer(project, query.item)
+    assert relative[:8] == pytest.approx([1] * 8) and max(relative[8:]) > 1.1
+    assert draw_count(project) == 16
+
+
 def test_an_impossible_margin_is_explained_and_ends_exact(small):
     project = counting_in(small, 0.01)
     assert "less than one of these 50 items" in project.goal_status().text

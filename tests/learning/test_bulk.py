@@ -7,7 +7,7 @@ import pytest
 
 from workbench.core.errors import Cancelled
 from workbench.core.settings import Settings
-from workbench.learning.classifier import BULK_ROWS
+from workbench.learning.classifier import BULK_ROWS, ROUGH_ROWS
 from workbench.learning.learner import Learner
 from workbench.learning.training_set import TrainingSet
 
@@ -39,6 +39,8 @@ def test_many_rows_at_once_get_the_same_probabilities(settings, kind, pool_size,
     model = Learner(features[:pool_size], 3, settings, 0, embedded=kind == "by column").fit(taught)
     in_parts = np.concatenate([model.probabilities(part) for part in np.split(features, [8192])])
     np.testing.assert_allclose(model.probabilities(features), in_parts, rtol=0, atol=1e-7)
+    very_many = model.probabilities(np.tile(features, (ROUGH_ROWS // BULK_ROWS, 1)))
+    np.testing.assert_allclose(very_many[-len(features) :], in_parts, rtol=0, atol=2e-5)
 
 
 def test_cancelling_leaves_no_thread_behind():

@@ -18,6 +18,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Item
+from workbench.learning.classifier import ROUGH_ROWS
 from workbench.learning.suggestions import Suggestions
 from workbench.log.label_log import Status
 from workbench.log.tags import TagList
@@ -28,7 +29,7 @@ STATUSES = tuple(Status)  # `ReviewTable.status` holds places in this
 STATUS_CODES = {status: code for code, status in enumerate(STATUSES)}
 SORTS = ("order", "id", "class", "probability", "predicted", "confidence", "doubt", "variance")
 BY_COLUMN, BY_CLASS = "column:", "probability:"  # before a name, these are sorts too
-_PREDICTED_AT_ONCE = 50_000
+_PREDICTED_AT_ONCE = 2 * ROUGH_ROWS  # a part has at least half as many
 
 
 class ReviewTable:

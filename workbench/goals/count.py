@@ -139,7 +139,7 @@ class Count(Goal):
             return previous or Plan()
         needs = np.array([each.answers_left for each in self._targets(state)] if groups else [1], float)
         needs = np.maximum(needs, _TRICKLE * max(needs.mean(), 1))
-        return Plan(new_round=new_round(state, drawable, model, progress, codes, needs))
+        return Plan(new_round=new_round(state, drawable, model, progress, codes, needs, current is None))
 
     def choose(self, state: ProjectState, plan: Plan | None) -> Choice | None:
         pending, unresolved, draws = Pending.of(state), _unresolved(state), _own_draws(state)

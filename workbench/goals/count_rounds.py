@@ -13,7 +13,16 @@ from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.draws import Draws
-from workbench.sampling.rounds import EMPHASIS, STATED, Plane, Round, kind_of_guesses, parts_of, put_guesses
+from workbench.sampling.rounds import (
+    EMPHASIS,
+    STATED,
+    Plane,
+    Round,
+    guess_planes,
+    kind_of_guesses,
+    parts_of,
+    put_guesses,
+)
 
 COUNT = "count"  # the goal's name
 _FEWEST_LABELS = 8  # before which the model's guesses are not worth having
@@ -38,7 +47,8 @@ def is_stale(state: ProjectState, round_: Round) -> bool:
     replies = state.tally().replies
     answered = replies.places[replies.are_evidence | replies.were_asked]
     before = int(answered.searchsorted(round_.start_in(state), "right"))
-    interval = max(_SHORTEST_ROUND * max(2 * growth, 1), growth * before)
+    has_guesses = guess_planes(0)[0] in round_.details["planes"]
+    interval = max(_SHORTEST_ROUND * max(2 * growth, 1), growth * before * has_guesses)
     taught = abs(len(state.training_set()) - round_.details["labels"])
     return bool(max(len(answered) - before, taught) >= interval)
 
@@ -55,10 +65,17 @@ def new_round(
     progress: Progress,
     groups: Ints | None,
     needs: Floats,
+    is_first: bool,
 ) -> Round:
-    """If there are `groups`, a code for each row, they are drawn from in proportion to their `needs`."""
+    """If there are `groups`, a code for each row, they are drawn from in proportion to their `needs`.
+
+    A large pool's first round has equal chances and is short, so that nobody waits for the guesses.
+    """
     weights, planes, spread = drawable.astype(np.uint8), dict[str, Plane](), 1 - 1 / len(state.classes)
-    if has_guesses := len(state.training_set()) >= _FEWEST_LABELS:
+    has_guesses = len(state.training_set()) >= _FEWEST_LABELS and not (
+        is_first and len(state.pool) > _LARGE_POOL
+    )
+    if has_guesses:
         planes, doubts = _guess(state, model(), progress)
         weights[drawable] = drawing_weights(doubts[drawable])
         spread = spread_of(doubts[drawable], weights[drawable])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -16,9 +16,10 @@ from workbench.core.stored import State, Stored, up_to
 from workbench.learning.geometry import distinct_columns, in_chunks
 from workbench.learning.models.calibration import Rivalry, SliderLink, TagLink, softmax
 from workbench.learning.models.kernels import AnyKernel, Kernel, KernelSum, KernelValues, as_sum
-from workbench.learning.models.views import ViewMap
+from workbench.learning.models.views import Bulk, ViewMap
 
 BULK_ROWS = 16_384  # from this many on, loading compiled code pays
+ROUGH_ROWS = 65_536  # from this many on, single precision halves the time, and moves a result by millionths
 _BULK_THREADS = 4
 _MOST_ITEMS = 8192
 _MOST_TERMS = 16
@@ -37,7 +38,7 @@ class LinearScores:
         """From (k, d + 1) weights, the biases last, that were fitted to the points times `scale`."""
         return cls(scale * weights[:, :-1].T, weights[:, -1])
 
-    def __call__(self, points: Floats, bulk: bool) -> Floats:
+    def __call__(self, points: Floats, bulk: Bulk) -> Floats:
         return points @ self.slopes + self.biases
 
     def state(self) -> State:
@@ -61,10 +62,10 @@ class NetworkScores:
         """What each layer is given, and then the scores."""
         found = [points]
         for layer in self.layers[:-1]:
-            found.append(np.maximum(layer(found[-1], False), 0))
-        return [*found, self.layers[-1](found[-1], False)]
+            found.append(np.maximum(layer(found[-1], None), 0))
+        return [*found, self.layers[-1](found[-1], None)]
 
-    def __call__(self, points: Floats, bulk: bool) -> Floats:
+    def __call__(self, points: Floats, bulk: Bulk) -> Floats:
         return self.activations(points)[-1]
 
     def first(self, count: int) -> Self:
@@ -106,12 +107,13 @@ class KernelScores:
     def has_quantiles(self) -> bool:
         return self.views.steps is not None
 
-    def __call__(self, points: Floats, bulk: bool) -> Floats:
+    def __call__(self, points: Floats, bulk: Bulk) -> Floats:
         """`bulk` is slower to start, and faster for many points."""
         if (short := self.shortened) is not None:
             return short[0](points, bulk)[:, short[1]]
-        inputs = self.views(points, bulk)
-        return self._compiled(inputs) if bulk else self._with_basis(inputs) @ self.weights
+        if bulk:
+            return self._compiled(bulk)(self.views.parts(points, bulk))
+        return self._with_basis(self.views(points)) @ self.weights
 
     @cached_property
     def shortened(self) -> tuple[Self, Ints] | None:
@@ -154,10 +156,10 @@ class KernelScores:
         return self.kernel.against(self.basis)
 
     @cached_property
-    def _compiled(self) -> Callable[[Floats], Floats]:
+    def _compiled(self) -> Callable[[type], Callable[[list[Floats]], Floats]]:
         from workbench.learning.models.bulk import kernel_expansion
 
-        return kernel_expansion(self.kernel, self.basis, self.weights)
+        return cache(partial(kernel_expansion, self.kernel, self.basis, self.weights))
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +171,7 @@ class BlendedScores:
     named: LinearScores
     rivalry: Rivalry | None = None  # among tags
 
-    def __call__(self, points: Floats, bulk: bool) -> Floats:
+    def __call__(self, points: Floats, bulk: Bulk) -> Floats:
         scores = self.weight * self.learnt(points, bulk) + self.named(points, bulk)
         return self.rivalry(scores) if self.rivalry else scores
 
@@ -222,7 +224,7 @@ class Classifier:
     def probabilities(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m, k) The chance that each class is the right one. Calibrated; a choice's rows sum to 1."""
 
-        def calibrated(points: Floats, bulk: bool) -> Floats:
+        def calibrated(points: Floats, bulk: Bulk) -> Floats:
             if isinstance(self.scores, KernelScores) and not self.tags and (short := self.scores.shortened):
                 raised = softmax(self.sharpness * short[0](points, bulk))
                 return (raised / (raised @ np.bincount(short[1], minlength=raised.shape[1]))[:, None])[
@@ -238,7 +240,7 @@ class Classifier:
     def predictions(self, features: Floats, progress: Progress = no_progress) -> tuple[Floats, Floats]:
         """(m, k) each: the distribution that the person is predicted to give, and `probabilities`."""
 
-        def linked(points: Floats, bulk: bool) -> Floats:
+        def linked(points: Floats, bulk: Bulk) -> Floats:
             odds, log_shares = self._outputs(points, bulk)
             if self.tags:
                 return np.hstack([self.tags(odds), expit(odds)])
@@ -263,7 +265,7 @@ class Classifier:
             return replace(self, slider=SliderScores(joint, link, is_joint=True))
         return replace(self, slider=SliderScores(scores, link))
 
-    def _outputs(self, points: Floats, bulk: bool) -> tuple[Floats, Floats]:
+    def _outputs(self, points: Floats, bulk: Bulk) -> tuple[Floats, Floats]:
         log_shares = np.asfortranarray(self.slider.scores(points, bulk)) if self.slider else points[:, :0]
         if self.slider and self.slider.is_joint:
             scores, log_shares = np.hsplit(log_shares, 2)
@@ -275,16 +277,16 @@ class Classifier:
 
     def _map(
         self,
-        function: Callable[[Floats, bool], Floats],
+        function: Callable[[Floats, Bulk], Floats],
         used: list[Learnt],
         features: Floats,
         progress: Progress,
     ) -> Floats:
-        is_bulk = len(features) >= BULK_ROWS
+        bulk = None if len(features) < BULK_ROWS else np.float64 if len(features) < ROUGH_ROWS else np.float32
         # One matrix product is over before threads could help.
-        is_shared = is_bulk and any(isinstance(each, KernelScores) for each in used)
+        is_shared = bulk and any(isinstance(each, KernelScores) for each in used)
         return in_chunks(
-            lambda part: function(np.asarray(part, np.float64) / self.unit, is_bulk),
+            lambda part: function(np.asarray(part, np.float64) / self.unit, bulk),
             features,
             progress=progress,
             threads=min(os.cpu_count() or 1, _BULK_THREADS) if is_shared else 1,

@@ -84,7 +84,7 @@ class Model:
         if rows is not None and self._blend.has_suggestions:
             return self.outcomes.likeliest(self.probabilities(features, progress, rows))
         return self._map(
-            lambda points: self.outcomes.predicted(self._blend.scorer(points, False)), features, progress
+            lambda points: self.outcomes.predicted(self._blend.scorer(points, None)), features, progress
         )
 
     def probabilities(
@@ -97,7 +97,7 @@ class Model:
 
     def scores(self, features: Floats) -> Floats:
         """(m, k) Uncalibrated, so quick. The class with the highest is the prediction."""
-        return self._map(lambda points: self._blend.scorer(points, False), features)
+        return self._map(lambda points: self._blend.scorer(points, None), features)
 
     def classifier(self) -> Classifier:
         tags = TagLink() if self.outcomes.are_tags else None

@@ -157,7 +157,8 @@ def read_as(scan: Scan, name: str, role: Role, reason: str, hashes: Hashes | Non
 
 def _histogram(ordered: Floats) -> tuple[Ints, Floats]:
     low, high = float(ordered[0]), float(ordered[-1])
-    if high - low < _BINS and (ordered == np.floor(ordered)).all() and abs(high) < 1e15:
+    is_short = high - low < _BINS and abs(high) < 1e15
+    if is_short and low % 1 == 0 and (ordered == np.floor(ordered)).all():
         edges = np.arange(low - 0.5, high + 1)  # a bin for each whole number
     else:
         margin = max(0.5, abs(low) / 1e6) if low == high else 0

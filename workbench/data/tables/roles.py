@@ -82,7 +82,7 @@ def profile_column(scan: Scan, name: str, sample_size: int, is_first: bool, is_u
             return read_as(scan, name, Role.DATE, "It holds dates or times.")
         column = read_as(scan, name, Role.NUMBER, "It holds numbers.")
         assert column.values is not None
-        values = column.values[~np.isnan(column.values)]
+        values = column.values[~np.isnan(column.values)] if column.missing else column.values
         label = "unnamed 0" if is_unnamed and is_first else name
         reason = _why_numbers_are_ids(label, present, values, is_first)
         if scan.spelling.corrected and _are_day_numbers(name, column, bool(reason) and not is_first):
@@ -116,10 +116,8 @@ def _profile_words(scan: Scan, name: str, present: list[str]) -> Column:
 
 def _refine_spelling(name: str, sample: list[str], spelling: Spelling) -> Spelling:
     """Learn from a sample whether the column holds dates, carries a unit, or uses a usual mark as a value."""
-    cells = [cell for cell in dict.fromkeys(sample) if not is_gap(cell) and not spelling.is_missing(cell)][
-        :200
-    ]
-    if not cells:
+    present = (cell for cell in dict.fromkeys(sample) if not is_gap(cell) and not spelling.is_missing(cell))
+    if not (cells := list(islice(present, 200))):
         return spelling
     if _DATE_WORDS.intersection(words_of(name)) and None not in map(read_date_number, cells):
         return replace(spelling, dates=True)

@@ -19,6 +19,7 @@ from workbench.core.progress import Progress, no_progress
 from workbench.io.exports.follow_ups import still_labeled
 from workbench.io.exports.split import TrainTestSplit
 from workbench.io.imports.own_exports import QUESTION_COLUMN, question_prefix
+from workbench.learning.classifier import ROUGH_ROWS
 from workbench.log.classes import ClassList
 from workbench.log.label_log import ItemState
 from workbench.project.state import ProjectState
@@ -165,8 +166,9 @@ class Sheet:
     def types(self) -> dict[str, pa.DataType]:
         return {name: column.type for name, column in self.part(slice(0, 0)).items()}
 
-    def batches(self, progress: Progress, cells: int = 1_000_000) -> Iterator[pa.Table]:
+    def batches(self, progress: Progress, cells: int | None = None) -> Iterator[pa.Table]:
         """Large by default, since the model predicts many rows faster than few."""
+        cells = cells or int(np.clip(ROUGH_ROWS * len(self.types), 1_000_000, 4_000_000))
         step = max(1, cells // len(self.types))
         for start in range(0, self.count, step):
             progress(EXPORTING, start, self.count)

@@ -4,14 +4,15 @@ They give what the NumPy code gives, to rounding, but take a few rows at a time 
 no kernel or distance matrix leaves the processor's cache.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.learning.geometry import squared_norms
@@ -21,13 +22,24 @@ _ROWS = 16  # points taken at a time
 _PANEL = 64  # fixed points whose columns are stored together
 # For each shape, what the squared distance is multiplied by and the degree of the Matérn polynomial.
 _SHAPES = {"rbf": (0.5, 0), "matern32": (3.0, 1), "matern52": (5.0, 2)}
-_TAYLOR = tuple(1 / np.cumprod(np.arange(10.0).clip(1))[::-1])
+_TOLERANCE = 5e-6  # of the largest score; a model that single precision moves further gets double
 
+Expansion = Callable[[Sequence[Floats]], Floats]
 _compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
-def kernel_expansion(kernel: AnyKernel, basis: Floats, weights: Floats) -> Callable[[Floats], Floats]:
-    """The function kernel(points, basis) @ weights."""
+def kernel_expansion(kernel: AnyKernel, basis: Floats, weights: Floats, real: type) -> Expansion:
+    """The function kernel(points, basis) @ weights, for points that come as blocks of columns."""
+    expansion = _expansion(kernel, basis, weights, real)
+    if real is np.float64:
+        return expansion
+    # Rounding is worst at the basis itself, where the terms of a distance cancel.
+    exact = kernel(probes := basis[:: 1 + len(basis) // 256], basis) @ weights
+    is_close = np.abs(expansion([probes]) - exact).max(initial=0) <= _TOLERANCE * np.abs(exact).max(initial=0)
+    return expansion if is_close else _expansion(kernel, basis, weights, np.float64)
+
+
+def _expansion(kernel: AnyKernel, basis: Floats, weights: Floats, real: type) -> Expansion:
     # Centred outputs sum to zero, so fewer columns of weights say the same.
     _, sizes, axes = np.linalg.svd(weights, full_matrices=False)
     axes = axes[sizes >= 1e-11 * sizes.max(initial=0)]
@@ -41,41 +53,62 @@ def kernel_expansion(kernel: AnyKernel, basis: Floats, weights: Floats) -> Calla
         else:
             scale, degree = _SHAPES[part.shape]
             stretch = np.full(own.shape[1], scale) / np.square(part.lengths)
-            panels = _panels(np.column_stack([-2 * stretch * own, np.square(own) @ stretch]))
-            scaled = np.pad(part.amplitude * weights, ((0, -len(basis) % _PANEL), (0, 0))).T.copy()
-            radial.append((span.start or 0, stretch, panels, scaled, degree))
-    sloped = slopes.any()
+            panels = _panels(np.column_stack([-2 * stretch * own, np.square(own) @ stretch]).astype(real))
+            scaled = np.pad(part.amplitude * weights, ((0, -len(basis) % _PANEL), (0, 0))).T
+            radial.append((span.start or 0, stretch.astype(real), panels, scaled.astype(real, "C"), degree))
 
-    def expansion(points: Floats) -> Floats:
-        points = np.ascontiguousarray(points)
-        sums = points @ slopes + offset if sloped else np.tile(offset, (len(points), 1))
-        for term in radial:
-            _add_radial(points, *term, sums)
+    def expansion(blocks: Sequence[Floats]) -> Floats:
+        sums, start = np.tile(offset, (len(blocks[0]), 1)), 0
+        for block in blocks:
+            if (own := slopes[start : start + block.shape[1]]).any():
+                sums += block @ own.astype(block.dtype)
+            start += block.shape[1]
+        for first, stretch, *term in radial:
+            _add_radial(_columns(blocks, first, len(stretch)), stretch, *term, sums)
         return sums @ axes
 
     return expansion
 
 
-def neighbour_means(anchors: Floats, values: Floats, count: int) -> Callable[[Floats], tuple[Floats, Bools]]:
+def _columns(blocks: Sequence[Floats], first: int, count: int) -> Floats:
+    """Without a copy, if they are one of the blocks."""
+    while first >= blocks[0].shape[1] and len(blocks) > 1:
+        first, blocks = first - blocks[0].shape[1], blocks[1:]
+    whole = blocks[0] if first + count <= blocks[0].shape[1] else np.hstack(blocks)
+    return np.ascontiguousarray(whole[:, first : first + count], np.float64)
+
+
+@_compiled
+def quantile_steps(points: Floats, sources: Ints, lows: Floats, rates: Floats, tops: Floats) -> Floats:
+    steps = np.empty((len(points), len(sources)))
+    for i in range(len(points)):
+        for c in range(len(sources)):
+            steps[i, c] = points[i, np.uint64(sources[c])]
+        for c in range(len(sources)):
+            steps[i, c] = min(max((steps[i, c] - lows[c]) * rates[c], 0.0), tops[c])
+    return steps
+
+
+def neighbour_means(anchors: Floats, values: Floats, count: int) -> Callable[..., tuple[Floats, Bools]]:
     """A function for `values` averaged over each point's `count` nearest anchors, weighted as in the graph.
 
     It also marks the points that it left out, because several anchors tie for their last place.
     """
-    anchors, values = np.ascontiguousarray(anchors), np.ascontiguousarray(values)
+    anchors, typed = np.ascontiguousarray(anchors), cache(partial(np.ascontiguousarray, values))
     centre = anchors.mean(axis=0)
     centred = anchors - centre
     norms = squared_norms(centred)
     panels = _panels(np.column_stack([-2 * centred, norms]).astype(np.float32))
 
-    def means(points: Floats) -> tuple[Floats, Bools]:
+    def means(points: Floats, real: type) -> tuple[Floats, Bools]:
         shifted = points - centre
         # A bound on the error of single precision, which only shortlists the anchors.
         slack = 3e-7 * (anchors.shape[1] + 4) * (squared_norms(shifted) + norms.max())
         rough = shifted.clip(-1e15, 1e15).astype(np.float32, order="C")
         near, found = np.empty((len(points), _PANEL), np.uint32), np.empty(len(points), np.int64)
         _shortlist(rough, slack, panels, count, near, found)
-        result = np.zeros((len(points), values.shape[1]))
-        _average_nearest(np.ascontiguousarray(points), anchors, values, count, near, found, result)
+        result = np.zeros((len(points), values.shape[1]), real)
+        _average_nearest(np.ascontiguousarray(points), anchors, typed(real), count, near, found, result)
         return result, found != count
 
     return means
@@ -136,52 +169,65 @@ def _multiply(_: Any, *arguments: Any) -> Any:
 
 
 @_compiled
-def _distances(points: Floats, start: int, first: int, panels: Floats, block: Floats, out: Floats) -> int:
+def _distances(points: Floats, start: int, panels: Floats, block: Floats, out: Floats) -> int:
     """Squared distances from the next points to the fixed ones, less the points' own squared norms."""
     count = min(_ROWS, len(points) - start)
     for i in range(count):
         for c in range(block.shape[1] - 1):
-            block[i, c] = points[start + i, np.uint64(first + c)]
+            block[i, c] = points[np.uint64(start + i), c]
     for panel in range(len(panels)):
         for row in range(0, count, 4):
             _multiply(block, panels, out, row, panel)
     return count
 
 
-@njit(fastmath=True, inline="always")
 def _decay(x: float) -> float:
-    """exp(-x) for x ≥ 0, in a form that the compiler can apply to several values at once."""
-    x = min(x, 600.0)
-    halvings = np.int32(x / np.log(2.0) + 0.5)
-    rest, odd, even = halvings * np.log(2.0) - x, 0.0, 0.0
-    for power in range(0, len(_TAYLOR), 2):  # two short chains of multiplications overlap
-        odd, even = odd * rest**2 + _TAYLOR[power], even * rest**2 + _TAYLOR[power + 1]
-    value = odd * rest + even
-    return float(value * np.int64((1023 - halvings) << 52).view(np.float64))
+    """exp(-x) for x ≥ 0."""
+    return float(np.exp(-x))
+
+
+@overload(_decay, jit_options={"fastmath": True, "error_model": "numpy"})
+def _vector_decay(x: Any) -> Any:
+    """In a form that the compiler can apply to several values at once."""
+    real, whole, terms = (np.float32, np.int32, 7) if x.bitwidth == 32 else (np.float64, np.int64, 10)
+    taylor = tuple(map(real, 1 / np.cumprod(np.arange(terms).clip(1))[::-1]))
+    bias, shift, log2 = np.finfo(real).maxexp - 1, np.finfo(real).nmant, np.log(2.0)
+
+    def decay(x: Any) -> Any:
+        x = min(x, real(50))  # much less would be subnormal, which is slow
+        halvings = np.int32(x * real(1 / log2) + real(0.5))
+        rest, value = real(halvings) * real(log2) - x, real(0)
+        for factor in taylor:
+            value = value * rest + factor
+        return value * whole((bias - halvings) << shift).view(real)
+
+    return decay
 
 
 @_compiled
 def _add_radial(
-    points: Floats, first: int, stretch: Floats, panels: Floats, weights: Floats, degree: int, sums: Floats
+    points: Floats, stretch: Floats, panels: Floats, weights: Floats, degree: int, sums: Floats
 ) -> None:
-    block, values = np.ones((_ROWS, len(stretch) + 1)), np.empty((_ROWS, len(panels) * _PANEL))
+    real = weights.dtype.type
+    block, values = np.ones((_ROWS, len(stretch) + 1), real), np.empty((_ROWS, len(panels) * _PANEL), real)
+    zero, bend = real(0), real((degree - 1) / 3)
     for start in range(0, len(points), _ROWS):
-        count = _distances(points, start, first, panels, block, values)
+        count = _distances(points, start, panels, block, values)
         for i in range(count):
-            own, row = 0.0, values[i]
+            own, row = zero, values[i]
             for c in range(len(stretch)):
-                own += stretch[c] * block[i, c] ** 2
+                own += stretch[c] * block[i, c] * block[i, c]
             if degree == 0:
                 for j in range(len(row)):
-                    row[j] = _decay(max(row[j] + own, 0.0))
+                    row[j] = _decay(max(row[j] + own, zero))
             else:
                 for j in range(len(row)):
-                    squared = max(row[j] + own, 0.0)
+                    squared = min(max(row[j] + own, zero), real(2500))
                     distance = np.sqrt(squared)
-                    row[j] = (1 + distance + (degree - 1) / 3 * squared) * _decay(distance)
+                    row[j] = (real(1) + distance + bend * squared) * _decay(distance)
         for i in range(0, count, 4):
             for k in range(len(weights)):
-                s0 = s1 = s2 = s3 = 0.0
+                s0 = s1 = s2 = s3 = zero
                 for j in range(weights.shape[1]):
                     s0 += weights[k, j] * values[i, j]
                     s1 += weights[k, j] * values[i + 1, j]
@@ -196,28 +242,29 @@ def _shortlist(points: Floats, slack: Floats, panels: Floats, count: int, near: 
     """For each point, the fixed ones that may be among its `count` nearest, and how many those are."""
     groups = panels.shape[2]
     block = np.ones((_ROWS, points.shape[1] + 1), np.float32)
-    rough = np.empty((_ROWS, len(panels) * groups), np.float32)
+    rough = np.full((_ROWS, -(-len(panels) // 8) * 8 * groups), 1e30, np.float32)
     least, ranks = np.empty(groups, np.float32), np.empty(groups, np.float32)
-    close = np.empty(groups + 1, np.uint64)
+    close, places = np.empty(groups + 1, np.uint64), np.empty(rough.shape[1] + 1, np.uint32)
     for start in range(0, len(points), _ROWS):
-        for i in range(_distances(points, start, 0, panels, block, rough)):
+        for i in range(_distances(points, start, panels, block, rough)):
             # Of the least values in several groups, the one in place `count` bounds the true one.
-            for g in range(groups):
-                least[g] = rough[i, g]
-            for panel in range(1, len(panels)):
+            least[:] = 1e30
+            for first in range(0, rough.shape[1], 8 * _PANEL):
                 for g in range(groups):
-                    value = rough[i, np.uint64(panel * groups + g)]
-                    least[g] = value if value < least[g] else least[g]
+                    value = least[g]
+                    for panel in range(8):  # so many stay in a register
+                        value = min(value, rough[i, np.uint64(first + panel * _PANEL + g)])
+                    least[g] = value
             bound, searched, listed = _in_place(least, groups, count, ranks) + slack[start + i], 0, 0
             for g in range(groups):
                 close[np.uint64(searched)] = g
                 searched += least[g] <= bound
-            for panel in range(len(panels)):
-                for n in range(searched):
-                    place = np.uint64(panel * groups) + close[n]
-                    if rough[i, place] <= bound:
-                        near[start + i, min(listed, _PANEL - 1)] = place
-                        listed += 1
+            for n in range(searched):
+                for panel in range(len(panels)):
+                    places[np.uint64(listed)] = place = np.uint64(panel * _PANEL) + close[n]
+                    listed += rough[i, place] <= np.float32(bound)
+            for n in range(min(listed, _PANEL)):
+                near[start + i, n] = places[n]
             found[start + i] = listed
 
 
@@ -226,25 +273,31 @@ def _average_nearest(
     points: Floats, anchors: Floats, values: Floats, count: int, near: Ints, found: Ints, means: Floats
 ) -> None:
     """Changes `found` to the number that were averaged."""
-    distances, ranks = np.empty(_PANEL), np.empty(_PANEL)
+    real = values.dtype.type
+    distances, ranks, weights = np.zeros(_PANEL), np.empty(_PANEL), np.empty(_PANEL, real)
     for i in range(len(points)):
         listed, found[i] = found[i], 0
-        if not count <= listed < _PANEL or near[i, listed - 1] >= len(anchors):
+        if not count <= listed < _PANEL or near[i, :listed].max() >= len(anchors):
             continue
+        farthest = 0.0
         for n in range(listed):
             total = 0.0
             for c in range(points.shape[1]):
                 total += (points[i, c] - anchors[near[i, n], c]) ** 2
-            distances[n] = total
-        farthest, total = _in_place(distances, listed, count, ranks), 0.0
+            distances[n], farthest = total, max(farthest, total)
+        if listed > count:
+            farthest = _in_place(distances, listed, count, ranks)
+        for n in range(16 * (listed // 16 + 1)):  # whole vectors
+            weights[n] = _decay(real(distances[n] * (2 / (farthest + 1e-6))))
+        total = 0.0
         for n in range(listed):
             if distances[n] <= farthest + 1e-9 * (1 + farthest):
-                weight = _decay(2 * distances[n] / (farthest + 1e-6))
+                weight, anchor = weights[n], near[i, n]
                 found[i], total = found[i] + 1, total + weight
                 for c in range(values.shape[1]):
-                    means[i, c] += weight * values[near[i, n], c]
+                    means[i, c] += weight * values[anchor, c]
         for c in range(values.shape[1]):
-            means[i, c] /= total
+            means[i, c] *= real(1 / total)
 
 
 @njit(fastmath=True, inline="always")

@@ -26,6 +26,8 @@ _WIDEST = 64  # columns; a wider table gets no steps and no whitened view
 _STEP_COLUMNS = 192
 _MOST_STORED = 8192  # anchors or steps
 
+Bulk = type[np.floating] | None  # the precision of the compiled loops, if those are to be used
+
 
 @dataclass(frozen=True, eq=False)
 class GraphMap:
@@ -56,7 +58,7 @@ class GraphMap:
         return cls(anchors, norms, coordinates - coordinates.mean(axis=0))
 
     @cached_property
-    def _bulk_means(self) -> Callable[[Floats], tuple[Floats, Bools]]:
+    def _bulk_means(self) -> Callable[[Floats, type], tuple[Floats, Bools]]:
         from workbench.learning.models.bulk import neighbour_means
 
         return neighbour_means(self.anchors, self.coordinates, min(_NEIGHBOURS + 1, len(self.anchors)))
@@ -64,15 +66,16 @@ class GraphMap:
     def _means(self, points: Floats) -> Floats:
         return in_chunks(lambda part: _links(part, self.anchors, self.norms) @ self.coordinates, points, 256)
 
-    def __call__(self, points: Floats, bulk: bool = False) -> Floats:
+    def __call__(self, points: Floats, bulk: Bulk = None) -> Floats:
         """(m, e) Rows of unit length."""
         if bulk:
-            placed, tied = self._bulk_means(points)
+            placed, tied = self._bulk_means(points, bulk)
             if tied.any():
                 placed[tied] = self._means(points[tied])
         else:
             placed = self._means(points)
-        return placed / (np.linalg.norm(placed, axis=1, keepdims=True) + 1e-6)
+        placed /= np.sqrt(squared_norms(placed))[:, None] + 1e-6
+        return placed
 
 
 def _links(points: Floats, anchors: Floats, norms: Floats) -> sparse.csr_array:
@@ -108,12 +111,15 @@ class ViewMap:
     whitened: "_Whitened | None" = None
     graph: GraphMap | None = None  # made from the first view
 
-    def __call__(self, points: Floats, bulk: bool = False) -> Floats:
-        parts = [_directions(points) if self.directions else points]
-        parts += [view(points) for view in (self.steps, self.whitened) if view]
-        if self.graph:
-            parts.append(self.graph(parts[0], bulk))
+    def __call__(self, points: Floats) -> Floats:
+        parts = self.parts(points)
         return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
+
+    def parts(self, points: Floats, bulk: Bulk = None) -> list[Floats]:
+        parts = [_directions(points) if self.directions else points]
+        parts += [self.steps(points, bulk)] if self.steps else []
+        parts += [self.whitened(points)] if self.whitened else []
+        return [*parts, self.graph(parts[0], bulk)] if self.graph else parts
 
     def state(self) -> State:
         return {
@@ -226,7 +232,12 @@ class _QuantileSteps:
         stored.require("spans", (spans > 0).all())
         return cls(sources, lows, spans, weights)
 
-    def __call__(self, points: Floats) -> Floats:
+    def __call__(self, points: Floats, bulk: Bulk = None) -> Floats:
+        if bulk:
+            from workbench.learning.models.bulk import quantile_steps
+
+            rates = self.weights / self.spans
+            return quantile_steps(np.ascontiguousarray(points), self.sources, self.lows, rates, self.weights)
         steps = points.take(self.sources, axis=1)
         steps -= self.lows
         steps *= self.weights / self.spans

@@ -73,7 +73,7 @@ class StrategyModel(ABC):
 
     def scores(self, points: Floats) -> Floats:
         """(m, k) The class with the highest is the prediction."""
-        return self.scorer(points, bulk=False)
+        return self.scorer(points, bulk=None)
 
     def scores_at_hand(self) -> tuple[Ints, Floats]:
         """Rows of the pool whose scores the fit has worked out already, and those scores."""

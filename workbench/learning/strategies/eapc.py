@@ -118,13 +118,13 @@ class EapcModel(StrategyModel):
         for fold in range(min(fold_count, count)):
             held = folds == fold
             scores[held] = self._converged.keeping(~held, _FOLD_TOLERANCE).scorer(
-                self.gp.seen.points[held], False
+                self.gp.seen.points[held], None
             )
         return scores
 
     def earlier_scores(self, points: Floats, count: int) -> Floats:
         earlier = self._converged.keeping(np.arange(len(self.checks)) < count, _FOLD_TOLERANCE)
-        return earlier.scorer(points, False)
+        return earlier.scorer(points, None)
 
     def sampling_weights(self, points: Floats) -> Floats:
         points = SVM_SCALE * points

@@ -119,7 +119,7 @@ def _read_regular(block: str, separator: str, width: int) -> pa.RecordBatch | No
     """None unless each line has `width` cells, and any quotes enclose a whole cell within its line."""
     if separator == " " or not separator.isascii() or any(mark in block for mark in "\0\x1a\ufeff"):
         return None
-    if len(block) > MAX_CELL_LENGTH or block.count("\n") < _SHORTEST_BATCH:
+    if len(block) > MAX_CELL_LENGTH or len(block.split("\n", _SHORTEST_BATCH)) <= _SHORTEST_BATCH:
         return None
     text = block.encode(errors="replace")
     if '"' in block:
