@@ -1,5 +1,6 @@
 """Exports and model files of tags, follow-ups and several questions, and importing them again."""
 
+import html
 import json
 import re
 import shutil
@@ -292,3 +293,20 @@ def test_the_model_file_predicts_every_question(tmp_path, exact):
         ("; ".join(each) or NONE, shade) for each, shade in zip(tags, shades, strict=True)
     ]
     assert not exact or rows == read_rows(tmp_path / "own.csv")
+
+
+def test_a_goal_of_tags_gives_its_statement_counts_and_final_tags_beside_another_question(tmp_path):
+    fruit = Tagged(tmp_path, 150)
+    with fruit.project() as project:
+        project.add_question("shade", ["dark", "light"]).label("i0", "dark")
+        project.set_goal("finish", error=0.25)
+        fruit.work(project)
+        statement, shares = project.goal_status().text, project.shares()
+        for name, kind in (("card.html", None), ("counts.csv", "counts"), ("draws.csv", "draws")):
+            project.export(tmp_path / name, kind)
+        project.export(tmp_path / "all.csv", whole_pool=True)
+    assert statement in html.unescape((tmp_path / "card.html").read_text("utf-8"))
+    counts = {row["class"]: float(row["share"]) for row in read_rows(tmp_path / "counts.csv")}
+    assert counts == pytest.approx({tag: shares[tag].estimate for tag in TAGS}, abs=1e-6)
+    for row in read_rows(tmp_path / "all.csv"):
+        assert row["final_class"] == ("; ".join(t for t in TAGS if float(row[f"final_p_{t}"]) >= 0.5) or NONE)
