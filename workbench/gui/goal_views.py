@@ -25,6 +25,7 @@ class Percent:
     least: float
     most: float
     step: float = 1
+    suffix: str = "%"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,10 @@ VIEWS = {
     Probabilities.name: GoalView(
         purpose="Probabilities for every item, with a limit on how far they are from yours.",
         options_line="Stop when they are on average within {gap} of your own, with {confidence} confidence",
-        percents={"gap": Percent("The greatest mean distance", 0.1, 50), "confidence": _CONFIDENCE},
+        percents={
+            "gap": Percent("The greatest mean distance", 0.1, 50, suffix=" points"),
+            "confidence": _CONFIDENCE,
+        },
         plot="gap",
         export_title="Export all probabilities…",
         export={"whole_pool": True, "final_first": True},

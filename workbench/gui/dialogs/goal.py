@@ -39,9 +39,9 @@ _UNITS = (
 class PercentBox(QDoubleSpinBox):
     def __init__(self, option: Percent) -> None:
         super().__init__()
-        having(self, accessibleName=option.name, suffix="%", singleStep=option.step)
+        having(self, accessibleName=option.name, suffix=option.suffix, singleStep=option.step)
         self.setRange(option.least, option.most)
-        self.setFixedWidth(74)
+        self.setFixedWidth(67 + 7 * len(option.suffix))
 
     def textFromValue(self, value: float) -> str:
         return self.locale().toString(value, "g", 6)

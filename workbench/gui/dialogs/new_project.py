@@ -83,7 +83,7 @@ class NewProjectDialog(Dialog):
         self.summary = Line(data.name, "title")
         self.warnings = text_box("Warnings", readOnly=True, minimumHeight=30, maximumHeight=58, visible=False)
         hint = "One on each line, or with commas between them"
-        self.classes = text_box("Classes", minimumHeight=60, placeholderText=hint)
+        self.classes = text_box("Classes", minimumHeight=48, placeholderText=hint)
         self.special, self.features = SpecialColumns(), FeatureChooser(Recipe(), is_new=True)
         self.goal, self.from_names = GoalChooser(DEFAULT_GOAL), NamesSwitch(self.features)
         usual = f"Recommended: {STRATEGIES[DEFAULT_STRATEGY]}"

@@ -142,6 +142,14 @@ class ClassPicker(QWidget):
         else:
             lines = min(-(-slots // max(width // widest, 2)), _MOST_LINES)
             across = -(-slots // lines)
+        self._place_buttons(slots, across)
+        for each, index in zip(self.buttons, self._offered, strict=False):
+            name = metrics.elidedText(
+                self._caption(index), Qt.TextElideMode.ElideMiddle, width // across - _TRIM
+            )
+            each.setText(f" {caption(name)}")
+
+    def _place_buttons(self, slots: int, across: int) -> None:
         if self._area:
             line = self.buttons[0].sizeHint().height() + self._grid.spacing()
             self._area.setMinimumHeight(min(slots, 2) * line)
@@ -156,10 +164,6 @@ class ClassPicker(QWidget):
             policy.setRetainSizeWhenHidden(place < slots and not self._area)  # no jumping while typing
             each.setSizePolicy(policy)
             each.setVisible(place < len(self._offered))
-            if place < len(self._offered):
-                name = self._caption(self._offered[place])
-                name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width // across - _TRIM)
-                each.setText(f" {caption(name)}")
         self._across = across
 
     def _caption(self, index: int) -> str:

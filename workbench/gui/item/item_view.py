@@ -61,7 +61,7 @@ class ItemView(QWidget):
         self._controller = controller
         self._aids: object = None
         if controller is not None:
-            controller.changed.connect(self._take_reading_aids)
+            controller.project.changed.connect(self._take_reading_aids)
             controller.data_changed.connect(self.pictures.forget)
             self._take_reading_aids()
         self.clear()
@@ -107,8 +107,9 @@ class ItemView(QWidget):
         assert self._controller is not None
         state = self._controller.state
         words = {"keywords": state.keywords, "against": state.keywords_against}
-        if (now := (words, state.descriptions, state.goal, state.linked_pool)) != self._aids:
-            self._aids, sought = now, terms_of(str(state.goal.options.get(WORDS_OPTION) or ""))
+        starts = " ".join(str(each.goal.options.get(WORDS_OPTION) or "") for each in state.questions)
+        if (now := (words, state.descriptions, starts, state.linked_pool)) != self._aids:
+            self._aids, sought = now, terms_of(starts)
             self.highlights.mark(**words, sought=sought)
             self.fields.describe(state.described_columns)
             self._show_caption()

@@ -57,18 +57,7 @@ class TagPicker(ClassPicker):
         lengths = sorted(map(metrics.horizontalAdvance, self._classes.titles[:slots]))
         wanted = min(lengths[3 * slots // 4] + metrics.horizontalAdvance(" 100%") + _TRIM, 260)
         across = 1 if self._upright and slots <= _FEW else max(self.width() // wanted, 1)
-        if self._area:
-            line = self.buttons[0].sizeHint().height() + self._grid.spacing()
-            self._area.setMinimumHeight(min(slots, 2) * line)
-            finding = 0 if self.finder.isHidden() else self.finder.sizeHint().height() + 4
-            self.setMaximumHeight(-(-slots // across) * line + finding)
-        for place, each in enumerate(self.buttons):
-            if across != self._across:
-                self._grid.removeWidget(each)
-                self._grid.addWidget(each, *divmod(place, across))
-                self._grid.setColumnStretch(place, int(place < across))
-            each.setVisible(place < len(self._offered))
-        self._across = across
+        self._place_buttons(slots, across)
         self._mark()
 
     def _mark(self) -> None:
