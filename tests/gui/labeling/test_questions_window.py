@@ -92,7 +92,7 @@ def test_one_question_alone_and_the_later_stage(app, survey):
     select(app.view.status.asked, -2)
     app.settle()
     assert asked(app) == "age" and app.view.label.dashboard.goal.title.text().startswith("age: ")
-    assert not app.view.notices.words("stage")
+    assert not app.view.notices.words("stage") and app.view.label.dashboard.accuracy.points
 
 
 def test_review_tells_other_answers_but_none_that_is_to_be_given_blind(app, survey):

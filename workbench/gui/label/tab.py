@@ -137,6 +137,7 @@ class LabelTab(QWidget):
             self._plots_side.addWidget(self._watching[chosen][1])
             self._answer_column.insertWidget(0, brief)
             self._obstacles.addWidget(holding(column(buttons)))
+            chosen.modeling.watch()
             dashboard.enlarged.connect(self._arrange)
             for each in (dashboard.goal.obstacles, brief.obstacles, buttons):
                 each.chosen.connect(self.obstacle_chosen)

@@ -47,7 +47,7 @@ class Modeling(QObject):
     def __init__(self, owner: QObject, source: "Modeling | None" = None) -> None:
         """A further question's takes the features of its `source`, so that they are extracted once."""
         super().__init__(owner)
-        self._source, self._is_running = source, False
+        self._source, self._is_running, self._is_watched = source, False, source is None
         if source:
             source.features_ready.connect(self._share_features)
             source.extraction_ended.connect(self.state_changed)
@@ -168,6 +168,12 @@ class Modeling(QObject):
         if self._fit_seconds < _WORTH_WAITING - spent:
             self._model_worker.finish(_WORTH_WAITING - spent)
 
+    def watch(self) -> None:
+        """A further question's curves and advice are worked out only once they have been shown."""
+        was_watched, self._is_watched = self._is_watched, True
+        if not was_watched:
+            self._assess()
+
     def stop(self) -> None:
         self._is_running = False
         for worker in self._workers:
@@ -211,11 +217,16 @@ class Modeling(QObject):
         self.state_changed.emit()
 
     def _take_model(self, timed: tuple[PoolModel, float]) -> None:
-        model, key = timed[0], self.key
         self.model, self._fit_seconds = timed
         self.broken = False
         self.fitted.emit()
         self.state_changed.emit()
+        self._assess()
+
+    def _assess(self) -> None:
+        model, key = self.model, self.key
+        if model is None or not self._is_watched:
+            return
         self._assessment_worker.submit(
             lambda _: _Assessment(model, trace_point(model, key), model.advice()),
             self._take_assessment,
