@@ -2,13 +2,12 @@
 
 python -m tests.benchmarks.tags precision [--seeds 5] [--strategies auto]    (needs WORKBENCH_DATA)
 python -m tests.benchmarks.tags speed [--items 100000]
-python -m tests.benchmarks.tags statements [--seeds 40]
+python -m tests.benchmarks.tags statements [--seeds 15]
 """
 
 import argparse
 import os
 import tempfile
-import time
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -25,6 +24,7 @@ from tests.tagged import Tagged
 from workbench import Project
 from workbench.core.progress import no_progress
 from workbench.goals.results import final_classes
+from workbench.inference.betting import audit_wealth
 from workbench.session.training import all_features
 
 ANSWERS, FIRST_SEED = 300, 10  # lower seeds guided the design
@@ -95,16 +95,30 @@ def speed(folder, arguments):
         print(f"{name}: median {np.median(cpu):.1f} ms of CPU, mean {cpu.mean():.1f}", flush=True)
 
 
+def false_on_arrays(runs=2000, size=5000, allowed=100, most=400):
+    """The audit of single tags, with the boldest bets, where 14% too many are wrong."""
+    random, draws, false = np.random.default_rng(0), np.arange(most), 0
+    losses = np.repeat([0.25, 0.5, 0], [304, 76, size - 380])  # an item has four tags
+    for _ in range(runs):
+        hits = random.permutation(losses)[:most]
+        for n in range(20, most + 1, 20):
+            masks, gaps = (hits[:n], hits[:n], np.zeros(n, bool)), np.full(n, 0.95 * allowed)
+            if audit_wealth(size, draws[:n], draws[:n], *masks, allowed, gaps, 0).max() >= np.log(20):
+                false += losses.sum() - hits[:n].sum() > allowed
+                break
+    return false / runs
+
+
 def statements(folder, arguments):
-    """The model is taught once, elsewhere, and poorly, so that the pool's error is near the limit."""
+    print(f"On arrays: {false_on_arrays():.1%} false at a risk of 5%")
     fruit = Tagged(folder, 400, noise=0.3)
     project, rows = fruit.project(), np.arange(400)
     features = all_features(project.session.pool, no_progress)
-    fruit.work(teacher := rehearsal(project, features, 0), 30)
-    model = teacher.model()
 
     def wrong(run, unit, stated):
-        final = final_classes(run.session, None).of_rows(rows, model.predict_answers(rows)).distributions
+        final = (
+            final_classes(run.session, None).of_rows(rows, run.model().predict_answers(rows)).distributions
+        )
         errors = np.abs(final - fruit.stated) if stated else (final >= 0.5) != fruit.truth
         return (errors.max(axis=1) if unit == "items" else errors).mean()
 
@@ -115,10 +129,9 @@ def statements(folder, arguments):
         ("probabilities", "gap", "tags", 0.1),
         ("count", "margin", None, 0.07),
     ):
-        found, began = [], time.process_time()
+        found = []
         for seed in range(arguments.seeds):
             run = rehearsal(project, features, seed, "fsal")
-            run.fixed_model = None if goal == "count" else lambda: model
             run.set_goal(goal, **{option: limit}, **({"unit": unit} if unit else {}))
             answers = fruit.work(run, softly=goal == "probabilities")
             if unit:
@@ -127,10 +140,8 @@ def statements(folder, arguments):
                 pairs = list(zip(run.shares().values(), fruit.truth.mean(axis=0), strict=True))
                 found.append((answers, np.mean([not s.low <= true <= s.high for s, true in pairs]), np.nan))
         answers, false, error = np.mean(found, axis=0)
-        seconds = time.process_time() - began
-        print(
-            f"{goal} {unit} {limit}: {answers:.0f} answers, {false:.1%} false, {error:.3f} ({seconds:.0f} s)"
-        )
+        off = f", by {unit} {error:.3f} off" if unit else ""
+        print(f"{goal} {limit}: {answers:.0f} answers, {false:.1%} false{off}", flush=True)
 
 
 def main():

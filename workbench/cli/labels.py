@@ -216,6 +216,7 @@ def predict(
             model = load_model(
                 project, download=terminal.consent, model_folder=model_folder, progress=terminal.progress
             )
+            model = model if question is None else model.question(question)
             rows = model.export_prediction(data, out, format, embeddings=embeddings)
             terminal.say(f"Wrote {out}. Rows: {rows:,}.")
         return
