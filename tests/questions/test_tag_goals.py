@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.made_data import read_rows
+from tests.made_data import read_rows, write_rows
 from tests.tagged import TAGS, Tagged
-from workbench import Project, WorkbenchError
+from workbench import Project, WorkbenchError, simulate
 from workbench.cli import main
 from workbench.goals.results import final_classes
 from workbench.inference.betting import audit_wealth
@@ -220,3 +220,9 @@ def test_blind_repeats_of_tags(tmp_path):
         found = project.consistency()
         assert (found.same_class, found.mean_probability_gap) == (1, pytest.approx(0.3))
         assert set(project.slider_use().probabilities) == {0.9}
+
+
+def test_a_simulation_does_not_take_sets_of_tags_for_classes(tmp_path):
+    rows = [{"x": row, "tags": ("red", "ripe", "red; ripe")[row % 3]} for row in range(60)]
+    with pytest.raises(WorkbenchError, match="The truth holds tags"):
+        simulate(write_rows(tmp_path / "rows.csv", rows), "tags")

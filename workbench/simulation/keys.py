@@ -158,7 +158,12 @@ def looks_like_answers(column: str, classes: list[str]) -> bool:
 
 
 def check_enough(truth: Ints, classes: list[str]) -> None:
-    present = len(np.unique(truth))
+    present, names = len(np.unique(truth)), set(classes)
+    if lists := [name for name in classes if ";" in name and {*map(str.strip, name.split(";"))} <= names]:
+        raise WorkbenchError(
+            f"The truth holds tags, such as {lists[0]!r}, and a simulation takes one class for each item. "
+            "Choose a column that says yes or no for one tag."
+        )
     if len(classes) > MAX_CLASSES or (len(truth) >= FEWEST_ITEMS and present > len(truth) / 2):
         raise WorkbenchError(
             f"The truth has {len(classes):,} different values for {len(truth):,} items. "
