@@ -60,7 +60,7 @@ class TagGuesses(Guesses):
 
     def sums(self, rows: Ints | slice, bins: Ints, bin_count: int, weights: Floats | float = 1.0) -> Floats:
         return np.array(
-            [np.bincount(bins, weights * (each[rows] / 255), bin_count) for each in self.levels]
+            [np.bincount(bins, weights * (each[rows] / 255), bin_count) for each in self.levels], float
         ).T
 
 

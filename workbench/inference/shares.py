@@ -28,7 +28,8 @@ def shares_from(sample: Sample, jointly: bool = False) -> list[Share]:
     ends: list[tuple[float, float] | None] = [None] * count
     low, high = least, most
     if len(sample.weights) and unknown and usable:
-        named, unusable = np.zeros(count), 0.0
+        named: Floats = np.zeros(count)
+        unusable = 0.0
         if sample.filled[:, UNUSABLE_COLUMN].any() or sample.errors[:, UNUSABLE_COLUMN].any():
             of_counts = _ends(sums, named, 0.0, known, known + unknown, tests)
             ends = list(zip(*(end.tolist() for end in of_counts), strict=True))

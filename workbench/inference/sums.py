@@ -41,11 +41,7 @@ class Sample:
 
     def answered(self, values: Floats) -> Floats:
         """The usable items with an answer, from the columns along the last axis."""
-        return (
-            values.take(UNUSABLE_COLUMN - 1, -1)
-            if self.of_tags
-            else values[..., :UNUSABLE_COLUMN].sum(axis=-1)
-        )
+        return values[..., UNUSABLE_COLUMN - 1 if self.of_tags else 0 : UNUSABLE_COLUMN].sum(axis=-1)
 
     def of_units(self, kept: Ints) -> "Sample":
         """`kept` is in rising order."""

@@ -189,7 +189,7 @@ class Eapc(Strategy):
         for index, svm in enumerate(earlier):
             own = slice(None) if asked[:, index].all() else asked[:, index]
             levels = bin_of(stated[own, index], count, settings.bins)
-            trained.append(svm.given(points[own], classes[own, index], levels, progress))
+            trained.append(svm.given(points[own], classes[own, index].astype(int), levels, progress))
         self._svms = _Svms(tuple(trained), asked)
         return self._svms
 
