@@ -1,6 +1,7 @@
 import pytest
 
 from tests.made_survey import CLASSES, make_photos, make_table
+from tests.rehearsals import Rehearsal
 from workbench import Project
 
 
@@ -16,6 +17,6 @@ def photos(tmp_path):
 @pytest.fixture
 def frames(tmp_path):
     survey = make_table(tmp_path / "frames.csv")
-    with Project.create(tmp_path / "f.wbp", survey.path, CLASSES, id_column="id", annotator="Ana") as made:
+    with Rehearsal.create(tmp_path / "f.wbp", survey.path, CLASSES, id_column="id", annotator="Ana") as made:
         made.group_items(within_seconds=30)
         yield made, survey

@@ -4,10 +4,12 @@ from typing import Any, overload
 
 from workbench.analysis.groups import By
 from workbench.api.base import ProjectBase, Which
+from workbench.core.errors import WorkbenchError
 from workbench.core.results import GoalStatus, ProbabilityGap, Share
 from workbench.goals.gap import probability_gap
 from workbench.goals.registry import goal_named, goal_of
 from workbench.goals.results import shares, shares_by
+from workbench.sampling.group_census import GROUP, counts_groups
 from workbench.session import planning
 
 
@@ -25,7 +27,7 @@ class GoalCalls(ProjectBase):
         - "probabilities", `gap` (0.1), `confidence` (0.95): a distribution for each item, on average at most
           that far from yours in total variation.
         - "count", `margin` (0.03), `by`: each class's share, with a 95% interval of at most that half-width.
-          With `by`, one column or several, that holds in each group.
+          With `by`, one column or several, that holds in each group. `unit="group"` counts groups.
         - "find", `class_name`, `recall` (0.95), `confidence` (0.95), `words`: at least that share of one
           class. Items with those words are tried first.
         - "model": an accurate model, which is the default.
@@ -51,15 +53,25 @@ class GoalCalls(ProjectBase):
         return probability_gap(self._now, self._model)
 
     @overload
-    def shares(self, by: None = None, of: str = ..., batch: Which = ...) -> dict[str, Share] | None: ...
+    def shares(
+        self, by: None = None, of: str = ..., batch: Which = ..., unit: str = ...
+    ) -> dict[str, Share] | None: ...
     @overload
-    def shares(self, by: By, of: str = ..., batch: Which = ...) -> dict[Any, dict[str, Share]] | None: ...
-    def shares(self, by: By | None = None, of: str = "class", batch: Which = None) -> dict[Any, Any] | None:
+    def shares(
+        self, by: By, of: str = ..., batch: Which = ..., unit: str = ...
+    ) -> dict[Any, dict[str, Share]] | None: ...
+    def shares(
+        self, by: By | None = None, of: str = "class", batch: Which = None, unit: str = "item"
+    ) -> dict[Any, Any] | None:
         """Returns each class's share of the pool, with a 95% interval; None while it is too early.
 
         With `by`, a column or "subfolder", it returns the same for each group; with a list of columns, for
         each tuple of their values. If `of` is "probability", it returns another quantity: the mean of the
         probabilities that you would state, such as a cohort's mean risk. It works under every goal.
-        The shares are of the `batch` that is worked on, unless another or "all" is given.
+        The shares are of the `batch` that is worked on, unless another or "all" is given. With the `unit`
+        "group", they are of `groups`, such as events. Each counts for every class that any of its items has.
         """
+        if of == GROUP or (counts_groups(unit) and of != "class"):
+            raise WorkbenchError('Groups are counted by the classes that are named: give unit="group" alone.')
+        of = GROUP if counts_groups(unit) else of
         return shares(self._about(batch), of) if by is None else shares_by(self._about(batch), by, of)

@@ -202,7 +202,8 @@ def _goal_options(
     words: Annotated[str | None, Option(help="find: words to start from, in texts.")] = None,
     confidence: Annotated[float | None, _share_option("Of the goal's statement (95%).")] = None,
     unit: Annotated[
-        str | None, Option(help="finish and probabilities, for tags: count items or tags.")
+        str | None,
+        Option(help="finish and probabilities, for tags: count items or tags. count: items or groups."),
     ] = None,
 ) -> dict[str, Any] | None:
     """As `Project.goal` gives it."""

@@ -35,6 +35,9 @@ def status(
         bool, Option("--each-group", help="With --goal count, aim the margin at each group of --by.")
     ] = False,
     of: _Of = "class",
+    of_groups: Annotated[
+        bool, Option("--of-groups", help="Give the shares of groups, such as events.")
+    ] = False,
     batch: _Batch = None,
     as_json: _Json = False,
     download: options.DownloadFlag = None,
@@ -54,7 +57,8 @@ def status(
             target.set_goal(**(goal | {"by": by} if each_group else goal))
         now, chosen = target.goal_status(), target.goal
         by = by or chosen.get("by")
-        shares: Any = target.shares(by, of, _which(batch))
+        unit = "groups" if of_groups or (of == "class" and chosen.get("unit") == "groups") else "items"
+        shares: Any = target.shares(by, of, _which(batch), unit)
         whole = target.shares() or {}
         labeled, items = len(target.labels()), len(target.items)
         others = [] if question else target.questions[1:]
@@ -73,26 +77,30 @@ def status(
         about = next(iter((next(iter(shares.values())) if by else shares).values())).batch
         echo(f"\nThe shares are of {f'batch {about}' if about else 'all batches'}.")
     if shares:
-        _print_shares(shares if by else {"": shares}, [", ".join(by)] if by else [], of == "class")
+        _print_shares(shares if by else {"": shares}, [", ".join(by)] if by else [], unit * (of == "class"))
         if NAMED_ONLY not in now.text and any(each.stops_above for each in whole.values()):
             echo(f"Some answers stop at a parent. {NAMED_ONLY}")
     elif by:
         echo("Too few items have been drawn at random to give the classes' shares.")
 
 
-def _print_shares(groups: dict[str, dict[str, "Share"]], by: list[str], are_counts: bool) -> None:
-    """A class's groups stand together."""
+def _print_shares(groups: dict[str, dict[str, "Share"]], by: list[str], counted: str) -> None:
+    """A class's groups stand together. Probabilities count nothing."""
     rows = (
         [
             *[group] * len(by),
             name,
             "{:.1%} ({:.1f}% to {:.1f}%)".format(shares[name].estimate, *shares[name].percent_ends),
-            *["{:,} ({:,} to {:,})".format(*shares[name].counts)] * are_counts,
+            *["{:,} ({:,} to {:,})".format(*shares[name].counts)] * bool(counted),
         ]
         for name in next(iter(groups.values()))
         for group, shares in groups.items()
     )
-    figures = ["Share (95% interval)", "Items"] if are_counts else ["Mean stated probability (95% interval)"]
+    figures = (
+        ["Share (95% interval)", counted.capitalize()]
+        if counted
+        else ["Mean stated probability (95% interval)"]
+    )
     echo()
     print_table([*by, "Class", *figures], rows)
 

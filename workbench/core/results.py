@@ -100,7 +100,7 @@ class Share:
     high: float
     items: int  # without the unusable ones, whose number may itself be an estimate
     count_ends: tuple[float, float] | None = field(default=None, repr=False)  # if it is
-    of: str = "class"  # or "probability": it is then the mean of the stated probabilities, and counts nothing
+    of: str = "class"  # "probability" for the mean of the stated probabilities; "group" if `items` are groups
     batch: int | None = None  # the one that it is about; None for all items
     # The estimated shares of the items whose answers stop at this parent, which are part of `estimate`, and
     # of those whose answers stop at a parent of this class, which are not, though they may be of it.

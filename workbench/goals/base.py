@@ -233,6 +233,10 @@ class Goal(ABC):
         draws = self.draws_under_way(state)
         return draws.upcoming(2 * MEMORY) if draws else np.empty(0, np.int64)
 
+    def quantity(self, state: ProjectState) -> str:
+        """What its shares are of."""
+        return "class"
+
     def sought(self, classes: ClassList) -> int | None:
         """The one class that matters, if there is one."""
         return None

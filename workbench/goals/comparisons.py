@@ -132,6 +132,8 @@ class _Analysis:
         )
         if state.leader:
             self.scope += f" Only the items{where(state)} count."
+        groups = state.groups if about == "population" else None
+        self._clusters = groups.codes[rows] if groups else None
         self._sample: Sample = self._census.items.of_units(rows)
         if index >= len(state.classes) or state.classes.takes_several:
             self._sample, self._column = self._sample.of_classes(state.classes.members(index)), 0
@@ -148,6 +150,11 @@ class _Analysis:
             raise WorkbenchError(
                 f"{subject} has only {items(usable)}, too few to say anything about a population. "
                 f"It needs at least {fewest}."
+            )
+        if self._clusters is not None and (count := len(np.unique(self._clusters[members]))) < fewest:
+            raise WorkbenchError(
+                f"{subject} needs at least {fewest} groups of items that belong together to say anything "
+                f"about a population, and has {count}. Ask about these items only."
             )
         draws = int(sample.known[sample.units[members[sample.units]], :UNUSABLE_COLUMN].sum().round())
         if not unknown or (draws < fewest and unknown <= (1 - _NEARLY_ALL) * usable):
@@ -178,7 +185,9 @@ class _Analysis:
         sample, scaled = self._sample, design / np.abs(design).max(axis=0)
         if len(sample.units) and matrix_rank(scaled[sample.units]) < matrix_rank(scaled[sample.open > 1e-9]):
             raise WorkbenchError(f"The items drawn so far differ too little in these columns. {_REMEDY}.")
-        found = regression(sample, design, self._column, is_logistic, self._about == "population")
+        found = regression(
+            sample, design, self._column, is_logistic, self._about == "population", self._clusters
+        )
         if found is None:
             raise WorkbenchError(
                 f"These columns tell {self.class_name} from the rest perfectly, or nearly, so the regression "
@@ -203,11 +212,13 @@ class _Analysis:
             answered = items(round(size - unknown)) + where(self._state)
             sentences = [f"{what}, from the classes given one by one to {answered}."]
         if draws or self._about == "population":
+            rule = self._state.group_rule if self._clusters is not None else None
+            independent = f"groups of items that {rule.words}" if rule else "items"
             errors = {"the random draws": draws, "the sampling of the items": self._about == "population"}
             sentences.append(
                 f"The 95% confidence intervals are about {ABOUT[self._about]}. They rest on sandwich "
                 f"standard errors for {' and '.join(name for name, counts in errors.items() if counts)}, "
-                "with small-sample corrections, and take the items to be independent."
+                f"with small-sample corrections, and take the {independent} to be independent."
             )
         if sample.filled[:, UNRESOLVED_COLUMN].sum() + sample.errors[:, UNRESOLVED_COLUMN].sum() > 1e-6:
             sentences.append("They allow for any class of the items that were skipped or out of reach.")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -31,11 +31,13 @@ from workbench.goals.count_rounds import COUNT, is_stale, layout_of, new_round, 
 from workbench.goals.pending import Pending
 from workbench.inference.shares import shares_from
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample, weighted_sums
+from workbench.items.groups import GroupRule, Groups
 from workbench.learning.choice import Choice
 from workbench.log.classes import ClassList
 from workbench.project.state import ProjectState
 from workbench.sampling.census import FEWEST_DRAWS, Census
 from workbench.sampling.draws import Draws, replay
+from workbench.sampling.group_census import GROUP, NOT_GROUPED, census_of, counts_groups, lacking_for_groups
 from workbench.sampling.rounds import rounds_in_force
 
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
@@ -113,15 +115,25 @@ class Count(Goal):
     draws_personally = True
     margin: float = 0.03
     by: By | None = None  # the margin is then for each group
+    unit: str = field(default="items", repr=False)  # or "groups"
 
     def __post_init__(self) -> None:
         self._require_share("margin", 0.001, 0.5, 0.03)
         object.__setattr__(self, "by", as_columns(self.by) if self.by else None)
+        object.__setattr__(self, "unit", "groups" if counts_groups(self.unit) else "items")
 
     def options(self, classes: ClassList) -> dict[str, Any]:
-        return {name: value for name, value in super().options(classes).items() if value}
+        return {name: value for name, value in super().options(classes).items() if value and value != "items"}
+
+    def tag_unit(self, classes: ClassList) -> str | None:
+        return "items" if classes.takes_several else None
+
+    def quantity(self, state: ProjectState) -> str:
+        return GROUP if self._together(state) else "class"
 
     def groups(self, state: ProjectState) -> Grouping | None:
+        if self.unit == "groups" and state.groups is None:
+            raise WorkbenchError(NOT_GROUPED)
         return grouping(state, self.by) if self.by else None
 
     def plan(
@@ -129,22 +141,27 @@ class Count(Goal):
     ) -> Plan:
         groups = self._usable_groups(state)
         codes, made = groups.codes if groups else None, previous and previous.new_round
+        if (together := self._together(state)) and codes is not None:
+            codes = codes[together.firsts[together.codes]]
         if previous and made and made.is_next_in(state) and not is_stale(state, made):
             return previous
         if previous is None:
-            Census.of(state).shares()  # opens the stored rounds here, in the worker
-        drawable, current = _drawable(state), _own_draws(state)
-        serves = current and current.round and current.round.details.get("groups") == layout_of(codes)
+            self._census(state).shares()  # opens the stored rounds here, in the worker
+        drawable, current = self._drawable(state), _own_draws(state)
+        details = current.round.details if current and current.round else {}
+        serves = details.get("groups") == layout_of(codes)
+        serves &= GroupRule.from_json(details.get("together")) == (together and together.rule)
         if not drawable.any() or (serves and current and still_serves(state, current, drawable)):
             return previous or Plan()
         needs = np.array([each.answers_left for each in self._targets(state)] if groups else [1], float)
         needs = np.maximum(needs, _TRICKLE * max(needs.mean(), 1))
-        return Plan(new_round=new_round(state, drawable, model, progress, codes, needs, current is None))
+        made = new_round(state, drawable, model, progress, codes, needs, current is None, together)
+        return Plan(new_round=made)
 
     def choose(self, state: ProjectState, plan: Plan | None) -> Choice | None:
-        pending, unresolved, draws = Pending.of(state), _unresolved(state), _own_draws(state)
+        pending, unresolved, draws = Pending.of(state), self._unresolved(state), _own_draws(state)
         row = next(map(int, pending.untried(unresolved)), None)
-        is_exhausted = bool(len(unresolved)) and not _drawable(state).any()
+        is_exhausted = bool(len(unresolved)) and not self._drawable(state).any()
         if row is None and (is_exhausted or self._is_held_up(state)):
             row = pending.to_retry(unresolved, is_last_resort=is_exhausted)
         if row is not None:
@@ -157,20 +174,22 @@ class Count(Goal):
 
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:
         try:
-            census, groups, targets = Census.of(state), self.groups(state), self._targets(state)
+            census, groups, targets = self._census(state), self.groups(state), self._targets(state)
         except WorkbenchError as error:
-            if not self.by or state.linked_pool is None:
+            if not (self.by or self.unit == "groups") or state.linked_pool is None:
                 raise
             return GoalStatus(self.name, False, f"{error} Change the goal's groups.")
         widest = max(each.widest for each in targets)
         if self._is_reached(state):
-            return GoalStatus(self.name, True, _statement(state, census, groups, widest), 0, 1.0)
+            return GoalStatus(
+                self.name, True, _statement(state, census, groups, widest, self._closing(state)), 0, 1.0
+            )
         left: int | None = None
-        if self.margin * state.size < 1:
+        if self.margin * census.scope_size < 1:
             left = census.unknown_count
             text = (
-                f"A margin of {100 * self.margin:.6g}% is less than one of these {state.size:,} items, "
-                f"so every item needs your answer. Still to answer: {left:,}."
+                f"A margin of {100 * self.margin:.6g}% is less than one of these {census.scope_size:,} "
+                f"{self.unit}, so every {census.noun} needs your answer. Still to answer: {left:,}."
             )
         elif census.is_too_early:
             lacking = FEWEST_DRAWS - census.draw_count
@@ -190,8 +209,8 @@ class Count(Goal):
             if groups:
                 done = sum(each.is_reached for each in targets)
                 text += f" Groups by {groups.title} that have reached it: {done} of {len(targets)}."
-        is_held_up = self._is_held_up(state) or not _drawable(state).any()
-        obstacles = Pending.of(state).obstacles(state, _unresolved(state)) if is_held_up else ()
+        is_held_up = self._is_held_up(state) or not self._drawable(state).any()
+        obstacles = Pending.of(state).obstacles(state, self._unresolved(state)) if is_held_up else ()
         if obstacles:
             text += (
                 " Items without a blind answer could be of any class, which keeps the intervals wide. "
@@ -204,12 +223,20 @@ class Count(Goal):
         if not self._is_reached(state):
             return None
         margin = max(self.margin, *(each.widest for each in self._targets(state)))
-        return _methods(state, Census.of(state), margin, self.groups(state))
+        return _methods(state, self._census(state), margin, self.groups(state), self._closing(state))
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
-        classes, truth = state.classes, truth[truth >= 0]
-        shares = Census.of(state).shares().items()
-        pairs = [(share, float(classes.holds(truth, classes.index(name)).mean())) for name, share in shares]
+        classes, known, together = state.classes, np.flatnonzero(truth >= 0), self._together(state)
+
+        def true_share(name: str) -> float:
+            holds = classes.holds(truth[known], classes.index(name))
+            return float(
+                np.mean(
+                    (together.counts(known[holds]) > 0)[together.counts(known) > 0] if together else holds
+                )
+            )
+
+        pairs = [(share, true_share(name)) for name, share in self._census(state).shares().items()]
         holds = tuple(share.low - 1e-9 <= true <= share.high + 1e-9 for share, true in pairs)
         worst = max(abs(share.estimate - true) for share, true in pairs)
         return Verdict(
@@ -232,33 +259,80 @@ class Count(Goal):
 
     def _targets(self, state: ProjectState) -> list[_Target]:
         def make() -> list[_Target]:
-            census, stuck = Census.of(state), _unresolved(state)
+            census, stuck = self._census(state), self._unresolved(state)
+            stuck = np.unique(together.codes[stuck]) if (together := self._together(state)) else stuck
             if groups is None:
-                return [_Target(census.sample, margin, len(stuck), state.size, census)]
-            counts = np.bincount(groups.codes[stuck], minlength=len(groups.cells)).tolist()
-            samples = census.sample_by(groups.codes, len(counts)).split()
-            rows = state.in_scope(np.ones(census.size, bool))
-            sizes = np.bincount(groups.codes[rows], minlength=len(counts)).tolist()
+                return [_Target(census.sample, margin, len(stuck), census.scope_size, census)]
+            codes = census.of_rows(groups.codes)
+            counts, sizes = (
+                np.bincount(codes[each], minlength=len(groups.cells)).tolist()
+                for each in (stuck, census.in_scope())
+            )
+            samples = census.sample_by(codes, len(counts)).split()
             return [
                 _Target(each, margin, count, size, census)
                 for each, count, size in zip(samples, counts, sizes, strict=True)
             ]
 
         groups, margin = self._usable_groups(state), self.margin * (_LEEWAY if _predates_sums(state) else 1)
-        return state.derived((_Target, margin, groups), make)
+        return state.derived((_Target, margin, groups, self.unit), make)
 
     def _is_reached(self, state: ProjectState) -> bool:
-        census = Census.of(state)
-        if self.by and not self._usable_groups(state):
+        census = self._census(state)
+        if (self.by and not self._usable_groups(state)) or (self.unit == "groups" and not state.groups):
             return False
         if census.unknown_count and (
-            census.is_too_early or len(Pending.of(state).untried(_unresolved(state)))
+            census.is_too_early or len(Pending.of(state).untried(self._unresolved(state)))
         ):
             return False
         return all(each.is_reached for each in self._targets(state))
 
     def _is_held_up(self, state: ProjectState) -> bool:
-        return bool(len(_unresolved(state))) and any(each.is_held_up for each in self._targets(state))
+        return bool(len(self._unresolved(state))) and any(each.is_held_up for each in self._targets(state))
+
+    def _together(self, state: ProjectState) -> Groups | None:
+        return state.groups if self.unit == "groups" else None
+
+    def _census(self, state: ProjectState) -> Census:
+        return census_of(state, self.quantity(state))
+
+    def _unresolved(self, state: ProjectState) -> Ints:
+        """The rows without evidence that no round will draw: disputed, or drawn already, or their group's."""
+
+        def find() -> Ints:
+            pending, replies, rounds = Pending.of(state), state.tally().replies, rounds_in_force(state)
+            replies = replies.after(
+                min((each.start_in(state) for each in rounds), default=len(state.log.events))
+            )
+            rows = np.union1d(replies.rows[replies.were_drawn], pending.disputed)
+            if together := self._together(state):
+                return np.flatnonzero(together.around(rows) & lacking_for_groups(state))
+            return rows[pending.mask[rows]]
+
+        return state.derived((Count._unresolved, self.unit), find)
+
+    def _drawable(self, state: ProjectState) -> Bools:
+        lacking = lacking_for_groups(state) if self._together(state) else Pending.of(state).mask
+        return lacking & state.pool.unlike(self._unresolved(state))
+
+    def _closing(self, state: ProjectState) -> list[str]:
+        unresolved, said = len(self._unresolved(state)), []
+        if together := self._together(state):
+            said.append(
+                f"A group is made of items that {together.rule.words}. It was answered with all its items in "
+                f"sight, and counts for each {'tag' if state.classes.takes_several else 'class'} that any "
+                "of them has, so the shares need not add up."
+            )
+        elif state.classes.takes_several:
+            said.append(
+                "The shares count items, and need not add up, since an item may have several tags or none."
+            )
+        if unresolved:
+            said.append(
+                f"The intervals allow for any class of {items(unresolved)} skipped, disputed or not "
+                "answered blind."
+            )
+        return said + whose_evidence(state) + on_parents(state, NAMED_ONLY)
 
 
 # Drawing
@@ -276,18 +350,6 @@ def _own_draws(state: ProjectState) -> Draws | None:
     return state.derived(_own_draws, replayed)
 
 
-def _unresolved(state: ProjectState) -> Ints:
-    """The rows without evidence that no round will draw: disputed, or drawn already."""
-
-    def find() -> Ints:
-        pending, replies, rounds = Pending.of(state), state.tally().replies, rounds_in_force(state)
-        replies = replies.after(min((each.start_in(state) for each in rounds), default=len(state.log.events)))
-        drawn = replies.rows[replies.were_drawn & pending.mask[replies.rows]]
-        return np.union1d(drawn, pending.disputed)
-
-    return state.derived(_unresolved, find)
-
-
 def _predates_sums(state: ProjectState) -> bool:
     """An earlier version made the statement. It stopped right at the margin, by slightly other intervals."""
     if not state.statement or state.statement.get("goal") != asdict(state.goal):
@@ -296,30 +358,30 @@ def _predates_sums(state: ProjectState) -> bool:
     return bool(rounds) and not any("groups" in each.details for each in rounds)
 
 
-def _drawable(state: ProjectState) -> Bools:
-    return Pending.of(state).mask & state.pool.unlike(_unresolved(state))
-
-
 # Words
 
 
-def _statement(state: ProjectState, census: Census, groups: Grouping | None, widest: float) -> str:
-    shares, is_exact = census.shares(), not census.unknown_count
+def _statement(
+    state: ProjectState, census: Census, groups: Grouping | None, widest: float, closing: list[str]
+) -> str:
+    shares, is_exact, noun = census.shares(), not census.unknown_count, census.noun
     usable = next(iter(shares.values())).items
     if not usable:
         return f"Every item{where(state)} is marked as unusable, so there is nothing to count."
-    about, unusable = "" if is_exact else "about ", state.size - usable
-    whole = f"the {about}{usable:,} usable items" if unusable else f"these {usable:,} items"
+    about, unusable = "" if is_exact else "about ", census.scope_size - usable
+    whole = f"the {about}{usable:,} usable {noun}s" if unusable else f"these {usable:,} {noun}s"
     if state.leader:
         whole = whole.replace("these", "the") + where(state)
-    kind, verb = ("tag", "have") if state.classes.takes_several else ("class", "are")
+    kind, verb = (
+        ("tag", "have") if state.classes.takes_several else ("class", "are" if noun == "item" else "have")
+    )
     if len(shares) > _NAMED_CLASSES or state.classes.has_parents:
         margin = f"a margin of error of at most {_points(_widest(shares.values()))}"
         how = "exactly" if is_exact else f"with {margin}, which is half the width of its interval"
         sentences = [f"Each {kind}'s share of {whole} is known {how}."]
     elif is_exact:
         parts = [f"{s.counts[0]:,} ({_percent(s.estimate)}) {verb} {name}" for name, s in shares.items()]
-        sentences = [f"Of {whole}, {listed(parts)}. Every item has an answer."]
+        sentences = [f"Of {whole}, {listed(parts)}. Every {noun} has an answer."]
     else:
         parts = [
             "{} {} {} ({:.1f} to {:.1f}%)".format(_percent(s.estimate), verb, name, *s.percent_ends)
@@ -336,21 +398,7 @@ def _statement(state: ProjectState, census: Census, groups: Grouping | None, wid
         sentences.append(_confidence(census))
     if unusable:
         sentences.append(f"Left out as unusable: {about}{unusable:,}.")
-    return " ".join([*sentences, *_closing(state)])
-
-
-def _closing(state: ProjectState) -> list[str]:
-    unresolved = len(_unresolved(state))
-    allowance = (
-        f"The intervals allow for any class of {items(unresolved)} skipped, disputed or not answered blind."
-    )
-    of_tags = "The shares count items, and need not add up, since an item may have several tags or none."
-    return (
-        [of_tags] * state.classes.takes_several
-        + [allowance] * bool(unresolved)
-        + whose_evidence(state)
-        + on_parents(state, NAMED_ONLY)
-    )
+    return " ".join([*sentences, *closing])
 
 
 def _confidence(census: Census) -> str:
@@ -358,7 +406,7 @@ def _confidence(census: Census) -> str:
         "Each share has a 95% confidence interval of its own, for this final sample and not for every "
         "look on the way."
     )
-    if (len(census.names) == 2 and not census.classes.takes_several) or census.classes.has_parents:
+    if (len(census.names) == 2 and not census.sample.of_tags) or census.classes.has_parents:
         return each
     joint = shares_from(census.sample, jointly=True)
     furthest = max(max(share.high - share.estimate, share.estimate - share.low) for share in joint)
@@ -368,20 +416,22 @@ def _confidence(census: Census) -> str:
     )
 
 
-def _methods(state: ProjectState, census: Census, margin: float, groups: Grouping | None) -> Methods:
-    unusable, closing = int(census.sample.known[0, UNUSABLE_COLUMN]), _closing(state)
+def _methods(
+    state: ProjectState, census: Census, margin: float, groups: Grouping | None, closing: list[str]
+) -> Methods:
+    unusable, size, noun = int(census.sample.known[0, UNUSABLE_COLUMN]), census.scope_size, census.noun
     if unusable:
-        closing.insert(0, f"Shares are of the usable items; {unusable:,} were marked as unusable.")
+        closing.insert(0, f"Shares are of the usable {noun}s; {unusable:,} were marked as unusable.")
     if not census.unknown_count:
-        exact = f"All {state.size:,} items{where(state)} were classified, so the counts are exact."
+        exact = f"All {size:,} {noun}s{where(state)} were classified, so the counts are exact."
         return Methods(" ".join([exact, *closing]))
     text = (
-        f"Of {state.size:,} items{where(state)}, {state.size - census.unknown_count:,} were "
+        f"Of {size:,} {noun}s{where(state)}, {size - census.unknown_count:,} were "
         "classified one by one, or as exact duplicates."
     )
     if census.draw_count < FEWEST_DRAWS:
-        return Methods(" ".join([text, "The intervals allow for any class of each other item.", *closing]))
-    own = sum(len(each.drawn) for each in census.draws if each.round and each.round.record.goal == Count.name)
+        return Methods(" ".join([text, f"The intervals allow for any class of each other {noun}.", *closing]))
+    own = sum(len(each.drawn) for each in census.draws if each.round and each.round.details.get("personal"))
     ways = [
         f"{own:,} were drawn at random without replacement, with known probabilities that were higher "
         "where a classifier trained on the earlier labels was less sure"
@@ -390,8 +440,9 @@ def _methods(state: ProjectState, census: Census, margin: float, groups: Groupin
         ways.append(f"{others:,} were drawn as random checks or for an audit")
     within = f" within each group by {groups.title}" if groups else ""
     text += (
-        f" Of the items, {listed(ways)}. Each draw gave an estimate of every class's count{within}: the "
-        "blind answers, plus the predictions for the other items, plus the drawn item's prediction error "
+        f" Of the {noun}s, {listed(ways)}. Each draw gave an estimate of every class's count{within}: the "
+        f"blind answers, plus the predictions for the other {noun}s, plus the drawn {noun}'s prediction "
+        "error "
         f"divided by its probability (Zrnic and Candès 2024; Hamilton et al. 2025). {how_predicted(census)} "
         "These estimates were averaged, each weighted by its expected precision. The intervals are normal "
         "ones, corrected for skewness, widened for errors too rare to have been drawn, and limited to what "

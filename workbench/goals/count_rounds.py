@@ -1,6 +1,7 @@
 """The rounds of a count: what they freeze, how they weigh the items, and when a new one is due."""
 
 import math
+from dataclasses import asdict
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
@@ -9,6 +10,7 @@ from workbench.core.arrays import Bools, Floats, Ints, looked_up
 from workbench.core.progress import Progress
 from workbench.goals.base import ModelSource
 from workbench.inference.guesses import credence, doubts_of, drawing_weights, spread_of
+from workbench.items.groups import Groups
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
@@ -66,9 +68,11 @@ def new_round(
     groups: Ints | None,
     needs: Floats,
     is_first: bool,
+    together: Groups | None,
 ) -> Round:
     """If there are `groups`, a code for each row, they are drawn from in proportion to their `needs`.
 
+    Rows that are counted `together` share one row's chance.
     A large pool's first round has equal chances and is short, so that nobody waits for the guesses.
     """
     weights, planes, spread = drawable.astype(np.uint8), dict[str, Plane](), 1 - 1 / len(state.classes)
@@ -79,14 +83,26 @@ def new_round(
         planes, doubts = _guess(state, model(), progress)
         weights[drawable] = drawing_weights(doubts[drawable])
         spread = spread_of(doubts[drawable], weights[drawable])
-    if groups is not None:
-        rates = needs / np.maximum(np.bincount(groups, weights), 1)
+    if groups is not None or together:
+        rates = (
+            1 / np.maximum(together.counts(drawable), 1)[together.codes]
+            if together
+            else np.ones(len(weights))
+        )
+        if groups is not None:
+            rates *= (needs / np.maximum(np.bincount(groups, weights * rates, len(needs)), 1))[groups]
+            planes["groups"] = groups.astype(np.uint8)
         levels = EMPHASIS.searchsorted(EMPHASIS[0] * rates / rates.min()).clip(max=len(EMPHASIS) - 1)
-        planes |= {"groups": groups.astype(np.uint8), "emphasis": levels.astype(np.uint8)[groups]}
+        planes["emphasis"] = levels.astype(np.uint8)
     # An answer takes the place of a label, which then guides the guesses for the open items alone.
     replies = state.tally().replies
     is_even = bool((replies.are_evidence | (replies.classes < 0)).all())
-    details = {"spread": spread, "labels": len(state.training_set()), "groups": layout_of(groups)}
+    details: dict[str, object] = {
+        "spread": spread,
+        "labels": len(state.training_set()),
+        "groups": layout_of(groups),
+    }
+    details |= {"together": asdict(together.rule)} if together else {}
     return Round.new(state, COUNT, weights, planes, details | {"held out": has_guesses and is_even}, True)
 
 

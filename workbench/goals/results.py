@@ -14,7 +14,7 @@ from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
-from workbench.sampling.census import Census
+from workbench.sampling.group_census import census_of
 from workbench.sampling.rounds import parts_of, subject_of
 
 _NOT_EVIDENCE = {
@@ -64,7 +64,9 @@ def goal_status(state: ProjectState, plan: Plan | None = None) -> GoalStatus:
 
 def statement_made(state: ProjectState) -> dict[str, Any]:
     """What is stored when the goal is reached, so that a withdrawal can be told and explained."""
-    return {"goal": asdict(state.goal), **subject_of(state)} | ({"scope": state.size} if state.leader else {})
+    made = {"goal": asdict(state.goal), **subject_of(state)}
+    made |= {"groups": state.group_rule.words} if state.group_rule else {}
+    return made | ({"scope": state.size} if state.leader else {})
 
 
 def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
@@ -76,6 +78,10 @@ def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
         return "the classes have changed"
     if made.get("scope", state.size) != state.size:
         return f"the items{where(state)} have changed"
+    if goal_of(state).quantity(state) != "class" and made.get("groups") != (
+        state.group_rule and state.group_rule.words
+    ):
+        return "the items were grouped anew"
     if not made.get("upgraded"):
         return "answers that it rested on have changed"
     counts = np.bincount(state.tally().labels.bases, minlength=len(Basis)).tolist()
@@ -115,7 +121,7 @@ def _settled_classes(state: ProjectState) -> FinalClasses:
 
 def shares(state: ProjectState, of: str = "class") -> dict[str, Share] | None:
     """None while it is too early. They never contradict a statement that stands."""
-    census = Census.of(state, of)
+    census = census_of(state, of)
     if census.is_too_early:
         return None
     is_bounded = of == "class" and census.unknown_count and state.batch
@@ -129,10 +135,10 @@ def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[
     Groups with no item in the batch are left out.
     """
     groups = grouping(state, by)
-    if (census := Census.of(state := across(state, groups), of)).is_too_early:
+    if (census := census_of(state := across(state, groups), of)).is_too_early:
         return None
     keys = groups.names if isinstance(by, str) else groups.cells
-    samples = census.sample_by(groups.codes, len(keys)).split()
+    samples = census.sample_by(census.of_rows(groups.codes), len(keys)).split()
     present = [at for at, each in enumerate(samples) if each.known.any()]  # in this batch, and this scope
     return {keys[at]: _named(state, census.shares_in(samples[at]), of) for at in present}
 

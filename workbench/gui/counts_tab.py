@@ -10,6 +10,7 @@ from workbench.analysis.groups import Grouping, grouping, groupings
 from workbench.analysis.predictors import predictors
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Difference, Regression
+from workbench.goals.base import Goal
 from workbench.goals.comparisons import compare, regress
 from workbench.goals.results import shares, shares_by
 from workbench.gui.common.layout import STRETCH, beside, column, framed, holding, row, scrolling
@@ -33,6 +34,7 @@ from workbench.gui.session.background_tab import BackgroundTab
 from workbench.gui.session.controller import Controller
 from workbench.log.classes import ClassList
 from workbench.project.state import ProjectState
+from workbench.sampling.group_census import GROUP
 
 _MOST_LINES, _MOST_TERMS_IN_SIGHT = 240, 8
 _LINE_HEIGHT, _TALL_LINE_HEIGHT, _AROUND_LINES = 24, 48, 90
@@ -71,6 +73,7 @@ class CountsTab(BackgroundTab):
         self.comparison = ComparisonPanel()
         self._groupings: list[str] | None = None
         self._batches: object = None
+        self._quantities: object = False, "class"
         shown = column(
             row(self.of, self.batch, self.by, self.and_by, STRETCH, self.export),
             (scrolling(holding(column(self.plot, STRETCH))), 1),
@@ -89,9 +92,13 @@ class CountsTab(BackgroundTab):
         return list(dict.fromkeys(filter(None, [first, first and second])))
 
     def refresh(self) -> None:
-        project, wanted, of = self.controller.state.frozen(), self.columns, self.of.currentData()
+        project, wanted, goal = self.controller.state.frozen(), self.columns, self.controller.tracker.goal
+        if self._quantities != (now := (project.groups is not None, goal.quantity(project))):
+            self._quantities = now
+            refill(self.of, [*_QUANTITIES, *[("Share of the groups", GROUP)] * now[0]], now[1])
+        of = self.of.currentData()
         if self._groupings is None:
-            wanted = self.controller.tracker.goal.options(project.classes).get("by", [])
+            wanted = goal.options(project.classes).get("by", [])
         request, count = self.comparison.request(), project.spec.batch_count
         if self._batches != (count, project.batch):
             self._batches, numbers = (count, project.batch), range(1, count + 1)
@@ -104,11 +111,13 @@ class CountsTab(BackgroundTab):
             found = _Counted(groupings(state), predictors(state), state.classes, of)
             try:
                 groups = grouping(state, by) if (by := [c for c in wanted if c in found.groupings]) else None
+                counted: Groups = {"": shares(state, of)}
+                if groups:
+                    counted = {
+                        ", ".join(cells): each for cells, each in (shares_by(state, by, of) or {}).items()
+                    }
             except WorkbenchError as error:
                 return replace(found, problem=str(error))
-            counted: Groups = {"": shares(state, of)}
-            if groups:
-                counted = {", ".join(cells): each for cells, each in (shares_by(state, by, of) or {}).items()}
             return replace(found, grouping=groups, shares=counted, comparison=request.run(state, groups, of))
 
         self.worker.submit(work, self._show, self.report)
@@ -136,15 +145,17 @@ class CountsTab(BackgroundTab):
             _AROUND_LINES + max(lines * _LINE_HEIGHT, min(lines * _TALL_LINE_HEIGHT, 440))
         )
         self.export.setEnabled(bool(self.plot.bars))
-        self.aim.setVisible(
-            bool(groups and not self.controller.is_demo and aimed_at(goal, self.columns) != goal)
-        )
+        self.aim.setVisible(bool(groups and not self.controller.is_demo and self._aimed != goal))
         if any(bar.share.stops_above for bar in self.plot.bars):
             hint = f"A class with + may be commoner, since some answers stop at its parent. {hint}"
         self.hint.setText(hint.strip())
 
+    @property
+    def _aimed(self) -> Goal:
+        return aimed_at(self.controller.tracker.goal, self.columns, self.of.currentData() == GROUP)
+
     def _aim(self) -> None:
-        self.controller.set_goal(aimed_at(self.controller.tracker.goal, self.columns))
+        self.controller.set_goal(self._aimed)
         self.outdate()
 
 
@@ -160,6 +171,8 @@ class _Request:
         """For a worker. Whatever is not on offer any more gives way to the first that is."""
         names = state.classes.titles
         name = self.class_name if self.class_name in names else names[0]
+        if of == GROUP:
+            return "Comparisons are about items. To make one, choose the share of the items, above the plot."
         try:
             if self.kind != "difference":
                 if not self.columns:

@@ -1,6 +1,6 @@
 """All that the window knows about particular goals: their words, options, plots and exports."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from workbench.goals.base import Goal
@@ -13,7 +13,7 @@ from workbench.gui.common.wording import abridged
 
 DEFAULT_GOAL: Goal = Finish()
 CLASS_OPTION, WORDS_OPTION, GROUPS_OPTION = "class_name", "words", "by"  # these have editors of their own
-UNIT_OPTION = "unit"  # as does this, for tags
+UNIT_OPTION = "unit"  # as does this, for tags and groups
 _GROUP_MARGIN = 0.1
 
 
@@ -115,9 +115,10 @@ def view_of(goal: Goal) -> GoalView:
     return VIEWS[goal.name]
 
 
-def aimed_at(goal: Goal, columns: list[str]) -> Goal:
+def aimed_at(goal: Goal, columns: list[str], counts_groups: bool = False) -> Goal:
     """A count whose margin is for each group. A count that is under way keeps its margin."""
-    return replace(goal, by=columns) if isinstance(goal, Count) else Count(margin=_GROUP_MARGIN, by=columns)
+    margin = goal.margin if isinstance(goal, Count) else _GROUP_MARGIN
+    return Count(margin=margin, by=columns, unit="groups" if counts_groups else "items")
 
 
 def title_of(goal: Goal) -> str:

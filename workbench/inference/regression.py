@@ -7,9 +7,10 @@ The coefficients solve Σ x × (answer − fitted) = 0 over the pool, and that s
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Ints
 from workbench.inference.sums import (
     UNRESOLVED_COLUMN,
     UNUSABLE_COLUMN,
@@ -31,12 +32,18 @@ class Coefficients:
 
 
 def regression(
-    sample: Sample, design: Floats, column: int, is_logistic: bool, of_population: bool
+    sample: Sample,
+    design: Floats,
+    column: int,
+    is_logistic: bool,
+    of_population: bool,
+    clusters: Ints | None = None,
 ) -> Coefficients | None:
     """Over the usable items, each of which is a unit. None if there is no solution, as under separation.
 
     `design` has full rank, and starts with a column of ones. The intervals are for the coefficients that
     answers to the whole pool would give or, `of_population`, for a population that the pool is a sample of.
+    That is a sample of items, or of `clusters`, which has a number from 0 for each unit.
     """
     scaling = _standardizing(design)
     design, width = design @ scaling, sample.known.shape[1]
@@ -52,12 +59,17 @@ def regression(
     if of_population:  # the sandwich variance of the whole pool's regression comes on top
         answered, size = sample.known @ is_named > 0.5, (values @ is_named).sum()
         stands_for = 1 - sample.open + np.bincount(sample.units, sample.weights, len(design))
-        scales = np.sqrt(stands_for[answered].clip(0) * size / (size - design.shape[1]))
-        further = influences[answered] * scales[:, None]
-        steps, reaches = (
-            np.vstack([steps, further * residuals.known[answered]]),
-            np.vstack([reaches, further]),
-        )
+        further, stands_for = influences[answered], stands_for[answered].clip(0)
+        scores = further * residuals.known[answered]
+        if clusters is not None:
+            # A cluster's score is its size times the mean of its answered items', which varies no less.
+            sizes = np.bincount(clusters, sample.known[:, UNUSABLE_COLUMN] < 0.5)
+            found, own, counts = np.unique(clusters[answered], return_inverse=True, return_counts=True)
+            means = sparse.csr_array((1 / counts[own], (own, np.arange(len(own)))))
+            further, scores, size = means @ np.abs(further), means @ scores, np.count_nonzero(sizes)
+            stands_for = np.bincount(own, stands_for) * sizes[found]
+        scales = np.sqrt(stands_for * size / max(size - design.shape[1], 1))[:, None]
+        steps, reaches = np.vstack([steps, scores * scales]), np.vstack([reaches, further * scales])
     estimates = scaling @ coefficients
     # Log odds already stretch the side on which a count is low.
     low, high = Sums(estimates, steps, reaches).ends(leans=not is_logistic)

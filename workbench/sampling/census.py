@@ -13,7 +13,7 @@ from workbench.core.results import Share
 from workbench.inference.guesses import Guesses
 from workbench.inference.shares import rolled_up, shares_from, within_counts
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample, precisions, weighted_sums
-from workbench.log.tally import UNUSABLE
+from workbench.log.tally import UNUSABLE, Labels
 from workbench.project.state import ProjectState
 from workbench.sampling.draws import Draws, all_draws
 from workbench.sampling.rounds import Round
@@ -43,23 +43,32 @@ class _Stage:
 class Census:
     """Where a count aims at groups, these are its *strata*: each is estimated from its own draws alone."""
 
+    noun = "item"  # what it counts
+
     def __init__(self, state: ProjectState) -> None:
-        self.classes, self.names, self.size = state.classes, state.classes.titles, len(state.pool)
-        self._of_tags, self._outside = state.classes.takes_several, state.out_of_scope()
-        labels, count = state.labels(), len(self.names) + self._of_tags
+        has_tags, classes = state.classes.takes_several, state.classes
+        self._take(state, state.labels(), all_draws(state), len(state.pool), state.out_of_scope(), has_tags)
+        self._guessers = _guessers(state, self.draws)
+        if has_tags:
+            self._values = 1.0 * classes.outcomes.members(self.answered.classes, len(self.names))
+
+    def _take(
+        self, state: ProjectState, labels: Labels, draws: list[Draws], size: int, outside: Ints, of_tags: bool
+    ) -> None:
+        self.classes, self.names, self.size, self.draws = state.classes, state.classes.titles, size, draws
+        self._of_tags, self._outside, self.scope_size = of_tags, outside, size - len(outside)
+        count = len(self.names) + of_tags
         self._count, self.known = count, labels[labels.are_evidence]
         # Each row's column in a `Sample`: its class, which may be a parent, unusable, or without evidence.
         self.columns = np.full(self.size, count + 1, np.int16)
         named = count - 1 if self._of_tags else self.known.classes
         self.columns[self.known.rows] = np.where(self.known.classes == UNUSABLE, count, named)
-        self.draws = all_draws(state)
         self.draw_count = sum(len(draws.drawn) for draws in self.draws)
         self.unknown_count = self.size - len(self.known)
-        self.is_too_early = self.draw_count < FEWEST_DRAWS and 2 * self.unknown_count >= max(state.size, 1)
-        self._guessers = _guessers(state, self.draws)
-        self.uses_later_guesses = any(
-            a is not b.round for a, b in zip(self._guessers, self.draws, strict=True)
+        self.is_too_early = self.draw_count < FEWEST_DRAWS and 2 * self.unknown_count >= max(
+            self.scope_size, 1
         )
+        self._guessers = [each.round for each in draws]
         latest = next((d.round for d in self.draws if d.round and "groups" in d.round.details), None)
         self._layout = latest and latest.details["groups"]  # the same for all rounds with these strata
         self.strata = latest.planes["groups"] if latest and self._layout else np.zeros(self.size, np.uint8)
@@ -68,8 +77,6 @@ class Census:
         # What each of those adds to the first columns, unless that is 1 for its class, and what guesses it.
         self._values: Floats | None = None
         self._guesses: Callable[[Round], Guesses | None] = attrgetter("guesses")
-        if self._of_tags:
-            self._values = 1.0 * state.classes.outcomes.members(self.answered.classes, len(self.names))
 
     @classmethod
     def of(cls, state: ProjectState, of: str = "class") -> "Census":
@@ -79,7 +86,7 @@ class Census:
 
         def make() -> Census:
             if state.batch is None:
-                return _AllBatches(state, [cls.of(each, of) for each in state.batches])
+                return AllBatches(state, [cls.of(each, of) for each in state.batches])
             census = cls(state)
             if of == "probability" and census.has_probabilities:
                 census._take_probabilities(state)
@@ -91,6 +98,17 @@ class Census:
     def has_probabilities(self) -> bool:
         """Whether some answer is not given as certain. If all are, their probabilities are their classes."""
         return bool((self.known.probabilities < 1).any())
+
+    @property
+    def uses_later_guesses(self) -> bool:
+        return any(a is not b.round for a, b in zip(self._guessers, self.draws, strict=True))
+
+    def of_rows(self, values: Ints) -> Ints:
+        """From a value for each row of the pool, one for each of the things that it counts."""
+        return values
+
+    def in_scope(self) -> Ints:
+        return np.delete(np.arange(self.size), self._outside)
 
     def shares(self) -> dict[str, Share]:
         return self._shares
@@ -142,7 +160,7 @@ class Census:
 
     def _row_weights(self) -> Floats | None:
         unreached = weighted_sums(self.sample).estimates[UNRESOLVED_COLUMN]
-        if not len(self.sample.weights) or unreached > _NEGLIGIBLE * (self.size - len(self._outside)):
+        if not len(self.sample.weights) or unreached > _NEGLIGIBLE * self.scope_size:
             return None
         weights = (1 - np.sum([stage.masses for stage in self._stages], axis=0))[self.strata]
         for stage in self._stages:
@@ -305,7 +323,7 @@ class Census:
         return round_.totals[self._layout]
 
 
-class _AllBatches(Census):
+class AllBatches(Census):
     """Each batch is estimated from its own draws, like a stratum, and the estimates are added up."""
 
     def __init__(self, state: ProjectState, parts: list[Census]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Bools, Floats, Ints, looked_up
 from workbench.core.reasons import Reason
+from workbench.items.groups import GroupRule, Groups, groups_by
 from workbench.items.pool import Pool
 from workbench.project.state import ProjectState
 from workbench.sampling.rounds import Round, rounds_in_force
@@ -57,6 +58,7 @@ def replay(state: ProjectState, round_: Round, about: int | None = None, end: in
 
     A row is a draw if it headed the round's order when it left, however the reply came. That draw was made,
     with its chance, when the one before it was replied to. A personal round may `end` at a place in the log.
+    In a count of groups, all of a group leave together.
     A row that has dropped out of a follow-up's scope was never in the population, unless an audit drew it.
     """
     start = round_.start_in(state)
@@ -83,6 +85,8 @@ def replay(state: ProjectState, round_: Round, about: int | None = None, end: in
         earlier = labels.rows[labels.are_evidence & (round_.weights[labels.rows] > 0)]
         rows, places = np.r_[replies.rows, earlier], np.r_[replies.places, start - np.isin(earlier, outside)]
         rows, places = _with_duplicates(state.pool, rows, places)
+    if groups := groups_by(GroupRule.from_json(round_.details.get("together")), state.pool):
+        rows, places = _with_groups(groups, rows, places, start)
     is_inside = round_.weights[rows] > 0
     rows, places = rows[is_inside], places[is_inside]
 
@@ -175,6 +179,15 @@ def _never_open(outside: Ints, before: int, rows: Ints, places: Ints) -> tuple[I
         return rows, places
     is_inside = ~np.isin(rows, outside, kind="table")
     return np.r_[outside, rows[is_inside]], np.r_[np.full(len(outside), before), places[is_inside]]
+
+
+def _with_groups(groups: Groups, rows: Ints, places: Ints, start: int) -> tuple[Ints, Ints]:
+    """The rows that were never open stay first. Each other brings its group along."""
+    never, codes = places < start, groups.codes[rows]
+    members = np.setdiff1d(np.flatnonzero(groups.around(rows[~never])), rows[never], assume_unique=True)
+    left_at = looked_up(groups.codes[members], codes[~never], places[~never], NEVER)
+    order = np.argsort(left_at, kind="stable")
+    return np.r_[rows[never], members[order]], np.r_[places[never], left_at[order]]
 
 
 def _with_duplicates(pool: Pool, rows: Ints, places: Ints) -> tuple[Ints, Ints]:

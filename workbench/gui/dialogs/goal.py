@@ -22,6 +22,7 @@ from workbench.data.features.recipe import Recipe
 from workbench.data.features.registry import IMAGE
 from workbench.data.tables import Role
 from workbench.goals.base import Goal
+from workbench.goals.count import Count
 from workbench.goals.registry import GOALS, goal_named
 from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, holding, row
@@ -34,6 +35,7 @@ _UNITS = (
     ("Count items: one tag off makes an item wrong", "items"),
     ("Count tags: each yes or no by itself", "tags"),
 )
+_COUNTED = ("Count the groups, such as events", "groups"), ("Count the single items", "items")
 
 
 class PercentBox(QDoubleSpinBox):
@@ -61,7 +63,8 @@ class GoalChooser(QWidget):
         self.groups.setMaximumWidth(220)
         self.set_groupings([])
         self.words = having(QLineEdit(), accessibleName="Words to start from")
-        self.unit, self._has_tags = choices("What is counted", _UNITS, asdict(goal).get(UNIT_OPTION)), False
+        self.unit, self._before = choices("What is counted"), goal
+        self._has_tags = self.has_groups = False
         self._options, self._group = QStackedWidget(), QButtonGroup(self)
         self._options.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for place, (name, card) in enumerate(self.cards.items()):
@@ -94,7 +97,11 @@ class GoalChooser(QWidget):
 
     def set_tags(self, has_tags: bool) -> None:
         self._has_tags, kind = has_tags, list(GOALS.values())[self._group.checkedId()]
-        self.unit.setVisible(has_tags and UNIT_OPTION in asdict(kind()))
+        offered, is_due = (_COUNTED, self.has_groups) if kind is Count else (_UNITS, has_tags)
+        refill(
+            self.unit, offered, asdict(self._before).get(UNIT_OPTION) if type(self._before) is kind else None
+        )
+        self.unit.setVisible(is_due and UNIT_OPTION in asdict(kind()))
 
     def set_classes(self, names: Sequence[str]) -> None:
         """No class is chosen for the person: a search for the wrong one would go unnoticed."""
@@ -138,6 +145,7 @@ class GoalDialog(Dialog):
         super().__init__(parent, titled("Goal", state), "Set the goal")
         self.goal, self.chooser = goal, GoalChooser(goal)
         self.chooser.set_classes(state.classes.titles)
+        self.chooser.has_groups = state.groups is not None
         self.chooser.set_tags(state.classes.takes_several)
         self.chooser.set_groupings(groupings(state))
         self.chooser.set_datasets(state.pool.datasets, state.spec.recipe)

@@ -27,6 +27,12 @@ _WORDS = {
         "Share",
         "As you would name the classes, among all the items and not only the labeled ones.",
     ),
+    "group": (
+        "How many groups have each class",
+        "Estimated shares of the groups",
+        "Share of the groups",
+        "A group counts once for each class that any of its items has, so the shares need not add up.",
+    ),
     "probability": (
         "How likely you find each class, on average",
         "Mean stated probabilities",

@@ -162,7 +162,9 @@ class Dashboard(QWidget):
     def _draw_goal(self) -> None:
         report = self._controller.tracker.report
         if self._own is self.shares:
-            self.shares.show_shares({"": report.shares if report else None}, self._controller.state.classes)
+            state = self._controller.state
+            of = self._controller.tracker.goal.quantity(state)
+            self.shares.show_shares({"": report.shares if report else None}, state.classes, of=of)
         elif self._own is self.finds:
             self.finds.show_finds((report and report.status.finds) or Finds(0, ()))
         elif self._own is self.gap:

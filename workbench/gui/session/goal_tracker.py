@@ -190,7 +190,12 @@ class GoalTracker(QObject):
 
         def work(_: Job) -> tuple[object, GoalReport]:
             status = planning.status(state, planned)
-            return moment, GoalReport(state, status, shares(state) if counts else None, own_progress(state))
+            return moment, GoalReport(
+                state,
+                status,
+                shares(state, goal_of(state).quantity(state)) if counts else None,
+                own_progress(state),
+            )
 
         self._status_worker.submit(work, self._take_report, self._status_failed)
 

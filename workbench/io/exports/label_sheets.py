@@ -1,6 +1,8 @@
 """The other tables that are exported: a row for each answer or class, or the user's own."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import count, islice
 from typing import Any
 
@@ -35,6 +37,7 @@ from workbench.items.pool import Pool
 from workbench.log.classes import name_key
 from workbench.project.state import ProjectState
 from workbench.sampling.census import TOO_EARLY, Census
+from workbench.sampling.group_census import GROUP
 
 _COUNTS = {
     **dict.fromkeys(("by", "group", "class"), TEXT),
@@ -72,21 +75,31 @@ def answer_sheet(job: Export) -> Sheet:
 def count_sheet(job: Export) -> Sheet:
     """Where there are batches, each that has had enough draws has its rows, and then all of them together."""
     rows, types = [], dict[str, pa.DataType]()
-    has_batches = bool(job.state.batch_title)
+    has_batches, quantities = bool(job.state.batch_title), [GROUP, "class"] if job.state.groups else ["class"]
     for state in (*job.state.batches, *[job.state.of_batch(None)] * has_batches):
-        if shares(state) is not None:
-            own, own_types = _counts(state, job.plan.by)
-            rows += [row | {"batch": str(state.batch or "all")} for row in own]
+        for of in filter(partial(_can_count, state), quantities):
+            own, own_types = _counts(state, job.plan.by, of)
+            about = {"batch": str(state.batch or "all"), "unit": "groups" if of == GROUP else "items"}
+            rows += [row | about for row in own]
             types |= own_types
     if not rows:
         raise WorkbenchError(TOO_EARLY)
+    types = {"unit": TEXT} | types if job.state.groups else types
     return Sheet.of(rows, types | ({"batch": TEXT} if has_batches else {}), legend.OF_COUNTS)
 
 
-def _counts(state: ProjectState, by: By | None) -> tuple[list[dict[str, Any]], dict[str, pa.DataType]]:
+def _can_count(state: ProjectState, of: str) -> bool:
+    with suppress(*[WorkbenchError] * (of == GROUP)):  # groups may span the batches
+        return shares(state, of) is not None
+    return False
+
+
+def _counts(
+    state: ProjectState, by: By | None, of: str
+) -> tuple[list[dict[str, Any]], dict[str, pa.DataType]]:
     """The pool's rows come first, and name no group. The groups are the goal's, unless others are asked."""
     groups = goal_of(state).groups(state) if by is None else grouping(state, by)
-    groups, whole = groups if groups and across(state, groups) is state else None, shares(state)
+    groups, whole = groups if groups and across(state, groups) is state else None, shares(state, of)
 
     def parts(whole: dict[str, Share] | None, of: str) -> Iterator[tuple[Any, ...]]:
         yield from ((None, None, *each) for each in (whole or {}).items())
@@ -97,12 +110,12 @@ def _counts(state: ProjectState, by: By | None) -> tuple[list[dict[str, Any]], d
     def ends(share: Share) -> list[float]:
         return [round(value, 6) for value in (share.estimate, share.low, share.high)]
 
-    rows, types = [[*head, *ends(s), *s.counts, s.items] for *head, s in parts(whole, "class")], _COUNTS
-    if Census.of(state).has_probabilities:
+    rows, types = [[*head, *ends(s), *s.counts, s.items] for *head, s in parts(whole, of)], _COUNTS
+    if of != GROUP and Census.of(state).has_probabilities:
         means = parts(shares(state, "probability"), "probability")
         rows, types = [row + ends(mean[-1]) for row, mean in zip(rows, means, strict=True)], _COUNTS | _MEANS
     if (classes := state.classes).has_parents:
-        for row, (*_, name, share) in zip(rows, parts(whole, "class"), strict=True):
+        for row, (*_, name, share) in zip(rows, parts(whole, of), strict=True):
             row += [
                 classes.parent_name(classes.index(name)),
                 round(share.stops_here, 6),

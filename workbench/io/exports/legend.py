@@ -82,6 +82,7 @@ OF_ORIGINS = {
     **dict.fromkeys(("batch", "data batch"), "The batch that the item came in. Each has its own statement."),
 }
 OF_COUNTS = {
+    "unit": "What is counted. A group counts for each class that any of its items has.",
     "batch": "The batch that the row is about, or all of them.",
     "by": "What the items are grouped by. Empty in the rows about all items.",
     "group": "The group that the row is about.",

@@ -30,6 +30,7 @@ from workbench.learning.outcomes import GIVEN_FROM
 from workbench.log.label_log import Status
 from workbench.log.tags import NO_TAGS
 from workbench.project.state import ProjectState
+from workbench.sampling.group_census import GROUP
 from workbench.sampling.suggestion_accuracy import methods_paragraph
 
 _SETTINGS = {
@@ -205,9 +206,10 @@ def _described_columns(state: ProjectState) -> list[Section]:
 
 
 def _shares(state: ProjectState) -> list[Section]:
-    if state.linked_pool is None or (found := shares(state)) is None:
+    if state.linked_pool is None or (found := shares(state, of := goal_of(state).quantity(state))) is None:
         return []
-    items = f"the usable items {state.condition_words}" if state.leader else "all usable items"
+    noun = "groups" if of == GROUP else "items"
+    items = f"the usable {noun} {state.condition_words}" if state.leader else f"all usable {noun}"
     text = (
         f"Each class's share of {items}, as the people labeling would name them, with a 95% "
         "interval. It is estimated from the items that were drawn at random, and can differ from the "
@@ -226,7 +228,7 @@ def _shares(state: ProjectState) -> list[Section]:
         ]
         for name, s in found.items()
     )
-    return [Section("Shares of the classes", text, (["Class", "Share", "Items"], *rows))]
+    return [Section("Shares of the classes", text, (["Class", "Share", noun.capitalize()], *rows))]
 
 
 def _goal_methods(state: ProjectState) -> list[Section]:
