@@ -73,7 +73,7 @@ def make_table(path, bursts=150, seed=0, separation=1.6, odd=0.1):
     return survey
 
 
-def answer_by_group(project, item, truth, overlooked=()):
-    """As a person would who sees the asked item well, and the others at a glance."""
+def answer_by_group(project, item, truth, overlooked=(), opens=False):
+    """As a person would who sees the asked item well, and the others at a glance, unless each is opened."""
     odd = {m: truth[m] for m in project.group_of(item) if truth[m] != truth[item] and m not in overlooked}
-    project.label_group(item, truth[item], exceptions=odd)
+    project.label_group(item, truth[item], exceptions=odd, opened=project.group_of(item) if opens else ())

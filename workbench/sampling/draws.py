@@ -69,7 +69,7 @@ def replay(state: ProjectState, round_: Round, about: int | None = None, end: in
         about,
         state.leader and state.leader.revision,
     )
-    if end < NEVER and (known := round_.replayed) and known[0] == moment:
+    if end < NEVER and (known := round_.replayed.get(end)) and known[0] == moment:
         return known[1]
     replies = state.tally(about).replies.after(start)
     replies = replies[(replies.places <= end) & (replies.are_evidence | replies.were_drawn)]
@@ -106,7 +106,7 @@ def replay(state: ProjectState, round_: Round, about: int | None = None, end: in
     if not is_done.all():
         draws = replace(draws, next_row=int(heads[-1]), next_chance=float(chances[-1]))
     if end < NEVER:
-        round_.replayed = moment, draws
+        round_.replayed = dict([*round_.replayed.items()][-1:]) | {end: (moment, draws)}
     return draws
 
 
@@ -134,12 +134,16 @@ def all_draws(state: ProjectState) -> list[Draws]:
 def _with_open_query(state: ProjectState, round_: Round, end: int) -> int:
     """The window makes the next round while a draw of this one is on screen, to be answered after `end`."""
     replies = state.tally().replies
-    at = int(replies.places.searchsorted(end, "right"))
+    at = first = int(replies.places.searchsorted(end, "right"))
     while at < len(replies) and state.log.events[replies.places[at]].reason == Reason.GROUP:
         at += 1
     is_draw = (
         at < len(replies) and replies.were_drawn[at] and replies.annotators[at] == round_.record.annotator
     )
+    if is_draw and (
+        at > first or "together" in round_.details
+    ):  # another round's draw may bring this one's next item along
+        is_draw = replay(state, round_, end=end).next_row == replies.rows[at]
     return int(replies.places[at]) if is_draw else end
 
 

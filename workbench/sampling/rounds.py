@@ -38,7 +38,7 @@ class Round:
         self.record, self.details = record, record.details
         self._content_order, self._class_count = state.pool.order_up_to(state.last_batch), len(state.classes)
         self._size = len(state.pool)
-        self.replayed: tuple[object, Any] | None = None  # once it has ended; see `draws.replay`
+        self.replayed: dict[int, tuple[object, Any]] = {}  # by its end, once it has one; see `draws.replay`
         self.totals: dict[object, Any] = {}  # over the pool, so that `Census` passes over it only once
 
     @classmethod

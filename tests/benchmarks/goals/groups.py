@@ -13,6 +13,7 @@ from tests.made_survey import CLASSES, answer_by_group, make_table
 from workbench import Project, WorkbenchError
 
 BURSTS, ANSWERS = 300, 100
+OPENS = -1  # in place of a share: the person steps through every frame
 
 
 class Run:
@@ -34,7 +35,7 @@ class Run:
             self.asked.append(query := self.project.next_query())
             item = query.item
             if self.by_group:
-                answer_by_group(self.project, item, self.truth, self.missed)
+                answer_by_group(self.project, item, self.truth, self.missed, opens=overlooked == OPENS)
             else:
                 self.project.label(item, self.truth[item])
 
@@ -108,7 +109,7 @@ def main():
     parser.add_argument("job", choices=["model", "finish", "items", "events"])
     parser.add_argument("--runs", type=int, default=40)
     parser.add_argument("--first", type=int, default=100, help="the first seed")
-    parser.add_argument("--overlooked", type=float, help="without it, the person answers singly")
+    parser.add_argument("--overlooked", type=float, help="-1 opens every frame; without it, single answers")
     options, figures = parser.parse_args(), defaultdict(list)
     for seed in range(options.first, options.first + options.runs):
         with TemporaryDirectory() as folder:
