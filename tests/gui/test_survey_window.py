@@ -10,7 +10,7 @@ from workbench import Project
 
 
 def give(app, tags):
-    app.press(*(str(SPECIES.index(tag) + 1) for tag in tags), *["N"] * (not tags), "Return")
+    app.press(*(str(SPECIES.index(tag) + 1) for tag in tags), *["N"] * (not tags), "T", "Return")
 
 
 def step_to(app, item):
@@ -37,6 +37,7 @@ def count_events(app, tags):
     tracker, asked = app.view.controller.tracker, []
     app.settle()
     while not tracker.is_reached:
+        assert app.item not in asked
         asked.append(app.item)
         answer_burst(app, tags)
         app.until(

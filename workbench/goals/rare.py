@@ -31,8 +31,8 @@ def rare_class_picks(
 
     `guesses` are the model's classes for them, and `frozen` those that they would end in.
     """
-    taught, count = model.training_set, len(state.classes)
-    known, holds = model.outcomes.sizes(taught.classes[taught.are_exact], count), state.classes.holds
+    given, count = state.tally().training_set.classes, len(state.classes)  # of a group, not all are taught
+    known, holds = model.outcomes.sizes(given[~state.classes.are_parents(given)], count), state.classes.holds
     sizes = known + stands_for * model.outcomes.sizes(guesses, count)
     rankings, least = [], int(np.clip(len(state.log.queries) // 6, *_LEAST_WINDOW))
     rare = np.flatnonzero((known > 0) & (sizes < min(_RARE, 0.5 / count) * state.size))
