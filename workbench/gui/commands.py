@@ -139,7 +139,7 @@ def settle_duplicates(view: ProjectView) -> None:
         if choose(view, "Look for duplicates?", words, ["Look for duplicates"]) != 0:
             return
         controller.run_change("Looking for duplicates", duplicates.find)
-    with controller.project.paused():
+    with view.project.paused():
         run_dialog(DuplicatesDialog(view, controller.session, picked))
 
 

@@ -33,13 +33,13 @@ from workbench.gui.common.wording import counted, shown_keys
 from workbench.gui.common.workers import stop_all
 from workbench.gui.counts_tab import CountsTab
 from workbench.gui.insight_tab import InsightTab
-from workbench.gui.label.steps import ChosenBox
 from workbench.gui.label.tab import LabelTab
 from workbench.gui.map.tab import MapTab
 from workbench.gui.notices import HidingLine, Notices
 from workbench.gui.obstacle_tab import ObstacleTab
 from workbench.gui.pages.supply import Offer
 from workbench.gui.pages.tab import PagesTab
+from workbench.gui.question_boxes import ChosenBox
 from workbench.gui.review.tab import ReviewTab
 from workbench.gui.session.controller import Controller
 from workbench.gui.session.project_controller import ProjectController

@@ -18,7 +18,7 @@ from workbench.gui.common.widgets import (
     tool_button,
 )
 from workbench.gui.common.wording import caption, shortened
-from workbench.gui.label.steps import AskedBox
+from workbench.gui.question_boxes import AskedBox
 from workbench.gui.session.controller import Controller
 from workbench.gui.session.project_controller import ProjectController
 

@@ -36,7 +36,7 @@ class Session(Workspace):
         super()._begin()
         self.open_queries: dict[int, OpenQuery] = {}  # by row, until each is answered
         self.planned: Planned | None = None
-        self.sightings = Sightings(self)
+        self.sightings: Sightings = Sightings(self, lambda: self.leader.sightings if self.leader else None)
 
     def put_link(self, pool: Pool, items: Iterable[ItemRecord]) -> None:
         if pool is not self.linked_pool:  # rows may now mean other items

@@ -1,7 +1,6 @@
 """Which guesses and labels the person has been shown since the project was opened."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -9,11 +8,9 @@ from workbench.analysis.labels import prediction_visible
 from workbench.core.arrays import Ints
 from workbench.core.reasons import Reason
 from workbench.goals.pending import MEMORY
+from workbench.project.state import ProjectState
 from workbench.session.queries import OpenQuery
 from workbench.storage.records import Kind
-
-if TYPE_CHECKING:
-    from workbench.session.session import Session
 
 
 class Sightings:
@@ -23,7 +20,9 @@ class Sightings:
     on a page, or scrolled past in Review, could ever be audited.
     """
 
-    def __init__(self, state: "Session") -> None:
+    def __init__(self, state: ProjectState, earlier: Callable[[], "Sightings | None"]) -> None:
+        """`earlier` gives those of the question that this one follows, if there is one."""
+        self._earlier = earlier
         self._state, self._events_at_opening = state, len(state.log.events)
         self._guesses: set[int] = set()
         self._since_repeat: set[int] = set()  # seen since the item's repeat was asked
@@ -42,14 +41,14 @@ class Sightings:
         """Their labels were shown, which sways an audit of them as a guess would."""
         labeled = [row for row in rows if self._state.state_at(row).deciding]
         self._remember(self._marks(labeled))
-        if leader := self._state.leader:  # a follow-up's answer gives the earlier one away
-            leader.sightings.add_labels(labeled)
+        if earlier := self._earlier():  # a follow-up's answer gives the earlier one away
+            earlier.add_labels(labeled)
 
     def add_examples(self, rows: Sequence[int]) -> None:
         self.examples |= dict.fromkeys(marks := self._marks(rows), len(self._state.log.queries))
         self._since_repeat.update(marks)
-        if leader := self._state.leader:
-            leader.sightings.add_examples(rows)
+        if earlier := self._earlier():
+            earlier.add_examples(rows)
 
     def repeat_asked(self, row: int) -> None:
         self._since_repeat.difference_update(self._marks([row]))

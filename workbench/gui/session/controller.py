@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from workbench.core.arrays import Bools
 from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress
 from workbench.core.results import About
 from workbench.core.settings import Settings
 from workbench.data.features.pipeline import Features
@@ -24,10 +25,32 @@ from workbench.session.queries import OpenQuery
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
 
-if TYPE_CHECKING:
-    from workbench.gui.session.project_controller import ProjectController
-
 T = TypeVar("T")
+
+
+class WholeProject(Protocol):
+    """What a question and its tabs need of the `ProjectController`."""
+
+    is_demo: bool
+    is_suspended: bool
+    is_finished: bool
+    waits_for_model: bool
+    controllers: list["Controller"]
+
+    @property
+    def changed(self) -> Any: ...
+    @property
+    def row(self) -> int | None: ...
+    @property
+    def in_passes(self) -> list["Controller"]: ...
+    def of(self, session: Session) -> "Controller": ...
+    def answer(self, event: Event) -> bool: ...
+    def undo(self) -> None: ...
+    def ask_afresh(self) -> None: ...
+    def attempt(self, change: Callable[[], object], actor: "Controller") -> bool: ...
+    def edit(self, change: Callable[[], object], actor: "Controller") -> bool: ...
+    def act(self, size: int, title: str, action: Callable[[], object], actor: "Controller") -> bool: ...
+    def run_change(self, title: str, operation: Callable[[Progress], T]) -> T: ...
 
 
 class Controller(QObject):
@@ -40,11 +63,9 @@ class Controller(QObject):
     data_changed = Signal()
     hiding_changed = Signal()  # `hidden_rows` may be quite different, and not by just an answer
 
-    def __init__(
-        self, project: "ProjectController", session: Session, source: Modeling | None = None
-    ) -> None:
+    def __init__(self, project: WholeProject, session: Session, source: Modeling | None = None) -> None:
         """`source` has the features, unless this is the first question."""
-        super().__init__(project)
+        super().__init__(cast(QObject, project))
         self.project, self.session, self.is_demo = project, session, project.is_demo
         self.state: ProjectState = session
         self.query: OpenQuery | None = None  # about the item on screen, now or later in its pass
