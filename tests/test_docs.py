@@ -103,13 +103,12 @@ def test_the_reference_lists_all_that_there_is(page, wanted):
 def test_no_page_has_examples_that_are_not_run():
     with_examples = {page.name for page in PAGES if "```python" in page.read_text("utf-8")}
     # The one in exports.md needs `datasets`; test_export_consumers.py makes the same call.
-    # test_training_exports.py runs the one in exporting.md, and test_comparisons.py that in analysis.md.
+    # test_training_exports.py and test_comparisons.py run those in recipes.md.
     assert with_examples == {
-        "analysis.md",
         "api.md",
-        "exporting.md",
         "exports.md",
         "model-file.md",
+        "recipes.md",
         "simulation.md",
         "tables.md",
     }

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from tests.benchmarks.goals.count_walk import sample_of
 from tests.made_data import read_rows, write_rows
 from tests.rehearsals import KeyedPool, Rehearsal
-from tests.test_docs import FENCE, ROOT
+from tests.test_docs import examples
 from workbench import WorkbenchError
 from workbench.cli import app
 from workbench.inference.regression import regression
@@ -153,7 +153,7 @@ def test_a_difference_is_that_of_the_shares_and_is_wider_for_a_population(counte
 def test_the_manual_s_code_gives_the_same_figures(counted, tmp_path, monkeypatch, kind):
     monkeypatch.chdir(tmp_path)
     assert counted.export("draws.csv", "draws", with_table=True) == SIZE
-    code, names = dict(FENCE.findall((ROOT / "docs/analysis.md").read_text("utf-8")))["python"], {}
+    (_, code), names = examples("recipes.md"), {}
     exec(code if kind == "logistic" else code.replace('d["depth"]], True', 'd["depth"]], False'), names)
     ours = [
         (t.estimate, t.low, t.high, t.standard_error) for t in counted.regress("gull", "depth", kind).values()

@@ -124,8 +124,8 @@ def test_the_features_are_the_same_in_every_format(cohort, tmp_path):
 
 
 def test_the_manual_s_training_example(cohort, tmp_path, monkeypatch, capsys):
-    manual = (Path(__file__).parents[3] / "docs/exporting.md").read_text("utf-8")
-    [code] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    manual = (Path(__file__).parents[3] / "docs/reference/recipes.md").read_text("utf-8")
+    code, _ = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     cohort.export(tmp_path / "labels.npz", whole_pool=True, test_split=True, with_features=True)
     monkeypatch.chdir(tmp_path)
     exec(code, {})
