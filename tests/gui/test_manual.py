@@ -9,6 +9,8 @@ def test_help_opens_the_manual_and_its_links_lead_on(app):
     manual = app.window.findChild(Manual)
     page, chapters = manual.browser, manual.contents
     assert manual.isVisible() and page.toPlainText().startswith("Manual") and chapters.count() > 10
+    app.qtbot.wait(20)
+    assert page.verticalScrollBar().value() == 0 < page.verticalScrollBar().maximum()
     for place in range(1, chapters.count()):
         chapters.setCurrentRow(place)
         app.qtbot.wait(1)

@@ -67,6 +67,7 @@ class Manual(PlainDialog):
         words = shown_keys(path.read_text("utf-8"))
         document.setMarkdown(words, QTextDocument.MarkdownFeature.MarkdownDialectGitHub)
         document.setDocumentMargin(18)
+        self.browser.moveCursor(QTextCursor.MoveOperation.Start)  # Qt scrolls to it when the page first shows
         self._typeset()
         self._fit_pictures()
         headings = (block for block in self._blocks() if block.blockFormat().headingLevel())
