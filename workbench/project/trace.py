@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.results import Accuracy
+from workbench.learning.models.gp import EXACT_LIMIT
 from workbench.project.state import FitRequest
 from workbench.project.trainer import PoolModel
 
@@ -53,6 +54,12 @@ def checkpoints(count: int) -> list[int]:
     while count > stride * _MOST_CHECKPOINTS:
         stride *= 2
     return [*range(0, count, stride), count]
+
+
+def is_worth_refitting(request: FitRequest, count: int, stride: int) -> bool:
+    """Not amid thousands of labels that came in bulk, where a fit is slow and no model ever was."""
+    asked = request.training_set.first_answers.labels_before
+    return count <= EXACT_LIMIT or bool(((count - stride <= asked) & (asked < count)).any())
 
 
 def shared_labels(old: FitRequest, new: FitRequest) -> int:

@@ -77,6 +77,7 @@ class Controller(QObject):
         self.hides_all_drawable = True  # or else only the rows that the goal will ask about soon
         self._hidden: tuple[object, Bools, bool] = (None, np.zeros(0, bool), False)
         self._rounds_begun = len(session.rounds)
+        self._course: object = None  # while it stays the same, the log has only grown
 
     @property
     def is_suspended(self) -> bool:
@@ -210,7 +211,9 @@ class Controller(QObject):
         session = self.session
         self._classes, self._settings, self._goal = session.classes, session.settings, session.goal
         self._seen_at = self._moment()
-        self.modeling.start(session.pool, session.fit_request(), session.classes, features)
+        before, self._course = self._course, (session.log, session.works, session.batch, session.question)
+        request = session.fit_request()
+        self.modeling.start(session.pool, request, session.classes, features, before == self._course)
         self.tracker.start()
         for signal in (self.data_changed, self.classes_changed, self.settings_changed, self.changed):
             signal.emit()

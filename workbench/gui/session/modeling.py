@@ -17,7 +17,7 @@ from workbench.io.imports.answer_key import CodedKey, coded_key
 from workbench.items.pool import Pool
 from workbench.log.classes import ClassList
 from workbench.project.state import FitRequest
-from workbench.project.trace import TracePoint, checkpoints, shared_labels, trace_point
+from workbench.project.trace import TracePoint, checkpoints, is_worth_refitting, shared_labels, trace_point
 from workbench.project.trainer import PoolModel, Trainer
 from workbench.session.training import all_features
 
@@ -66,6 +66,7 @@ class Modeling(QObject):
         self._replay_trainer: Trainer | None = None
         self._request: FitRequest | None = None
         self._coded_key: CodedKey | None = None
+        self._traced: Features | None = None  # those that the curves are of
         self._fit_seconds = 1.0
         self.extraction_ended.connect(self.state_changed)
 
@@ -88,9 +89,14 @@ class Modeling(QObject):
         return not any(worker.busy for worker in self._workers)
 
     def start(
-        self, pool: Pool, request: FitRequest, classes: ClassList, features: Features | None = None
+        self, pool: Pool, request: FitRequest, classes: ClassList, features: Features | None, goes_on: bool
     ) -> None:
-        """Begin with this pool. Features are computed unless they are given."""
+        """Begin with this pool. Features are computed unless they are given.
+
+        If it `goes_on` with the same log and features, the curves stay as far as the labels do.
+        """
+        if features is None or features is not self.features or not goes_on:
+            self._traced = None
         self.features = self._trainer = self._replay_trainer = self._coded_key = None
         self._pool, self._classes, self._is_running = pool, classes, True
         self.train(request, classes, afresh=True)
@@ -133,7 +139,7 @@ class Modeling(QObject):
     def train(self, request: FitRequest, classes: ClassList, afresh: bool = False) -> None:
         """`afresh` starts a new epoch: the present model, and any fit under way, are dropped."""
         shared = (
-            -1 if self._request is None or self._trainer is None else shared_labels(self._request, request)
+            -1 if self._request is None or self._traced is None else shared_labels(self._request, request)
         )
         if self._request is not None and shared < len(self._request.training_set):
             self._history_worker.cancel()
@@ -190,8 +196,9 @@ class Modeling(QObject):
     def _take_features(self, features: Features) -> None:
         self.features, self._trainer, self._replay_trainer = features, Trainer(features), Trainer(features)
         self._history_worker.cancel()
-        if features.complete:  # the curves so far were of part of the pool
+        if features.complete and features is not self._traced:  # the curves so far were of part of the pool
             self.trace = {}
+        self._traced = features
         self._refit()
         self.features_ready.emit()
 
@@ -259,6 +266,7 @@ class Modeling(QObject):
         known = sorted(self.trace)
         reach = wanted[1] if len(wanted) > 1 else 1
         missing = [count for count in wanted if all(abs(count - other) >= reach for other in known)]
+        missing = [count for count in missing if is_worth_refitting(request, count, reach)]
         if (
             not missing
             or replay_trainer is None

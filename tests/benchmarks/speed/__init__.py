@@ -1,0 +1,1 @@
+"""How long every public call, command and window action takes."""
