@@ -44,6 +44,7 @@ class Census:
     """Where a count aims at groups, these are its *strata*: each is estimated from its own draws alone."""
 
     noun = "item"  # what it counts
+    _values: Floats | None
 
     def __init__(self, state: ProjectState) -> None:
         has_tags, classes = state.classes.takes_several, state.classes
@@ -75,7 +76,7 @@ class Census:
         named_rows = self.known[self.known.classes >= 0]
         self.answered = named_rows[np.argsort(named_rows.rows)]
         # What each of those adds to the first columns, unless that is 1 for its class, and what guesses it.
-        self._values: Floats | None = None
+        self._values = None
         self._guesses: Callable[[Round], Guesses | None] = attrgetter("guesses")
 
     @classmethod

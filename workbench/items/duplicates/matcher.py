@@ -78,7 +78,7 @@ def _candidates(records: Sequence[Reference]) -> Iterator[Pair]:
         range(len(records)), key=lambda row: (records[row].title, records[row].year, records[row].page)
     )
     for key_of in _BLOCKS:
-        blocks = defaultdict(list)
+        blocks = defaultdict[object, list[int]](list)
         for row in order:
             if key := key_of(records[row]):
                 yield from ((earlier, row) for earlier in blocks[key][-_NEIGHBOURS:])

@@ -45,7 +45,8 @@ def _expansion(kernel: AnyKernel, basis: Floats, weights: Floats, real: type) ->
     axes = axes[sizes >= 1e-11 * sizes.max(initial=0)]
     whole, weights = as_sum(kernel), weights @ axes.T
     offset = whole.constant * weights.sum(axis=0)
-    slopes, radial = np.zeros((basis.shape[1], weights.shape[1])), []
+    slopes = np.zeros((basis.shape[1], weights.shape[1]))
+    radial: list[tuple[int, Floats, Floats, Floats, int]] = []
     for span, part in whole.parts:
         own = basis[:, span]
         if part.shape == "linear":
@@ -63,8 +64,8 @@ def _expansion(kernel: AnyKernel, basis: Floats, weights: Floats, real: type) ->
             if (own := slopes[start : start + block.shape[1]]).any():
                 sums += block @ own.astype(block.dtype)
             start += block.shape[1]
-        for first, stretch, *term in radial:
-            _add_radial(_columns(blocks, first, len(stretch)), stretch, *term, sums)
+        for first, stretch, panels, scaled, degree in radial:
+            _add_radial(_columns(blocks, first, len(stretch)), stretch, panels, scaled, degree, sums)
         return sums @ axes
 
     return expansion
@@ -107,7 +108,7 @@ def neighbour_means(anchors: Floats, values: Floats, count: int) -> Callable[...
         rough = shifted.clip(-1e15, 1e15).astype(np.float32, order="C")
         near, found = np.empty((len(points), _PANEL), np.uint32), np.empty(len(points), np.int64)
         _shortlist(rough, slack, panels, count, near, found)
-        result = np.zeros((len(points), values.shape[1]), real)
+        result: Floats = np.zeros((len(points), values.shape[1]), real)
         _average_nearest(np.ascontiguousarray(points), anchors, typed(real), count, near, found, result)
         return result, found != count
 
@@ -181,7 +182,7 @@ def _distances(points: Floats, start: int, panels: Floats, block: Floats, out: F
     return count
 
 
-def _decay(x: float) -> float:
+def _decay(x: float | np.floating[Any]) -> float:
     """exp(-x) for x ≥ 0."""
     return float(np.exp(-x))
 
@@ -199,7 +200,8 @@ def _vector_decay(x: Any) -> Any:
         rest, value = real(halvings) * real(log2) - x, real(0)
         for factor in taylor:
             value = value * rest + factor
-        return value * whole((bias - halvings) << shift).view(real)
+        power: Any = whole((bias - halvings) << shift).view(real)
+        return value * power
 
     return decay
 

@@ -185,7 +185,7 @@ class Posterior(ABC):
         """(n, k) and (n,): the mean and variance at each observation when it alone is left out."""
         mean, variance = self._held_out()
         for outputs, (rows, gp) in self._parts.items():
-            mean[np.ix_(np.flatnonzero(rows), outputs)] = gp.held_out()[0]
+            mean[np.ix_(np.flatnonzero(rows), np.array(outputs))] = gp.held_out()[0]
         return mean, variance
 
     @abstractmethod
