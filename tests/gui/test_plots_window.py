@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from PySide6.QtGui import QPainter, QPicture
 
 from tests.gui.driver import click, select, typing
 from tests.made_data import answer_queries
 from workbench import Project
 from workbench.core.settings import STRATEGIES
+from workbench.gui.plots.panel import PlotPanel
 from workbench.gui.plots.sampling import Scale
 
 
@@ -104,3 +106,20 @@ def test_the_variance_leads_to_a_kind_of_item_that_has_no_class_yet(app, birds, 
     with app.dialogs(typing("skua")):
         click(review.add_class)
     assert list(app.session.classes.names) == ["gull", "tern", "skua"]
+
+
+def test_a_low_plot_leaves_out_the_numbers_that_would_overlap(app):
+    plot, shown_ticks = PlotPanel("Title", "Labels", "Chance"), []
+    plot.set_low(True)
+    plot.show()
+    plot.frame(0, 1, 1, 0.001, percent=True, log=True, headroom=0.3)
+    for height in (56, 300):
+        plot.view.setFixedHeight(height)
+        app.until(lambda height=height: height - 40 < plot.plot.vb.height() < height)
+        picture = QPicture()
+        with QPainter(picture) as painter:
+            shown_ticks.append(
+                [words for *_, words in plot.plot.getAxis("left").generateDrawSpecs(painter)[2]]
+            )
+    plot.close()
+    assert shown_ticks == [["100%", "1%"], ["100%", "10%", "1%", "0.1%"]]

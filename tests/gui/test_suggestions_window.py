@@ -10,6 +10,11 @@ def test_from_a_new_project_to_the_comparison(app, tmp_path):
     def start(dialog):
         dialog.classes.setPlainText(", ".join(BIRDS))
         assert "suggestions are taken from gpt" in dialog.decided.text()
+        grid = dialog.table.rows
+        first = {
+            grid.horizontalHeaderItem(at).text(): grid.item(0, at).text() for at in range(grid.columnCount())
+        }
+        assert first["gpt"] == first["species"] == "(hidden)" and first["ring"] == ROWS[0]["ring"]
         select(dialog.strategy, "random")
         go(dialog)
 

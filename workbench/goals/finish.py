@@ -330,7 +330,7 @@ class Finish(GoalWithUnit):
         if is_picking:
             text = "The random audit waits while you answer some doubtful items."
         if len(drawn):
-            text += f" So far it has checked {len(drawn):,}, and put {audit.differs[drawn].sum():,} right."
+            text += f" So far it has checked {len(drawn):,}, and corrected {audit.differs[drawn].sum():,}."
         return text
 
     def methods(self, state: ProjectState) -> Methods | None:

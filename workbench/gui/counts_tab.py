@@ -195,7 +195,7 @@ class ComparisonPanel(QWidget):
         self.wanted, self.first, self.second = (
             narrowable(choices(name)) for name in ("The class", "The first group", "The second group")
         )
-        self.columns = having(QListWidget(), accessibleName="The columns", maximumHeight=104, visible=False)
+        self.columns = having(QListWidget(), accessibleName="The columns", maximumHeight=170, visible=False)
         self.terms = having(TextGrid("The regression's terms"), visible=False)
         self.words = selectable(text(wrap=True))
         self.copy = button("Copy for a paper", self._copy, hint="The result, and a paragraph on the method")

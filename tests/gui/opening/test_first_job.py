@@ -2,6 +2,8 @@ import csv
 
 from tests.gui.driver import choosing, click, go
 from tests.made_data import read_rows
+from workbench.core.paths import data_folder
+from workbench.gui.dialogs.export import suggested_path
 from workbench.session.samples import GUIDED
 
 
@@ -30,6 +32,7 @@ def test_the_first_sample_guides_to_a_statement_and_its_export(app, tmp_path, no
     app.menu("Export…", export, choosing(tmp_path / "out.csv"))
     rows = read_rows(tmp_path / "out.csv")
     assert len(rows) == 167 and list(rows[0])[1] == "final_class"
+    assert list(rows[0])[4:6] == ["final_p_Animal", "final_p_Food"]
     assert sum(row["final_class"] != truth[row["id"]] for row in rows) <= 0.15 * 167
 
 
@@ -45,3 +48,10 @@ def test_a_dismissed_guide_stays_away_and_export_claims_nothing_early(app, no_mo
         dialog.reject()
 
     app.menu("Export…", export)
+
+
+def test_a_sample_s_exports_are_offered_among_the_person_s_own_files_under_names_of_their_own(app, no_models):
+    start(app)
+    offered = [suggested_path(app.session.path, name) for name in ("xlsx", "codebook", "counts")]
+    assert len({path.stem for path in offered}) == 3
+    assert all(path.parent.is_dir() and not path.is_relative_to(data_folder()) for path in offered)

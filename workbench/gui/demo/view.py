@@ -12,6 +12,7 @@ from workbench.gui.common.layout import STRETCH, row
 from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import (
     NO_FOCUS,
+    RIGHT,
     choices,
     command_button,
     having,
@@ -85,8 +86,11 @@ class DemoDials(QWidget):
         self.hardness.setToolTip(tip("With hard labels the expert names the same classes, always at 100%."))
         self.hardness.currentIndexChanged.connect(lambda: player.set_hard(self.hardness.currentData()))
         self._words: dict[QSlider, QLabel] = {dial: text() for dial in (self.p_min, self.speed, self.noise)}
+        for words in self._words.values():  # or a slider would move under the mouse as its number changes
+            words.ensurePolished()
+            having(words, alignment=RIGHT, minimumWidth=words.fontMetrics().horizontalAdvance("Speed 0.25×"))
         self.strategy.hide()  # the status line has one, except when presenting
-        dials = ((row((dial, 1), words, spacing=5), 3) for dial, words in self._words.items())
+        dials = ((row(words, (dial, 1), spacing=5), 3) for dial, words in self._words.items())
         self.setLayout(row(self.strategy, self.hardness, *dials, STRETCH, self.racing, spacing=16))
         self.p_min.valueChanged.connect(self._set_p_min)
         self.speed.valueChanged.connect(self._adjust)

@@ -5,10 +5,12 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QCheckBox, QLabel, QListWidget, QWidget
 
 from workbench.analysis.insight import only_says_certain
 from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.paths import data_folder
 from workbench.core.progress import Progress
 from workbench.core.results import About
 from workbench.gui.common.dialog import Dialog
@@ -39,6 +41,7 @@ _PREVIEWED = 12
 _NOUNS = {
     "camtrap-dp": "Camtrap DP",
     "card": "card",
+    "codebook": "codebook",
     "counts": "counts",
     "crowd-kit": "answers",
     "draws": "draws",
@@ -242,6 +245,9 @@ def _goal_result(controller: Controller | None) -> tuple[QLabel, ExportPlan]:
 
 
 def suggested_path(project: Path, format_name: str) -> Path:
+    if project.is_relative_to(data_folder()):  # as a sample is, where nobody would find the export again
+        documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+        project = (documents if documents.is_dir() else Path.home()) / project.name
     stem = f"{project.stem} {_NOUNS.get(format_name, 'labels')}"
     if format_name == "folders":  # which never replace an earlier export
         paths = (project.with_name(f"{stem} {n}" if n > 1 else stem) for n in count(1))

@@ -26,6 +26,12 @@ USES: dict[str, str] = {
     Role.ID: "Shown only",
     Role.IGNORED: "Left out",
 }
+# The duties whose cells would give an answer away, each with its reason.
+_OUT_OF_SIGHT = {
+    "Suggestions": "A model's guesses, which are hidden from you.",
+    "Answer key": "Known classes, which are hidden from you and the model.",
+    "Left out ▾": "It may give the answers away.",
+}
 _SEPARATORS = {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Space": " ", "Bar": "|"}
 _READING: dict[str, tuple[str, list[tuple[str, Any]]]] = {
     "separator": ("Separator", [*_SEPARATORS.items(), ("None: each line is a text", WHOLE_LINES)]),
@@ -111,7 +117,6 @@ class TablePreview(QWidget):
             known = box.currentData() is None and decided is not None
             box.setItemText(0, f"Automatic: {titles.get(decided, decided)}" if known else "Automatic")
         self._first_rows = [table.row(index) for index in range(min(table.row_count, 30))]
-        self.rows.fill([table.written_name(each.name) for each in table.columns], self._first_rows)
         self.show_duties(self._duties)
 
     def show_duties(self, duties: dict[str, str]) -> None:
@@ -119,13 +124,22 @@ class TablePreview(QWidget):
         self._duties = duties
         if self._table is None:
             return
+        hidden = [duties.get(each.name) in _OUT_OF_SIGHT for each in self._table.columns]
+        self.rows.fill(
+            [self._table.written_name(each.name) for each in self._table.columns],
+            [
+                ["(hidden)" if is_hidden else cell for cell, is_hidden in zip(cells, hidden, strict=True)]
+                for cells in self._first_rows
+            ],
+        )
         lines = [
             [
                 self._table.written_name(each.name),
                 self._use(each),
                 f"{each.missing:,}" if each.missing else "",
-                self._values(place, each),
-                f"“{each.description[:300]}” {each.reason}" if each.description else each.reason,
+                self._values(place, each, hidden[place]),
+                f"“{each.description[:300]}” " * bool(each.description)
+                + _OUT_OF_SIGHT.get(duties.get(each.name, ""), each.reason),
             ]
             for place, each in enumerate(self._table.columns)
         ]
@@ -148,12 +162,12 @@ class TablePreview(QWidget):
         use = self.uses.get(each.name, Role.ID if each.role is Role.IGNORED else each.role)
         return self._duties.get(each.name) or f"{USES[use]} ▾"
 
-    def _values(self, place: int, each: Column) -> str:
-        if each.role is Role.NUMBER and each.min is not None:
-            return f"{each.min:,.8g} to {each.max:,.8g}"
-        return ", ".join(
-            each.levels[:6] or filter(None, (cells[place][:60] for cells in self._first_rows[:3]))
-        )
+    def _values(self, place: int, each: Column, is_hidden: bool) -> str:
+        if each.role is Role.NUMBER and each.min is not None and each.max is not None:
+            form = ",.8g" if max(-each.min, each.max) >= 10_000 else ".8g"  # years have no comma
+            return f"{each.min:{form}} to {each.max:{form}}"
+        first = [] if is_hidden else self._first_rows[:3]
+        return ", ".join(each.levels[:6] or filter(None, (cells[place][:60] for cells in first)))
 
     def _offer_uses(self, line: int) -> None:
         assert self._table is not None

@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.core.results import ProbabilityGap
 from workbench.goals.gap import probability_gap
+from workbench.goals.probabilities import points
 from workbench.gui.common.messages import explain
 from workbench.gui.common.theme import colours
 from workbench.gui.common.workers import Worker
@@ -48,7 +49,7 @@ class GapPlot(PlotPanel):
         self._bound.setData(labels[-1:], bounds[-1:], brush=palette.muted)
         first = min(self.gaps, default=0)
         self.frame(first, max([*self.gaps, first + 10]), bounds.max(initial=10))
-        self.key.show_entries([("━", palette.accent, "estimate"), ("▾", palette.muted, "at most")])
+        self.key.show_entries([("━", palette.accent, "estimate"), ("▾", palette.muted, "upper end")])
         self.headline.setText(_in_words(self.gaps[max(self.gaps)]) if self.gaps else "")
         waiting = "" if self.gaps else "Appears after some answers to items drawn at random"
         self.explain("Saying 70% where you would say 80% is 10 points.", waiting)
@@ -63,4 +64,10 @@ class GapPlot(PlotPanel):
 
 
 def _in_words(gap: ProbabilityGap) -> str:
-    return f"about {100 * gap.estimate:.0f} points, at most {np.ceil(100 * gap.at_most):.0f}"
+    """Only the goal's own bound is a promise, and it is given as in the statement."""
+    bound = (
+        f"at most {points(gap.at_most)}"
+        if gap.is_certified
+        else f"likely under {np.ceil(100 * gap.at_most):.0f} points"
+    )
+    return f"about {100 * gap.estimate:.0f}, {bound}"

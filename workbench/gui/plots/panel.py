@@ -84,6 +84,8 @@ class PlotPanel(QFrame):
             *heading, self.sentence, self.key, (self.view, 1), spacing=0, margin=(8, 3, 5, 3)
         )
         self.setLayout(self.content)
+        self._upward_ticks: list[tuple[float, str]] = []
+        self.plot.vb.sigResized.connect(self._space_ticks)
         self.view.scene().sigMouseMoved.connect(self._hover)
         self.view.installEventFilter(self)
         self.view.viewport().installEventFilter(self)
@@ -136,10 +138,22 @@ class PlotPanel(QFrame):
         metrics = QFontMetrics(small_font(self.points_high))
         up = [(tick, words + unit) for tick, words in up]
         widest = max((metrics.horizontalAdvance(words) for _, words in up), default=0)
-        self.plot.getAxis("left").setTicks([up])
+        self._upward_ticks = up
+        self._space_ticks()
         self.plot.getAxis("left").setWidth(
             max(60, widest + (10 if self._is_low else 10 + 2 * self.points_high))
         )
+
+    def _space_ticks(self) -> None:
+        """From the top down, leave out each number that would run into the one above it."""
+        bottom, top = self.plot.viewRange()[1]
+        least = QFontMetrics(small_font(self.points_high)).ascent() / max(self.plot.vb.height(), 1)
+        kept: list[tuple[float, str]] = []
+        for at, words in sorted(self._upward_ticks, reverse=True):
+            if not kept or kept[-1][0] - at >= least * (top - bottom):
+                kept.append((at, words))
+        if kept:
+            self.plot.getAxis("left").setTicks([kept])
 
     @staticmethod
     def ticks(
@@ -180,7 +194,7 @@ class PlotPanel(QFrame):
             axis.setLabel(words, **{"color": colours().muted, "font-size": f"{self.points_high}pt"})
             axis.showLabel(not self._is_low)
         self.plot.getAxis("bottom").setHeight(
-            2 * self.points_high if self._is_low else 4 * self.points_high - 1
+            2 * self.points_high + 2 if self._is_low else 4 * self.points_high - 1
         )
         self._corner.setText(self.axis_labels["bottom"].split()[0])
         self._corner.adjustSize()

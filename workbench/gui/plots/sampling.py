@@ -105,7 +105,13 @@ class SamplingPlot(PlotPanel):
         lines = self._bars, self._floor, self._divider
         for item in (*lines, self._passed_dots, self._random_dots, self._dots, self.mark, *self._captions):
             self.plot.addItem(item)
+        self.plot.vb.sigResized.connect(self._fit_caption)
         self.apply_theme()
+
+    def _fit_caption(self) -> None:
+        """In a low plot, it would lie on the first dots."""
+        room = self.plot.vb.height() * _HEADROOM / (1 + _HEADROOM)
+        self._captions[0].setVisible(room >= 1.9 * self.points_high)
 
     def follow(self, controller: Controller) -> None:
         state, query = controller.state, controller.query

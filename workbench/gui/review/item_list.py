@@ -156,7 +156,8 @@ class ColumnLayout:
         """From rows spread over the pool, so that it does not change with the list."""
         state = self._controller.state
         rows = np.linspace(0, len(state.pool) - 1, _MEASURED_ROWS).astype(int).tolist()
-        if column.source in (Cell.LABEL, Cell.PREDICTED):
+        is_one_guess = column.source is Cell.SUGGESTED and len(state.suggestions) == 1
+        if is_one_guess or column.source in (Cell.LABEL, Cell.PREDICTED):
             width = min(
                 widest(metrics, state.classes.titles) * (2 + state.classes.takes_several) // 2 + SWATCH, 220
             )

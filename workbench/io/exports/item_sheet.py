@@ -93,7 +93,9 @@ class ExportedItems:
                 )
         if not self._job.plan.final_first:
             return columns
-        first = (part.prefix + name for part in self._job.parts for name in FINAL_COLUMNS)
+        finals = tuple(f"{part.prefix}final_" for part in self._job.parts)
+        first = [part.prefix + name for part in self._job.parts for name in FINAL_COLUMNS]
+        first += [name for name in columns if name.startswith(finals)]
         return {name: columns[name] for name in ("id", *first)} | columns
 
     @property
