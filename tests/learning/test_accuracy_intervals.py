@@ -156,3 +156,20 @@ def test_the_shares_are_unbiased_although_skipping_drains_the_pool():
         assert shares.sum() == pytest.approx(1)
         means.append(shares @ right[[0, first, second]])
     assert np.mean(means) == pytest.approx(right.mean())
+
+
+def test_twenty_right_checks_of_a_sure_model_rule_out_a_coin_toss_except_on_harder_items():
+    confidence = np.r_[np.full(120, 0.999), np.full(100, 0.6)]
+    right, checks = np.ones(220, bool), np.arange(20)
+    alike, harder = (recalibrated(confidence, right, checks, np.arange(at, at + 100)) for at in (20, 120))
+    assert alike.low == pytest.approx(beta.ppf(0.01, 20, 1), abs=0.005) and harder.low < 0.3
+
+
+@pytest.mark.parametrize("accuracy", [0.75, 0.85, 0.95])
+def test_the_interval_covers_for_a_model_that_is_always_sure(accuracy):
+    def run(random):
+        right = random.random(POOL) < accuracy
+        checks, left = np.split(np.arange(POOL), [15])
+        return recalibrated(np.full(POOL, 0.999), right, checks, left), right[left].mean()
+
+    assert miss_rate_and_bias(run)[0] < 0.15

@@ -12,6 +12,7 @@ _Z = 1.645  # standard errors to each end of a 90% interval
 _SUREST = 0.999
 # Standard deviations of the priors, in log odds.
 _INTERCEPT_SPREAD, _SLOPE_SPREAD = 2.0, 1.0
+_FLUKE = 0.01  # a run of right checks is taken to be no luckier than this
 _PICK_SPREADS = (0.25, 0.5, 1.0, 2.0)
 _TIDYING_FACTOR = 1.7  # fitted to simulations; see docs/measurements/estimates.md
 
@@ -94,6 +95,11 @@ class Recalibration:
         gaps = means - beliefs @ means
         self._line = beliefs @ means + [-optimism, 1]
         self._covariance = np.tensordot(beliefs, covariances[:, :2, :2], 1) + (gaps.T * beliefs) @ gaps
+        # With no wrong check the posterior is far from normal, and Laplace's low end far too low.
+        self._unbroken: tuple[float, float] | None = None  # the checks' least and expected accuracy
+        if len(checks := weights[~picked]) and right[~picked].all():
+            expected = np.average(self.chances(confidence[~picked]), weights=checks)
+            self._unbroken = _FLUKE ** (1 / effective_size(checks)), float(expected)
 
     def chances(self, confidence: Floats) -> Floats:
         """P(right) for items that were neither picked nor tuned on."""
@@ -103,13 +109,17 @@ class Recalibration:
         """On `count` items, of whose confidences these are a fair sample: m = mean P(right).
 
         The checks may come from harder or easier items. The interval is the delta method's on logit(m),
-        widened by the variance m (1 - m) / count of those items' own luck.
+        widened by the variance m (1 - m) / count of those items' own luck. After n checks that were all
+        right, it ends no lower than 0.01^(1/n), less the log odds by which these items seem harder.
         """
         chances = self.chances(confidence).clip(1e-9, 1 - 1e-9)
         mean, slopes = float(chances.mean()), chances * (1 - chances)
         gradient = np.mean([slopes, slopes * _log_odds(confidence)], axis=1) / (mean * (1 - mean))
         margin = _Z * sqrt(gradient @ self._covariance @ gradient)
         low, high = expit(logit(mean) + np.array([-margin, margin])).tolist()
+        if self._unbroken:
+            least, expected = logit(self._unbroken)
+            low = float(np.clip(expit(least + min(logit(mean) - expected, 0)), low, mean))
         return ShareInterval(mean, low, high).moved(0, _Z * sqrt(mean * (1 - mean) / count))
 
 
