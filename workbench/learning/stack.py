@@ -77,6 +77,7 @@ class Stack:
         self._values, self._columns = np.stack(values, axis=2), np.stack(columns, axis=2) + starts[:-1]
         cells = self._values.ravel(), self._columns.ravel(), np.arange(own.size + 1) * len(blocks)
         self._design = sparse.csr_array(cells, (own.size, starts[-1]))
+        self._alike = _alike(*(each.reshape(own.size, len(blocks)) for each in (self._values, self._columns)))
         self._mean, self._precision = np.repeat(means, widths), np.repeat(deviations, widths) ** -2.0
         self._weights, self.evidence = self._mode()
 
@@ -134,13 +135,25 @@ class Stack:
 
     def _pulls(self, per_class: Floats) -> Floats:
         """(n, weights) For each label, the sum over the classes of a value times its log odds' gradient."""
-        size, count = per_class.shape
-        layout = per_class.ravel(), np.arange(per_class.size), np.arange(size + 1) * count
-        return (sparse.csr_array(layout, (size, per_class.size)) @ self._design).toarray()
+        shape = len(per_class), len(self._mean)
+        starts = self._design.indptr[:: per_class.shape[1]]
+        cells = (per_class[:, :, None] * self._values).ravel(), self._design.indices, starts
+        return sparse.csr_array(cells, shape).toarray()  # which adds up those of one weight
 
     def _curvature(self, chances: Floats) -> Floats:
-        means, weighted = self._pulls(chances), sparse.diags_array(chances.ravel()) @ self._design
-        return np.diag(self._precision) + (self._design.T @ weighted).toarray() - means.T @ means
+        means = self._pulls(chances)
+        curvature = np.diag(self._precision) - means.T @ means
+        for cells, values, places in self._alike:
+            curvature[places] += (values * chances.ravel()[cells]) @ values.T
+        return curvature
+
+
+def _alike(values: Floats, columns: Ints) -> list[tuple[Ints, Floats, tuple[Ints, ...]]]:
+    """Each set of cells that take the same weights, with its values and those weights' places in a matrix."""
+    kinds = columns @ np.random.default_rng(0).integers(2**48, size=columns.shape[1])
+    order = np.argsort(kinds, kind="stable")
+    sets = np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1) if len(order) else []
+    return [(cells, values[cells].T.copy(), np.ix_(*[columns[cells[0]]] * 2)) for cells in sets]
 
 
 def _mix_ups(named: Ints, classes: Ints, count: int) -> Ints:

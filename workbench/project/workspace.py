@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -33,6 +34,7 @@ from workbench.storage.records import (
     Given,
     ItemRecord,
     Kind,
+    PackedCells,
     QuestionRecord,
     RoundRecord,
     SuggestionRecord,
@@ -42,7 +44,7 @@ from workbench.storage.store import Store
 # With a name, a fact that holds the time of the split beyond whose share that person has gone.
 BEYOND_SHARE = "beyond share "
 
-
+_ITEMS_AT_ONCE = 25_000
 _OWN_FACTS = "goal", "former_goals", "statement"  # each question has these for each batch, under both numbers
 
 
@@ -152,8 +154,11 @@ class Workspace(ProjectState):
     def _new_items(self, rows: Iterable[int]) -> dict[int, ItemRecord]:
         """By row, for those that the file does not know yet."""
         unknown = dict.fromkeys(row for row in rows if row not in self._number_at)
-        numbered = dict(enumerate(unknown, max(self.items, default=0) + 1))
-        return dict(zip(unknown, self.pool.records(numbered).values(), strict=True)) if unknown else {}
+        numbered, new = enumerate(unknown, max(self.items, default=0) + 1), dict[int, ItemRecord]()
+        while part := dict(islice(numbered, _ITEMS_AT_ONCE)):
+            for number, item in self.pool.records(part).items():
+                new[part[number]] = replace(item, cells=PackedCells(item.cells))
+        return new
 
     def _forget(self) -> None:
         """All that was worked out for other items or classes."""

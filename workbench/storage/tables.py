@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import astuple, fields, replace
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ from workbench.storage.records import (
     Given,
     ItemRecord,
     Kind,
+    PackedCells,
     QuestionRecord,
     RoundRecord,
     StoredProject,
@@ -104,7 +106,7 @@ class Tables:
                 i.id,
                 i.fingerprint - SIGN,
                 i.position,
-                json.dumps(i.cells),
+                PackedCells(i.cells).text,
                 i.edited_at,
                 i.before_edit,
             )
@@ -123,11 +125,20 @@ class Tables:
 
     def append(self, events: Iterable[Event]) -> None:
         marks = ", ".join("?" * len(_EVENT_COLUMNS))
-        mask_of = cache(class_mask)  # events share a few lists of classes
-        rows = (
-            [mask_of(e.offered) if name == "offered" else _cell(getattr(e, name)) for name in _EVENT_COLUMNS]
-            for e in (_renumbered(event, 1) for event in events)
-        )
+        # Events share a few lists of classes, and most of their other lists are empty.
+        encoders = dict.fromkeys(("others", "passed_over", "standout"), _listed) | {
+            "offered": cache(class_mask)
+        }
+        encoded = [(_EVENT_COLUMNS.index(name), encode) for name, encode in encoders.items()]
+        cells_of = attrgetter(*_EVENT_COLUMNS)
+
+        def row(event: Event) -> list[object]:
+            cells = list(cells_of(_renumbered(event, 1)))
+            for at, encode in encoded:
+                cells[at] = encode(cells[at])
+            return cells
+
+        rows = map(row, events)
         self._write(f"INSERT INTO events ({', '.join(_EVENT_COLUMNS)}) VALUES ({marks})", rows)
 
     def put_rounds(self, rounds: Iterable[RoundRecord]) -> None:
@@ -321,6 +332,10 @@ def _renumbered(record: Any, direction: int) -> Any:
 
 def _cell(value: object) -> object:
     return json.dumps(value) if isinstance(value, tuple | dict) else value
+
+
+def _listed(values: Any) -> str:
+    return json.dumps(values) if values else "[]"
 
 
 def _tuple(cell: str) -> tuple[Any, ...]:

@@ -123,6 +123,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000, 200_000])
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--labels", type=int, default=300, help="with which each story starts")
     parser.add_argument("--only", default="", help="a regular expression, searched in 'story / action'")
     parser.add_argument("--folder", type=Path, help="keeps the made data and its features for the next run")
     parser.add_argument("--profile", action="store_true", help="of each action, in the main thread")
@@ -135,7 +136,7 @@ def main():
             sys.exit(f"These have no entry: {', '.join(missing)}.")
         for kind in arguments.kinds:
             for size in arguments.sizes:
-                scene = Scene(folder, kind, size, stopwatch.beat)
+                scene = Scene(folder, kind, size, arguments.labels, stopwatch.beat)
                 for name, timing in run(scene, stopwatch, re.compile(arguments.only).search, failures):
                     timings[kind, size, name] = timing
                     print(line((kind, size, name), timing), flush=True)

@@ -113,7 +113,7 @@ def goal(name, **options):
 def strategy(name):
     steps = {"-open": lambda s: s.open(), f"configure, {name}": call("configure", strategy=name)}
     steps |= {f"next_query, the first of {name}": call("next_query"), f"label, with a step of {name}": step}
-    return steps | {f"export, model of {name}": exporting("model.wbm", "model")}
+    return steps | only("table", {f"export, model of {name}": exporting("model.wbm", "model")})
 
 
 def _colleagues(s):
@@ -211,6 +211,7 @@ STORIES = {
     "reading": dict(reading()),
     "exports": dict(exports()),
     "model file": dict(model_file()),
+    "predicting": OPEN | {"-load": call("predict"), "predict, again": call("predict")},
     **{name: goal(name) for name in ("finish", "probabilities", "count")},
     "find": goal("find", class_name=A),
     **{name: strategy(name) for name in ("fsal", "eapc")},

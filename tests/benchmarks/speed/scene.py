@@ -1,4 +1,4 @@
-"""Made data of one kind and size, with a project on it that has 300 answers."""
+"""Made data of one kind and size, with a project on it that has some hundred answers."""
 
 import shutil
 import tempfile
@@ -66,8 +66,9 @@ def answer(project, count=1):
 class Scene:
     """What is made stays in `folder`. A story works on a copy of the project, in `scratch`."""
 
-    def __init__(self, folder, kind, size, progress):
-        self.folder, self.kind, self.size, self.progress = folder / f"{kind}-{size}", kind, size, progress
+    def __init__(self, folder, kind, size, answers, progress):
+        self.kind, self.size, self._answers, self.progress = kind, size, answers, progress
+        self.folder = folder / f"{kind}-{size}-{answers}"
         suffix = "" if kind == "image" else ".csv"
         self.data, self.more = self.folder / f"data{suffix}", self.folder / f"more{suffix}"
         self.by = "subfolder" if kind == "image" else "site"
@@ -86,12 +87,12 @@ class Scene:
         write_items(self.more, self.kind, self.size + np.arange(self.size // 10))
         with Project.create(self._start, self.data, CLASSES, **self.options) as project:
             random, items = np.random.default_rng(0), project.items
-            for item in random.choice(items, 200, replace=False).tolist():
+            for item in random.choice(items, self._answers - 100, replace=False).tolist():
                 project.label(item, class_of(item), random.uniform(0.6, 1), seconds=2)
             for goal in ("count", "model"):
                 project.set_goal(goal)
                 answer(project, 50)
-            some = [item for item in items[:: 10 + 1] if project.status(item) == "open"]
+            some = [item for item in items[::11] if project.status(item) == "open"]
         write_table(self.labels, {"id": some, "class": list(map(class_of, some))})
         guesses = np.where(random.random(len(items)) < 0.8, list(map(class_of, items)), CLASSES[0])
         sureness = random.uniform(0.5, 1, len(items)).round(2)

@@ -128,7 +128,7 @@ class Posterior(ABC):
             return _Exact(self.kernel, seen, factor, coefficients)
         if isinstance(self, _Sparse) and shared >= EXACT_LIMIT:
             return self.moved_to(seen, shared, progress)
-        return _Sparse.on(self.kernel, seen, progress).moved_to(seen, 0, progress)
+        return _Sparse.on(self.kernel, seen, progress)
 
     def _given_some(self, seen: Observations, progress: Progress) -> "Posterior":
         """A missing target takes the mean that the others give it. It then has no weight."""
@@ -216,16 +216,26 @@ class _Sparse(Posterior):
 
     @classmethod
     def on(cls, kernel: AnyKernel, seen: Observations, progress: Progress) -> "_Sparse":
-        """Inducing points at the first observations, none of which is counted yet."""
+        """With inducing points at the first observations."""
         basis = seen.points[:EXACT_LIMIT]
         factor = Factor().grown(0, kernel, basis, 1e-6 * kernel.diagonal(basis), progress)
-        zeros = np.zeros((len(basis), seen.targets.shape[1]))
-        return cls(kernel, seen, factor, zeros, np.eye(len(basis)), zeros)
+        precision, pull = np.eye(len(basis)), np.zeros((len(basis), seen.targets.shape[1]))
+        prior = cls(kernel, seen, factor, pull, precision, pull)
+        for start in range(0, len(seen), EXACT_LIMIT):
+            progress("Updating the model", start, len(seen))
+            block = seen[start : start + EXACT_LIMIT]
+            whitened = prior.whitened(block.points)
+            deviations = np.sqrt(block.noise + prior._unexpressed(block.points, whitened))[:, None]
+            whitened /= deviations
+            precision += whitened.T @ whitened
+            pull += whitened.T @ (block.targets / deviations)
+        root = inverse_factor(precision)
+        return cls(kernel, seen, factor, root.T @ (root @ pull), root.T @ root, pull)
 
     def moved_to(self, seen: Observations, shared: int, progress: Progress) -> "_Sparse":
         """Take out what follows the `shared` observations, then put in the rest of `seen` (Woodbury)."""
         spread, pull = self.spread, self.pull
-        for sign, part in ((-1, self.seen[shared:] if shared else seen[:0]), (1, seen[shared:])):
+        for sign, part in ((-1, self.seen[shared:]), (1, seen[shared:])):
             for start in range(0, len(part), BLOCK):
                 progress("Updating the model", start, len(part))
                 block = part[start : start + BLOCK]
@@ -245,12 +255,15 @@ class _Sparse(Posterior):
         return whitened - whitened @ self.spread
 
     def _held_out(self) -> tuple[Floats, Floats]:
-        def variances(points: Floats) -> Floats:
+        def moments(points: Floats) -> Floats:
             whitened = self.whitened(points)
             expressed = np.einsum("ij,ij->i", whitened @ self.spread, whitened)
-            return np.column_stack([expressed, self._unexpressed(points, whitened)])
+            return np.column_stack(
+                [expressed, self._unexpressed(points, whitened), whitened @ self.coefficients]
+            )
 
-        expressed, unexpressed = in_chunks(variances, self.seen.points).T
+        found = in_chunks(moments, self.seen.points)
+        expressed, unexpressed = found[:, :2].T
         kept = np.maximum(1 - expressed / (self.seen.noise + unexpressed), 1e-9)
-        residuals = self.seen.targets - in_chunks(self.mean, self.seen.points)
+        residuals = self.seen.targets - found[:, 2:]
         return self.seen.targets - residuals / kept[:, None], expressed / kept + unexpressed
