@@ -20,7 +20,7 @@ found = Analysis(
     hiddenimports=contents.hidden_imports(),
     datas=contents.data_files(),
     excludes=contents.UNUSED_MODULES,
-    hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
+    hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
     module_collection_mode=contents.as_source(),
 )
 binaries = without_x265(linux.without_the_desktop(contents.needed(found.binaries)), scratch)

@@ -206,6 +206,7 @@ class ExchangeCalls(ProjectBase):
         path: AnyPath,
         format: str | None = None,
         *,
+        class_name: str | None = None,
         whole_pool: bool = False,
         with_table: bool = False,
         predictions: bool = False,
@@ -221,6 +222,7 @@ class ExchangeCalls(ProjectBase):
     ) -> int:
         """Write the labels to `path`, in the `format` named or else its suffix's. Returns the number of rows.
 
+        `class_name` keeps the items of one class. For the format "prisma", it is the class that is included.
         `whole_pool` gives every item, `with_table` the data's own columns, and `predictions` the model's.
         For training, `test_split` keeps blind random answers back, and `with_features` adds the features.
         The format "counts" holds the classes' shares, also for each group of `by`, as `shares` takes it.
@@ -236,7 +238,7 @@ class ExchangeCalls(ProjectBase):
         options |= {"with_notes": with_notes, "with_login_names": with_login_names}
         options |= {"with_image_metadata": with_image_metadata, "exact_model": exact_model}
         options |= {"with_capture_times": with_capture_times}
-        plan = exports.checked_plan(self._now, Path(path), format, by, **options)
+        plan = exports.checked_plan(self._now, Path(path), format, by, class_name, **options)
         plan = replace(plan, utc_offset=utc_offset, every_question=self._is_whole)
         rows = exports.export(self._session, plan, Path(path), self._model, self._progress)
         if warning := exports.export_warning(self._session, plan, Path(path)):

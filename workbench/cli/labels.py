@@ -131,9 +131,11 @@ def export(
         str | None,
         Option(
             help="csv, xlsx, jsonl, parquet, numpy, folders, huggingface, label-studio, doccano, crowd-kit, "
-            "camtrap-dp, counts, draws, card or model. By default, the one that OUT's ending stands for."
+            "camtrap-dp, counts, draws, ris, prisma, card or model. By default, the one that "
+            "OUT's ending stands for."
         ),
     ] = None,
+    class_name: Annotated[str | None, Option("--class", help="Only the items of this class.")] = None,
     whole_pool: Annotated[bool, Option("--whole-pool", help="Every item, with predictions.")] = False,
     with_table: Annotated[
         bool, Option("--with-table", help="Your own table, with the labels as further columns.")
@@ -176,6 +178,7 @@ def export(
         rows = labeled.export(
             out,
             format,
+            class_name=class_name,
             whole_pool=whole_pool,
             with_table=with_table,
             predictions=predictions,

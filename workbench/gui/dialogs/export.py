@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QStandardPaths
+from PySide6.QtCore import QSignalBlocker, QStandardPaths
 from PySide6.QtWidgets import QCheckBox, QLabel, QListWidget, QWidget
 
 from workbench.analysis.insight import only_says_certain
@@ -23,6 +23,7 @@ from workbench.gui.common.widgets import (
     having,
     hide_if,
     narrowable,
+    refill,
     selectable,
     text,
     text_line,
@@ -48,6 +49,8 @@ _NOUNS = {
     "folders": "by class",
     "huggingface": "dataset",
     "model": "model",
+    "prisma": "flow diagram",
+    "ris": "references",
 }
 _OPTIONS = {
     "whole_pool": "Every item, not only the labeled ones",
@@ -96,6 +99,7 @@ class ExportDialog(Dialog):
         asked = [("All questions", None), *((f"Only “{name}”", name) for name in names)]
         self.question = narrowable(choices("The questions to export", asked))
         hide_if(len(names) == 1, self.question)
+        self.only = narrowable(choices("The class to export"))
         self.formats.setFixedWidth(210)
         self.goal_words, made = _goal_result(controller)
         self._first = ExportPlan(first) if first else made
@@ -121,12 +125,21 @@ class ExportDialog(Dialog):
         details = column(self.meaning, boxes, self._zone, self._about_form, self._size, (self.preview, 1))
         notice = framed(column(self.goal_words, margin=(10, 6, 10, 6)), "notice")
         hide_if(not self.goal_words.text(), notice)
-        self.arrange(notice, (row(column(self.question, (self.formats, 1)), (details, 1), spacing=16), 1))
+        self.arrange(
+            notice, (row(column(self.question, self.only, (self.formats, 1)), (details, 1), spacing=16), 1)
+        )
         self.resize(1040, 560)
         self.formats.currentRowChanged.connect(self._refresh)
-        self.question.currentIndexChanged.connect(self._refresh)
+        self.question.currentIndexChanged.connect(self._list_classes)
+        self.only.currentIndexChanged.connect(self._refresh)
         for box in self.options.values():
             box.clicked.connect(self._refresh)
+        self._list_classes()
+
+    def _list_classes(self) -> None:
+        titles = [each.name for each in self._state().classes.entries]
+        with QSignalBlocker(self.only):
+            refill(self.only, [("All classes", None), *((f"Only “{name}”", name) for name in titles)], None)
         self._refresh()
 
     def plan(self) -> ExportPlan:
@@ -137,9 +150,9 @@ class ExportDialog(Dialog):
         return ExportPlan(
             name,
             utc_offset=self.utc_offset.text(),
-            by=None,
+            class_name=self.only.currentData() if FORMATS[name].takes_class else None,
             final_first=final_first,
-            every_question=is_whole,
+            every_question=is_whole and name != "ris",
             **chosen,
         )
 
@@ -162,7 +175,8 @@ class ExportDialog(Dialog):
         entry = FORMATS[plan.format]
         suggestion = suggested_path(project, plan.format)
         title = "Export" if entry.suffix else "Name the new folder"
-        if (out := pick_target(self, title, suggestion, f"{entry.title} (*{entry.suffix})")) is None:
+        kinds = ";;".join(f"{entry.title} (*{ending})" for ending in (entry.suffix, *entry.other_endings))
+        if (out := pick_target(self, title, suggestion, kinds)) is None:
             raise Cancelled
         final_model = self._modeling.final_model() if self._modeling else self._no_model
         about = About(**{name: line.text().strip() for name, line in self.about.items()})
@@ -186,6 +200,7 @@ class ExportDialog(Dialog):
         offered -= set() if state.aliases else {"with_login_names"}
         for name, box in self.options.items():
             box.setVisible(name in offered)
+        self.only.setEnabled(entry.takes_class)
         self._private.setVisible(not offered.isdisjoint(_PRIVATE))
         whole, predictions = self.options["whole_pool"], self.options["predictions"]
         predictions.setEnabled(not whole.isChecked())
@@ -206,10 +221,18 @@ class ExportDialog(Dialog):
             if plan.wants_every_item
             else counted(labeled, "labeled item")
         )
-        self._size.setText(f"The model of {size}" if plan.format == "model" else f"Preview: {size}")
+        if plan.class_name and plan.wants_every_item:
+            size = f"the items of “{plan.class_name}”"
+        headings = {"model": f"The model of {size}", "prisma": "The diagram's numbers"}
+        self._size.setText(headings.get(plan.format, f"Preview: {size}"))
         model = modeling.model if modeling and modeling.is_current else None
-        if self._controller is not None and plan.format not in ("card", "counts", "model"):
-            rows = (np.arange(len(state.pool)) if plan.wants_every_item else rows)[:_PREVIEWED]
+        if self._controller is not None and plan.format not in ("card", "counts", "model", "prisma"):
+            rows = np.arange(len(state.pool)) if plan.wants_every_item else rows
+            if plan.class_name and plan.wants_every_item:  # which rows those are is not known yet
+                self._size.setText(f"To export: {size}. No preview, as it may give away the model's guesses.")
+                self.preview.fill([], [])
+                return
+            rows = rows[:_PREVIEWED]
             if any(self._controller.project.of(each).hidden_rows()[rows].any() for each in self._asked):
                 self._size.setText(
                     f"To export: {size}. No preview, as it would give away items to answer blind."
@@ -221,8 +244,10 @@ class ExportDialog(Dialog):
                 if (model and labeled and plan.wants_predictions) or plan.format == "draws":
                     each.sightings.add(rows.tolist())
 
+        shown = 100 if plan.format == "prisma" else _PREVIEWED
+
         def first_rows(progress: Progress) -> tuple[list[str], list[list[str]]]:
-            return preview(state, plan, model and self._model_of(state, model, progress), _PREVIEWED)
+            return preview(state, plan, model and self._model_of(state, model, progress), shown)
 
         try:
             self.preview.fill(*run_task(self, "Previewing", first_rows))
@@ -263,8 +288,11 @@ def run_export(
     def work(progress: Progress) -> int:
         return export(state, plan, out, lambda: model(progress), progress)
 
-    rows = counted(run_task(parent, "Exporting", work), "image" if plan.format == "folders" else "row")
-    outcome = f"Exported {f'the {plan.format}' if plan.format in ('card', 'model') else rows} to {out}."
+    rows = counted(
+        run_task(parent, "Exporting", work), {"folders": "image", "ris": "reference"}.get(plan.format, "row")
+    )
+    what = f"the {_NOUNS[plan.format]}" if plan.format in ("card", "model", "prisma") else rows
+    outcome = f"Exported {what} to {out}."
     return " ".join(filter(None, [outcome, export_warning(state, plan, out), *_on_certainty(state, plan)]))
 
 

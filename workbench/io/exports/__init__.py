@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from workbench.analysis.groups import By
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
 from workbench.core.progress import Progress, no_progress
 from workbench.goals.base import on_parents
-from workbench.io.exports import camtrap_dp, doccano, images, label_studio
+from workbench.io.exports import camtrap_dp, doccano, images, label_studio, prisma
 from workbench.io.exports.draws import counted_parts
+from workbench.io.exports.flow import flow_of
+from workbench.io.exports.follow_ups import still_labeled
 from workbench.io.exports.formats import (
     FORMATS,
     SHEET_WRITERS,
@@ -60,8 +64,8 @@ def export(
     plan = fitted_plan(state, plan)
     chosen = FORMATS[plan.format]
     if not chosen.suits(state):
-        lacking = "capture times" if chosen.needs_times else "images to put into folders"
-        raise WorkbenchError(f"This project has no {lacking}. Choose another format.")
+        lacks = "images to put into folders" if plan.format == "folders" else chosen.needs
+        raise WorkbenchError(f"This project has no {lacks}. Choose another format.")
     out = safe_file(state, out) if chosen.suffix else safe_folder(state, out)
     check_ending(out, plan.format)
     chosen.check_holds(Export(state, plan, None))
@@ -102,7 +106,10 @@ def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | No
     job, options = Export(state, plan, None), FORMATS[plan.format].offers(state)
     if plan.format == "model":
         return _model_warning(job, PortableModel.load(out))
+    if plan.format == "prisma":
+        return prisma.unfinished_in_words(flow_of(state, plan.class_name)) or None
     said: list[str | None] = [_gone_in_words(job), *(part.about(_of_question(part)) for part in job.parts)]
+    said.append(_unsettled_in_words(job))
     if plan.format in ("counts", "draws") and len(counted := counted_parts(job)) < len(job.parts):
         early = listing(
             [part.state.question.name for part in job.parts if all(part is not c for c in counted)]
@@ -131,7 +138,7 @@ def _of_question(job: Export) -> str:
         said.append(_NO_MODEL if has_none else unchecked_in_words(state, is_for_pool=True))
     if job.split:
         said.append(job.split.in_words(plan.wants_predictions))
-    if stale := len(state.log.labeled) - len(job.labeled):
+    if stale := len(state.log.labeled) - len(still_labeled(state)):
         said.append(f"Answers that are left out, as it is asked only {state.condition_words}: {stale:,}.")
     if (
         "whole_pool" in FORMATS[plan.format].options
@@ -155,12 +162,27 @@ def _model_warning(job: Export, model: PortableModel) -> str:
     return " ".join(filter(None, [contents_in_words(model), *said]))
 
 
+def _unsettled_in_words(job: Export) -> str | None:
+    if job.plan.class_name is None:
+        return None
+    open_ = (item for item in still_labeled(job.state).values() if len(item.answers) > 1 and not item.ruling)
+    votes = (
+        job.has_class(np.array([*job.state.log.classes_named(item.deciding)], np.int64)) for item in open_
+    )
+    if not (count := sum(bool(each.any() and not each.all()) for each in votes)):
+        return None
+    return (
+        f"Items on which people disagree whether they are “{job.plan.class_name}”: {count:,}. The file "
+        "goes by their average answer. Rule on them to be sure."
+    )
+
+
 def _gone_in_words(job: Export) -> str | None:
     gone, plan = (
         sum(job.state.items[number].position is None for number in job.labeled_numbers.tolist()),
         job.plan,
     )
-    if not gone or not (plan.with_table or plan.format == "huggingface"):
+    if not gone or not (plan.with_table or plan.format in ("huggingface", "ris")):
         return None
     return (
         f"Labeled items that are no longer in the data are left out: {gone:,}. "
@@ -169,12 +191,23 @@ def _gone_in_words(job: Export) -> str | None:
 
 
 def checked_plan(
-    state: ProjectState, out: Path, name: str | None, by: By | None = None, **options: bool
+    state: ProjectState,
+    out: Path,
+    name: str | None,
+    by: By | None = None,
+    class_name: str | None = None,
+    **options: bool,
 ) -> ExportPlan:
     """For callers without a dialog, who would not see that an option has no effect."""
     name = format_for(out, name)
     if by is not None and name != "counts":
         raise WorkbenchError(f'The format {name} has no groups. Leave out "by", or choose the format counts.')
+    if class_name is not None and not FORMATS[name].takes_class:
+        raise WorkbenchError(
+            f"The format {name} is about all classes. Leave the class out, or choose another."
+        )
+    if class_name is not None and (name != "prisma" or len(state.questions) == 1):
+        state.classes.index(class_name)
     for option, asked in options.items():
         if asked and option not in FORMATS[name].offers(state):
             is_heeded = option in FORMATS[name].options
@@ -182,7 +215,7 @@ def checked_plan(
             raise WorkbenchError(
                 f'{subject} cannot be exported "{option.replace("_", " ")}". Leave that out.'
             )
-    return ExportPlan(name, by=by, utc_offset=None, **options)
+    return ExportPlan(name, by=by, class_name=class_name, utc_offset=None, **options)
 
 
 def require_guesses(state: ProjectState, model: Callable[[], PoolModel], every_question: bool) -> None:

@@ -10,7 +10,17 @@ from workbench.core.limits import TABLE_SUFFIXES
 from workbench.core.progress import Progress
 from workbench.data.tables import Role
 from workbench.io import codebook
-from workbench.io.exports import camtrap_dp, card, doccano, hugging_face, images, label_studio, writers
+from workbench.io.exports import (
+    camtrap_dp,
+    card,
+    doccano,
+    hugging_face,
+    images,
+    label_studio,
+    prisma,
+    ris,
+    writers,
+)
 from workbench.io.exports.draws import counted_parts, draw_sheet
 from workbench.io.exports.item_sheet import ExportedItems
 from workbench.io.exports.label_sheets import answer_sheet, count_sheet, joined_sheet
@@ -37,8 +47,9 @@ SHEET_WRITERS: dict[str, Callable[[Sheet, Path, Progress], None]] = {
 
 
 def _item_sheet(job: Export) -> Sheet:
-    sheet = ExportedItems(job).sheet()
-    return joined_sheet(job, sheet) if job.plan.with_table else sheet
+    items = ExportedItems(job)
+    rows = None if job.plan.class_name is None else items.rows
+    return joined_sheet(job, items.sheet(), rows) if job.plan.with_table else items.sheet()
 
 
 def _answer_sheet(job: Export) -> Sheet:
@@ -65,11 +76,14 @@ def models_in(job: Export) -> list[tuple[ProjectState, PoolModel]]:
 
 def _write_sheet(job: Export, out: Path) -> int:
     chosen, ending = FORMATS[job.plan.format], out.suffix.lower()
-    if ending not in chosen.other_tables:
+    if ending not in chosen.other_endings:
         ending = chosen.suffix
     with replacing(out) as draft:
         sheet = chosen.sheet(job)
-        SHEET_WRITERS[ending](sheet, draft, job.progress)
+        if ending in prisma.PICTURES:
+            prisma.draw(job, draft, ending)
+        else:
+            SHEET_WRITERS[ending](sheet, draft, job.progress)
     return sheet.count
 
 
@@ -103,6 +117,13 @@ def _has_images(state: ProjectState) -> bool:
     return state.spec.kind.item_role is Role.IMAGE or Role.IMAGE in state.spec.roles.values()
 
 
+_NEEDS: dict[str, Callable[[ProjectState], bool]] = {
+    "images": _has_images,
+    "references": ris.has_references,
+    "capture times": lambda state: bool(state.linked_pool and state.pool.context.time_column),
+}
+
+
 @dataclass(frozen=True)
 class Format:
     title: str
@@ -112,17 +133,16 @@ class Format:
     sheet: Callable[[Export], Sheet] = _item_sheet  # what a preview shows
     write: Callable[[Export, Path], int] = _write_sheet
     has_card: bool = False
-    needs_images: bool = False
-    needs_times: bool = False
+    needs: str = ""  # a key of `_NEEDS`
+    takes_class: bool = True  # whether it heeds the plan's `class_name`
     holds_several: bool = True  # questions
     holds_tags: bool = True
     is_for_tags: bool = False  # the window offers it only to a project that has some
     counted: str = "Rows"  # what the number that an export returns stands for
-    other_tables: tuple[str, ...] = ()  # endings by which the same sheet is written as another kind of table
+    other_endings: tuple[str, ...] = ()  # endings by which the same sheet is written as another kind of file
 
     def suits(self, state: ProjectState) -> bool:
-        has_times = not self.needs_times or bool(state.linked_pool and state.pool.context.time_column)
-        return has_times and (not self.needs_images or _has_images(state))
+        return not self.needs or _NEEDS[self.needs](state)
 
     def offers(self, state: ProjectState) -> tuple[str, ...]:
         """The options that mean something for this project: only items with columns have a table."""
@@ -171,7 +191,7 @@ FORMATS = {
         ("whole_pool", "with_image_metadata"),
         images.list_sheet,
         images.write_folders,
-        needs_images=True,
+        needs="images",
         holds_several=False,
         holds_tags=False,
         counted="Images",
@@ -183,6 +203,7 @@ FORMATS = {
         (*_OF_ITEMS, *_FOR_TRAINING),
         hugging_face.metadata_sheet,
         hugging_face.write_folder,
+        takes_class=False,
         has_card=True,
     ),
     "label-studio": Format(
@@ -211,7 +232,8 @@ FORMATS = {
         ("whole_pool", "with_login_names"),
         camtrap_dp.observation_sheet,
         camtrap_dp.write_tables,
-        needs_times=True,
+        needs="capture times",
+        takes_class=False,
         holds_several=False,
         counted="Observations",
     ),
@@ -228,7 +250,8 @@ FORMATS = {
         ".csv",
         (),
         _count_sheet,
-        other_tables=(".xlsx", ".jsonl", ".parquet"),
+        takes_class=False,
+        other_endings=(".xlsx", ".jsonl", ".parquet"),
     ),
     "draws": Format(
         "Draws for a statistician",
@@ -237,6 +260,28 @@ FORMATS = {
         ".csv",
         ("with_table",),
         draw_sheet,
+        takes_class=False,
+    ),
+    "ris": Format(
+        "References (RIS)",
+        "Each work once, with all its fields, for EndNote, Zotero, Covidence or RevMan.",
+        ".ris",
+        (),
+        ris.reference_sheet,
+        ris.write_references,
+        needs="references",
+        counted="References",
+    ),
+    "prisma": Format(
+        "PRISMA flow diagram",
+        "What became of every record, as a figure for a paper. End the name in .svg, .pdf, .png or .tif, or "
+        "for a table of the numbers in .csv or .xlsx.",
+        ".svg",
+        (),
+        prisma.flow_sheet,
+        needs="references",
+        counted="Numbers",
+        other_endings=(*prisma.PICTURES[1:], ".csv", ".xlsx"),
     ),
     "codebook": Format(
         "Codebook",
@@ -245,7 +290,8 @@ FORMATS = {
         ".xlsx",
         (),
         _codebook_sheet,
-        other_tables=(".csv",),
+        takes_class=False,
+        other_endings=(".csv",),
     ),
     "card": Format(
         "Dataset card",
@@ -254,6 +300,7 @@ FORMATS = {
         (),
         card.summary_sheet,
         card.write_page,
+        takes_class=False,
         has_card=True,
     ),
     "model": Format(
@@ -264,6 +311,7 @@ FORMATS = {
         ("exact_model",),
         _model_sheet,
         _write_model,
+        takes_class=False,
         counted="Labels learnt from",
     ),
 }
@@ -272,7 +320,6 @@ _FOREIGN_ENDINGS = (
     ".bib",
     ".enw",
     ".xml",
-    ".pdf",
     ".doc",
     ".docx",
     ".npy",
@@ -280,6 +327,10 @@ _FOREIGN_ENDINGS = (
     ".feather",
     ".h5",
     ".mat",
+    ".jpg",
+    ".jpeg",
+    ".eps",
+    *prisma.PICTURES,
 )
 _OTHER_NAMES = {"excel": "xlsx", "ndjson": "jsonl", "jsonlines": "jsonl", "hf": "huggingface", "htm": "card"}
 
@@ -298,7 +349,7 @@ def format_for(out: Path, name: str | None = None) -> str:
 def check_ending(out: Path, name: str) -> None:
     """Programs go by a file's ending, so one that stands for another format is refused."""
     ending, chosen = out.suffix.lower(), FORMATS[name]
-    fitting = {chosen.suffix, *chosen.other_tables, *_OTHER_ENDINGS.get(chosen.suffix, ())}
+    fitting = {chosen.suffix, *chosen.other_endings, *_OTHER_ENDINGS.get(chosen.suffix, ())}
     taken = {*TABLE_SUFFIXES, *_FOREIGN_ENDINGS, *(entry.suffix for entry in FORMATS.values())}
     if chosen.suffix and ending and ending in taken - fitting:
         raise WorkbenchError(
@@ -311,6 +362,9 @@ def fitted_plan(state: ProjectState, plan: ExportPlan) -> ExportPlan:
     """Without the options that its format has no use for."""
     name = format_for(Path(), plan.format)
     unused = set(OPTIONS).difference(FORMATS[name].offers(state))
+    class_name = plan.class_name if FORMATS[name].takes_class else None
+    # A reference has one label, that of the question at hand.
+    plan = replace(plan, class_name=class_name, every_question=plan.every_question and name != "ris")
     return replace(plan, format=name, by=plan.by, utc_offset=plan.utc_offset, **dict.fromkeys(unused, False))
 
 

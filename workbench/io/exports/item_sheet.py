@@ -37,6 +37,7 @@ from workbench.log.label_log import ItemState, Status
 from workbench.log.questions import LISTS
 from workbench.project.trainer import PoolModel
 from workbench.sampling.census import FEWEST_DRAWS, Census
+from workbench.sampling.rounds import parts_of
 
 FINAL_COLUMNS = ("final_class", "final_probability", "final_source")
 STANDING = "probability_is_standing"
@@ -63,6 +64,10 @@ class ExportedItems:
         self.rows = rows_of(job.state, self.numbers)
         if job.plan.wants_every_item:
             self._add_pool()
+            if job.plan.class_name is not None:
+                kept = QuestionColumns(job, self.rows, self.numbers).are_of_class()
+                kept &= ~np.isin(self.rows, job.state.works.copies)
+                self.rows, self.numbers = self.rows[kept], self.numbers[kept]
         self.questions = [QuestionColumns(part, self.rows, self.numbers) for part in job.parts]
 
     def sheet(self) -> Sheet:
@@ -170,6 +175,17 @@ class QuestionColumns:
         if job.has_standing_probabilities:
             columns[STANDING] = said[STANDING].take(places)
         return columns | ({"tied_with": said["tied_with"].take(places)} if job.tie_count else {})
+
+    def are_of_class(self) -> Bools:
+        """The plan's. With every item, it goes by the final class."""
+        job, members = self.job, list(self.job.members)
+        kept = np.isin(self._numbers, members) | np.isin(self._originals, members)
+        if job.plan.whole_pool:
+            for part in parts_of(np.flatnonzero(self._rows != GONE), len(job.state.classes)):
+                rows, model = self._rows[part], job.filling_model
+                final = self._before_the_model.of_rows(rows, model and model.predict_answers(rows))
+                kept[part] = job.has_class(final.classes)
+        return kept
 
     @cached_property
     def _originals(self) -> Ints:

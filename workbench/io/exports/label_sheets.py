@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 from typing import Any
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from workbench.analysis.groups import By, across, grouping
 from workbench.analysis.labels import all_answers
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Share
 from workbench.data.tables import Role, Table
@@ -31,6 +32,7 @@ from workbench.io.exports.sheet import (
     Sheet,
     columns_of,
     rounded,
+    taken,
 )
 from workbench.io.imports.own_exports import appended_prefix
 from workbench.items.pool import Pool
@@ -125,11 +127,13 @@ def _counts(
     return [dict(zip(types, row, strict=True)) for row in rows], types
 
 
-def joined_sheet(job: Export, appended: Sheet) -> Sheet:
-    """The user's own table, with the columns of a sheet that has a row for each of its rows."""
+def joined_sheet(job: Export, appended: Sheet, rows: Ints | None = None) -> Sheet:
+    """The user's own table, or only its `rows`, with the columns of a sheet that has a row for each."""
     pool = job.state.pool
     written = pool.tables[0].written_names
-    cells = own_columns(job, _column_names(pool), typed=job.plan.format not in ("csv", "draws"))
+    is_typed = job.plan.format not in ("csv", "draws")
+    cells = own_columns(job if rows is None else replace(job, limit=None), _column_names(pool), is_typed)
+    cells = cells if rows is None else taken(cells, rows)
     cells = {written.get(name, name): column for name, column in cells.items()}
     own, id_column = {name_key(name) for name in cells}, pool.spec.id_column or ""
     has_id = name_key(written.get(id_column, id_column)) == "id"

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import TypeVar
 
 import numpy as np
@@ -49,6 +49,7 @@ class ExportPlan:
     by: By | None = None  # the grouping of the counts
     final_first: bool = False  # the final classes stand beside the id, where they are the point of the file
     every_question: bool = True  # or only the one that is at hand
+    class_name: str | None = None  # only its items, by the question that is at hand
 
     @property
     def wants_predictions(self) -> bool:
@@ -66,7 +67,11 @@ class Export:
     model: PoolModel | None  # None when no model is needed, or for a preview while there is none yet
     progress: Progress = no_progress
     limit: int | None = None  # a preview needs only the first rows
-    is_part: bool = False  # it is about one of several questions in an export
+    whole: "Export | None" = None  # of several questions, of which this is about one
+
+    @property
+    def is_part(self) -> bool:
+        return self.whole is not None
 
     @cached_property
     def parts(self) -> list["Export"]:
@@ -78,7 +83,7 @@ class Export:
             model = self.model
             if model is not None and each is not self.state:
                 model = Trainer(model.features).fit(each.fit_request(), self.progress)
-            parts.append(replace(self, state=each, plan=plan, model=model, is_part=True))
+            parts.append(replace(self, state=each, plan=plan, model=model, whole=self))
         return parts
 
     @property
@@ -92,7 +97,22 @@ class Export:
 
     @cached_property
     def labeled(self) -> dict[int, ItemState]:
-        return still_labeled(self.state)
+        labeled = still_labeled(self.state)
+        if self.plan.class_name is None or self.plan.whole_pool:
+            return labeled
+        members = (self.whole or self).members
+        return {number: item for number, item in labeled.items() if number in members}
+
+    @cached_property
+    def members(self) -> set[int]:
+        """The numbers of the items whose label has the plan's class."""
+        labels = {number: item.soft_label for number, item in still_labeled(self.state).items()}
+        given = np.array([label.class_index if label else -1 for label in labels.values()], np.int64)
+        return set(compress(labels, self.has_class(given)))
+
+    def has_class(self, given: Ints) -> Bools:
+        classes = self.state.classes
+        return (given >= 0) & classes.holds(given, classes.index(self.plan.class_name or ""))
 
     @cached_property
     def labeled_numbers(self) -> Ints:

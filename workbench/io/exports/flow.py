@@ -1,0 +1,204 @@
+"""What became of each record of a review: the numbers of a PRISMA 2020 flow diagram (Page et al. 2021)."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from workbench.analysis.duplicates import record_counts
+from workbench.core.arrays import Bools, Ints, looked_up
+from workbench.core.errors import WorkbenchError, listing
+from workbench.goals.registry import goal_of
+from workbench.log.classes import name_key
+from workbench.log.evidence import Basis
+from workbench.log.tally import NO_CLASS, UNUSABLE
+from workbench.project.state import ProjectState
+
+_INCLUDED = re.compile(r"includ(e|ed)|relevant|eligible|keep|yes")
+_NOT_RETRIEVED = re.compile(
+    r".*\b(not (be )?(retriev|availab|obtain|found)|un(availab|obtain)|no full.text).*"
+)
+_DISPUTED = -3  # in place of a class
+
+
+@dataclass(frozen=True)
+class Box:
+    title: str
+    count: int
+    parts: dict[str, int] = field(default_factory=dict)  # they add up to the count
+
+
+@dataclass(frozen=True)
+class Step:
+    """Its box, less those that leave, is the next step's."""
+
+    phase: str
+    box: Box
+    leaving: list[Box] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Flow:
+    steps: list[Step]
+    earlier: Box | None  # of an update: what earlier searches included
+    total: Box | None
+    notes: list[str]
+    unfinished: list[str]  # why the numbers may still change
+
+
+def flow_of(state: ProjectState, class_name: str | None) -> Flow:
+    """Of the batch at hand. `class_name` is the class of what is included, where that is not plain."""
+    first = next((each for each in state.questions if goal_of(each).sought(each.classes) is not None), state)
+    while first.leader:
+        first = first.leader
+    steps, notes, unfinished = _batch_flow(first, class_name)
+    if (before := first.last_batch - 1) == 0 or first.batch is None:
+        return Flow(steps, None, None, notes, unfinished)
+    flows = [_batch_flow(each, class_name) for each in first.batches[:before]]
+    count, last = sum(each[0][-1].box.count for each in flows), steps[-1].box
+    unfinished += ["an earlier search is not finished"] * any(each[2] for each in flows)
+    earlier, total = f"{last.title} from earlier searches", f"Total {last.title.lower()}"
+    steps[-1] = Step(steps[-1].phase, Box(f"New {last.title.lower()}", last.count))
+    notes.append("Duplicates include the records that an earlier search had found.")
+    return Flow(steps, Box(earlier, count), Box(total, count + last.count), notes, unfinished)
+
+
+def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step], list[str], list[str]]:
+    counts, goal = record_counts(state, state.batch), goal_of(state)
+    rows, kept = state.in_scope(np.ones(len(state.pool), bool)), _included(state, class_name)
+    given, status = _decisions(state, rows, kept), goal.status(state, None)
+    has_stopped = status.reached and status.finds is not None
+    is_read, is_kept = given != NO_CLASS, _holds(state, given, kept)
+    sources = counts.identified if len(counts.identified) > 1 else {}
+    identified = Box("Records identified", sum(counts.identified.values()), sources)
+    steps = [Step("Identification", identified, [Box("Duplicate records removed", counts.removed)])]
+    if not is_read.all():
+        why = (
+            "Records not screened, as the stopping rule was met"
+            if has_stopped
+            else "Records not yet screened"
+        )
+        steps.append(Step("Identification", Box("Records left to screen", len(rows)), [_box(why, ~is_read)]))
+    is_out = is_read & ~is_kept & (given != _DISPUTED)
+    leaving = [
+        _excluded("Records excluded", state, rows[is_out], given[is_out]),
+        *_awaiting("Records", given),
+    ]
+    steps.append(Step("Screening", _box("Records screened", is_read), leaving))
+
+    notes, labels = [status.text] * has_stopped, state.labels(kept)
+    if weak := np.isin(labels.rows[(labels.bases > Basis.DISPUTED) & (labels.classes >= 0)], rows).sum():
+        notes.append(f"Screened records whose label was imported, or not given singly and blind: {weak:,}.")
+    lacks = {
+        "possible duplicates are not settled": counts.doubtful,
+        "screening is not finished": not has_stopped and (status.finds is not None or not is_read.all()),
+        "disagreements await a ruling": (given == _DISPUTED).any(),
+    }
+    sought = _box("Reports sought for retrieval", is_kept)
+    if (stage := _full_texts(state, kept)) is None:
+        steps.append(Step("Screening", sought))
+    else:
+        steps += _assessed(stage, rows[is_kept], sought, class_name, state.classes.title(kept))
+        lacks["full texts await a decision or a ruling"] = any(len(each.leaving) > 1 for each in steps[-3:])
+        notes.append("Each report is counted as one study.")
+    return steps, notes, [words for words, applies in lacks.items() if applies]
+
+
+def _assessed(state: ProjectState, rows: Ints, sought: Box, class_name: str | None, name: str) -> list[Step]:
+    kept = _included(state, class_name, name)
+    given = _decisions(state, rows, kept)
+    absent = [
+        at for at, title in enumerate(state.classes.titles) if _NOT_RETRIEVED.fullmatch(name_key(title))
+    ]
+    is_absent, is_open = np.isin(given, [UNUSABLE, *absent]), given == NO_CLASS
+    is_assessed, is_kept = ~is_absent & ~is_open, _holds(state, given, kept)
+    is_out = is_assessed & ~is_kept & (given != _DISPUTED)
+    waiting = [_box("Reports not yet assessed", is_open)] * bool(is_open.any())
+    excluded = _excluded("Reports excluded", state, rows[is_out], given[is_out])
+    return [
+        Step("Screening", sought, [_box("Reports not retrieved", is_absent), *waiting]),
+        Step(
+            "Screening",
+            _box("Reports assessed for eligibility", is_assessed),
+            [excluded, *_awaiting("Reports", given)],
+        ),
+        Step("Included", _box("Studies included in review", is_kept)),
+    ]
+
+
+def _included(state: ProjectState, *names: str | None) -> int:
+    """The class that is sought, or else is named, or else is called as usual."""
+    if state.classes.takes_several:
+        raise WorkbenchError(
+            f"A flow diagram needs one class for each record, and “{state.question.name}” has tags."
+        )
+    if (sought := goal_of(state).sought(state.classes)) is not None:
+        return sought
+    keys = list(map(name_key, state.classes.titles))
+    wanted = [*(name_key(name) for name in names if name), *filter(_INCLUDED.fullmatch, keys)]
+    if (key := next((each for each in wanted if each in keys), None)) is None:
+        raise WorkbenchError(
+            f"It is not plain which class of “{state.question.name}” is included: "
+            f"{listing(state.classes.titles)}. Name that class for the export, or call it “include”."
+        )
+    return keys.index(key)
+
+
+def _follow_ups(state: ProjectState, index: int) -> list[ProjectState]:
+    return [
+        each
+        for each in state.questions
+        if each.leader is state and each.condition is not None
+        if state.classes.holds(np.array([index]), each.condition).all()
+    ]
+
+
+def _full_texts(state: ProjectState, kept: int) -> ProjectState | None:
+    """A later stage, or else a follow-up that includes again. Another may just ask for a study's design."""
+    asked, name = _follow_ups(state, kept), name_key(state.classes.title(kept))
+    deciding = [
+        each
+        for each in asked
+        if any(key == name or re.fullmatch("included?", key) for key in map(name_key, each.classes.titles))
+    ]
+    later = [each for each in asked if each.question.is_later_stage]
+    return next(iter([each for each in later if each in deciding] or later or deciding), None)
+
+
+def _decisions(state: ProjectState, rows: Ints, about: int | None) -> Ints:
+    labels = state.labels(about)
+    classes = np.where(labels.bases == Basis.DISPUTED, _DISPUTED, labels.classes)
+    return looked_up(rows, labels.rows, classes, NO_CLASS)
+
+
+def _excluded(title: str, state: ProjectState, rows: Ints, given: Ints) -> Box:
+    """A reason is the answer to a follow-up, or else the class itself."""
+    reasons, is_explained = Counter[str](), False
+    for index in np.unique(given).tolist():
+        own = rows[given == index]
+        if index >= 0 and (asked := _follow_ups(state, index)):
+            unclear = {
+                _DISPUTED: "Reason in dispute",
+                NO_CLASS: "No reason given",
+                UNUSABLE: "No reason given",
+            }
+            said = _decisions(asked[0], own, None).tolist()
+            reasons.update(unclear.get(each) or asked[0].classes.title(each) for each in said)
+            is_explained = True
+        else:
+            reasons["Marked as unusable" if index == UNUSABLE else state.classes.title(index)] += len(own)
+            is_explained |= not re.fullmatch("excluded?|irrelevant|no", name_key(next(reversed(reasons))))
+    return Box(title, len(rows), dict(reasons.most_common()) if is_explained else {})
+
+
+def _holds(state: ProjectState, given: Ints, index: int) -> Bools:
+    return (given >= 0) & state.classes.holds(given, index)
+
+
+def _awaiting(noun: str, given: Ints) -> list[Box]:
+    return [_box(f"{noun} awaiting a ruling", given == _DISPUTED)] * bool((given == _DISPUTED).any())
+
+
+def _box(title: str, which: Bools) -> Box:
+    return Box(title, int(which.sum()))
