@@ -205,7 +205,7 @@ class ExportDialog(Dialog):
         whole, predictions = self.options["whole_pool"], self.options["predictions"]
         predictions.setEnabled(not whole.isChecked())
         predictions.setChecked(predictions.isChecked() or whole.isChecked())
-        self._zone.setVisible(entry.needs_times)
+        self._zone.setVisible(entry.needs == "capture times")
         self._about_form.setVisible(self.plan().format in ("card", "huggingface"))
         is_refitted = self.plan().test_split and self.plan().wants_predictions
         self.meaning.setText(

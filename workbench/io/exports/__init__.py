@@ -66,7 +66,11 @@ def export(
     if not chosen.suits(state):
         lacks = "images to put into folders" if plan.format == "folders" else chosen.needs
         raise WorkbenchError(f"This project has no {lacks}. Choose another format.")
-    out = safe_file(state, out) if chosen.suffix else safe_folder(state, out)
+    out = (
+        safe_file(state, out, is_picture=plan.format == "prisma")
+        if chosen.suffix
+        else safe_folder(state, out)
+    )
     check_ending(out, plan.format)
     chosen.check_holds(Export(state, plan, None))
     if plan.wants_predictions or plan.format == "model":

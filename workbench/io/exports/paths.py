@@ -25,7 +25,9 @@ _LONGEST_SUFFIX = 12
 _MOST_FOLDER_BYTES = 80  # whole paths have a limit too
 
 
-def safe_file(state: ProjectState | None, out: Path, also_protect: Sequence[Path] = ()) -> Path:
+def safe_file(
+    state: ProjectState | None, out: Path, also_protect: Sequence[Path] = (), is_picture: bool = False
+) -> Path:
     """The file that `out` really names, once it is known to be neither a project nor data."""
     check_name(out)
     target = real_path(out)
@@ -33,7 +35,8 @@ def safe_file(state: ProjectState | None, out: Path, also_protect: Sequence[Path
         raise WorkbenchError(f"{out} is a folder. Give the name of a file to write.")
     if any(path.name.lower().endswith(_PROJECT_ENDINGS) for path in (out, target)) or is_project_file(target):
         raise _refusal(out, "is a project file, or is named like one")
-    if any(path.suffix.lower() in IMAGE_SUFFIXES for path in (out, target)):
+    is_new_picture = is_picture and not os.path.lexists(target)
+    if not is_new_picture and any(path.suffix.lower() in IMAGE_SUFFIXES for path in (out, target)):
         raise _refusal(out, "is an image, or is named like one")
     data = [*(_inputs(state) if state else ()), *also_protect]
     if state and os.path.isfile(target) and target.stat().st_nlink > 1:  # noqa: PTH113

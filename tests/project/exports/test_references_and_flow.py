@@ -1,0 +1,145 @@
+"""One class's items, references as RIS, and the flow diagram."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+import rispy
+from PIL import Image
+
+from tests.made_data import read_rows
+from tests.made_references import LAYOUTS, study, write_export
+from workbench import Project, WorkbenchError
+
+
+def review(folder, *files, **options):
+    return Project.create(folder / "r.wbp", list(files), ["keep", "drop"], features="tfidf", **options)
+
+
+def boxes(project, folder, **options):
+    project.export(folder / "flow.csv", "prisma", **options)
+    return {row["of_which"] or row["box"]: int(row["count"]) for row in read_rows(folder / "flow.csv")}
+
+
+def test_only_one_class_is_exported(project, species, tmp_path):
+    labeled, out = project.items[:12], tmp_path / "out.csv"
+    for item in labeled:
+        project.label(item, species[item])
+    terns = [item for item in labeled if species[item] == "tern"]
+    assert project.export(out, class_name="tern") == len(terns)
+    assert [row["id"] for row in read_rows(out)] == terns
+    project.export(out, class_name="tern", with_table=True)
+    assert [(row["ring"], row["species"]) for row in read_rows(out)] == [(item, "tern") for item in terns]
+    project.export(out, "crowd-kit", class_name="tern")
+    assert [row["task"] for row in read_rows(out)] == terns
+    assert project.export(tmp_path / "tasks.json", class_name="tern") == len(terns)
+    assert len(json.loads((tmp_path / "tasks.json").read_text())) == len(terns)
+
+    project.export(out, whole_pool=True)
+    expected = [row for row in read_rows(out) if row["final_class"] == "tern"]
+    project.export(out, whole_pool=True, class_name="tern")
+    assert read_rows(out) == expected and len(expected) > len(terns)
+
+    project.add_question("age", ["young", "old"]).label(project.items[:20], "old")
+    project.export(out, class_name="tern")
+    assert [row["id"] for row in read_rows(out)] == terns and all(
+        "old" in row.values() for row in read_rows(out)
+    )
+    for bad, words in (
+        ({"class_name": "auk"}, "auk"),
+        ({"class_name": "tern", "format": "counts"}, "all classes"),
+    ):
+        with pytest.raises(WorkbenchError, match=words):
+            project.export(out, **bad)
+    with pytest.raises(WorkbenchError, match="no references"):
+        project.export(tmp_path / "birds.ris")
+
+
+def test_a_disagreement_about_the_class_is_told(project, tmp_path, caplog):
+    project.label("0001", "tern", 0.6)
+    with Project.open(project.path, annotator="ben") as ben:
+        ben.label("0001", "gull")
+    assert project.export(tmp_path / "out.csv", class_name="tern") == 0
+    assert "disagree whether they are “tern”: 1" in caplog.text
+
+
+def test_ris_comes_back_as_it_went_in(tmp_path):
+    record = (
+        "TY  - CHAP\nT1  - Gulls of the {n}th café\nA1  - Oak, A.\nA1  - Öz, B.\n"
+        "N2  - We looked at {n} gulls\nT2 - weighted, for long.\nKW  - gull\nsea\nKW  - shore\nZZ  - odd\n"
+        "UR  - https://example.org/{n}\nER  - \n"
+    )
+    (source := tmp_path / "in.ris").write_text("".join(record.format(n=n) for n in range(3)), "utf-8")
+    with review(tmp_path, source) as project:
+        project.label(project.items[:2], "keep")
+        project.label(project.items[2], "drop")
+        assert project.export(tmp_path / "out.ris", class_name="keep") == 2
+        project.export(tmp_path / "all.ris")
+    assert rispy.load(tmp_path / "out.ris", encoding="utf-8") == rispy.load(source, encoding="utf-8")[:2]
+    assert [each["label"] for each in rispy.load(tmp_path / "all.ris", encoding="utf-8")] == [
+        "keep",
+        "keep",
+        "drop",
+    ]
+
+
+def test_every_layout_gives_the_same_reference(tmp_path):
+    files = [write_export(tmp_path, layout, [n, n + 20]) for n, layout in enumerate(LAYOUTS)]
+    with review(tmp_path, *files) as project:
+        project.label(project.items[::2], "keep")
+        project.export(tmp_path / "out.ris", class_name="keep")
+    records = dict(zip(LAYOUTS, rispy.load(tmp_path / "out.ris", encoding="utf-8"), strict=True))
+    for n, (layout, record) in enumerate(records.items()):
+        same = [
+            name
+            for name in ("title", "year", "volume", "doi", "abstract")
+            if layout != "PubMed" or name != "abstract"
+        ]
+        assert [record[name] for name in same] == [study(n)[name] for name in same]
+        assert (record["start_page"], record["end_page"], record["number"]) == ("45", "52", "3")
+        assert [name[:3] for name in record["authors"]] == ["Oak", "Elm"] and "Seabirds" in record.values()
+    assert "Cited by: 7" in records["Scopus"]["notes"]
+
+
+def test_the_flow_tells_what_is_unfinished_and_is_drawn(tmp_path, caplog):
+    files = write_export(tmp_path, "RIS", range(12)), write_export(tmp_path, "Scopus", range(9, 20))
+    with review(tmp_path, *files) as project:
+        copies = {item for work in project.duplicates() for item in work[1:]}
+        works = [item for item in project.items if item not in copies]
+        project.label(works[:6], "keep")
+        project.label(works[6:15], "drop")
+        project.mark_unusable(works[15])
+        texts = project.add_question("text", ["keep", "$5 <trial>$"], when=("class", "keep"))
+        texts.label(works[:2], "keep")
+        texts.label(works[2], "$5 <trial>$")
+        texts.mark_unusable(works[3])
+        assert boxes(project, tmp_path) == {
+            "Records identified": 23, "RIS.ris": 12, "Scopus.csv": 11, "Duplicate records removed": 3,
+            "Records left to screen": 20, "Records not yet screened": 4,
+            "Records screened": 16, "Records excluded": 10, "drop": 9, "Marked as unusable": 1,
+            "Reports sought for retrieval": 6, "Reports not retrieved": 1, "Reports not yet assessed": 2,
+            "Reports assessed for eligibility": 3, "Reports excluded": 1, "$5 <trial>$": 1,
+            "Studies included in review": 2,
+        }  # fmt: skip
+        assert "provisional: screening is not finished; full texts await" in caplog.text
+        for ending in ("svg", "pdf", "png"):
+            project.export(tmp_path / f"flow.{ending}", "prisma")
+        with pytest.raises(WorkbenchError, match="never replaces"):
+            project.export(tmp_path / "flow.png", "prisma")
+        with pytest.raises(WorkbenchError, match=r"End the name in \.svg"):
+            project.export(tmp_path / "flow.jpg", "prisma")
+    words = " ".join(ElementTree.parse(tmp_path / "flow.svg").getroot().itertext())
+    assert all(each in words for each in ("$5 <trial>$ (n = 1)", "Records screened (n = 16)", "provisional"))
+    assert (tmp_path / "flow.pdf").read_bytes().startswith(b"%PDF")
+    with Image.open(tmp_path / "flow.png") as picture:
+        assert picture.width > 4000
+
+
+def test_the_included_class_is_never_guessed_from_its_place(tmp_path):
+    with Project.create(
+        tmp_path / "r.wbp", write_export(tmp_path, "RIS", range(4)), ["a", "b"], features="tfidf"
+    ) as project:
+        project.label(project.items[0], "b")
+        with pytest.raises(WorkbenchError, match="which class"):
+            boxes(project, tmp_path)
+        assert boxes(project, tmp_path, class_name="b")["Reports sought for retrieval"] == 1
