@@ -143,8 +143,8 @@ def test_a_review_from_three_exports_to_the_flow_diagram(app, tmp_path):
         fields = ("abstract", "year", "volume", "doi")
         assert [each[name] for name in fields] == [study(NUMBERS[each["title"]])[name] for name in fields]
     assert flow(app, tmp_path / "flow.csv") == {
-        "Records identified": 59, "RIS.ris": 25, "Scopus.csv": 22, "Embase.csv": 12,
-        "Duplicate records removed": 9, "Records left to screen": 50,
+        "Records identified": 59, "RIS": 25, "Scopus": 22, "Embase": 12,
+        "Duplicate records removed": 9, "Records after duplicates were removed": 50,
         "Records not screened, as the stopping rule was met": 50 - len(hers),
         "Records screened": len(hers), "Records excluded": len(hers) - 10,
         **Counter(decision("reason", n, "ana") for n in hers if n % 5),

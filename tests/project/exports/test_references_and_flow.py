@@ -114,8 +114,8 @@ def test_the_flow_tells_what_is_unfinished_and_is_drawn(tmp_path, caplog):
         texts.label(works[2], "$5 <trial>$")
         texts.mark_unusable(works[3])
         assert boxes(project, tmp_path) == {
-            "Records identified": 23, "RIS.ris": 12, "Scopus.csv": 11, "Duplicate records removed": 3,
-            "Records left to screen": 20, "Records not yet screened": 4,
+            "Records identified": 23, "RIS": 12, "Scopus": 11, "Duplicate records removed": 3,
+            "Records after duplicates were removed": 20, "Records not yet screened": 4,
             "Records screened": 16, "Records excluded": 10, "drop": 9, "Marked as unusable": 1,
             "Reports sought for retrieval": 6, "Reports not retrieved": 1, "Reports not yet assessed": 2,
             "Reports assessed for eligibility": 3, "Reports excluded": 1, "$5 <trial>$": 1,

@@ -91,9 +91,7 @@ class SplitDialog(Dialog):
             self.outcome.setText("Name at least two people.")
             return
         if self.overlap.value() == 100 and len(people) == 2:
-            self.outcome.setText(
-                f"{listing(people)} answer the same items, without seeing each other's answers."
-            )
+            self.outcome.setText("Both answer the same items, without seeing each other's answers.")
             return
         each = counted(round((size + shared) / len(people)), "open item")
         both = f"In all, about {shared:,} get two answers." if shared else "Agreement will not be measured."

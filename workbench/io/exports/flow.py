@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 import numpy as np
 
@@ -70,7 +71,8 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step]
     given, status = _decisions(state, rows, kept), goal.status(state, None)
     has_stopped = status.reached and status.finds is not None
     is_read, is_kept = given != NO_CLASS, _holds(state, given, kept)
-    sources = counts.identified if len(counts.identified) > 1 else {}
+    sources = {PurePath(name).stem: count for name, count in counts.identified.items()}
+    sources = sources if len(sources) == len(counts.identified) else counts.identified
     identified = Box("Records identified", sum(counts.identified.values()), sources)
     steps = [Step("Identification", identified, [Box("Duplicate records removed", counts.removed)])]
     if not is_read.all():
@@ -79,7 +81,13 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step]
             if has_stopped
             else "Records not yet screened"
         )
-        steps.append(Step("Identification", Box("Records left to screen", len(rows)), [_box(why, ~is_read)]))
+        steps.append(
+            Step(
+                "Identification",
+                Box("Records after duplicates were removed", len(rows)),
+                [_box(why, ~is_read)],
+            )
+        )
     is_out = is_read & ~is_kept & (given != _DISPUTED)
     leaving = [
         _excluded("Records excluded", state, rows[is_out], given[is_out]),

@@ -92,9 +92,8 @@ def _own_fields(state: ProjectState, row: int) -> Fields:
         return original
     fields, further = _tagged(cells := _cells(state, row)), dict[str, list[str]]()
     written = {name_key(value) for value in (*cells.values(), *(value for _, value in fields))}
-    private = {name_key(state.column_titles.get(name, name)) for name in state.spec.hidden}
     for name, value in original:
-        if name_key(value) not in written and name_key(name) not in private:
+        if name_key(value) not in written:
             further.setdefault(name, []).append(" ".join(value.split()))
     for name, values in further.items():
         tag = _matching(_FURTHER, name)
@@ -108,7 +107,7 @@ def _cells(state: ProjectState, row: int) -> dict[str, str]:
     """The fields that all references have, where this one fills them."""
     cells, found = state.pool.cells(row), {}
     for field, names in state.derived(
-        "reference fields", lambda: reference_fields(state.pool.shown_columns)
+        "reference fields", lambda: reference_fields(state.pool.columns)
     ).items():
         parts = [names] if names in cells else names.split(PLUS)
         if cell := "-".join(filter(None, (cells.get(name, "").strip() for name in parts))):
