@@ -149,6 +149,7 @@ class ExportDialog(Dialog):
         is_whole = self.question.currentData() is None
         return ExportPlan(
             name,
+            by=None,
             utc_offset=self.utc_offset.text(),
             class_name=self.only.currentData() if FORMATS[name].takes_class else None,
             final_first=final_first,

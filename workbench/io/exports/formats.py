@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
@@ -362,10 +363,10 @@ def fitted_plan(state: ProjectState, plan: ExportPlan) -> ExportPlan:
     """Without the options that its format has no use for."""
     name = format_for(Path(), plan.format)
     unused = set(OPTIONS).difference(FORMATS[name].offers(state))
-    class_name = plan.class_name if FORMATS[name].takes_class else None
+    changes: dict[str, Any] = dict.fromkeys(unused, False)
+    changes |= {} if FORMATS[name].takes_class else {"class_name": None}
     # A reference has one label, that of the question at hand.
-    plan = replace(plan, class_name=class_name, every_question=plan.every_question and name != "ris")
-    return replace(plan, format=name, by=plan.by, utc_offset=plan.utc_offset, **dict.fromkeys(unused, False))
+    return replace(plan, format=name, every_question=plan.every_question and name != "ris", **changes)
 
 
 def _plain(name: str) -> str:

@@ -183,7 +183,7 @@ class QuestionColumns:
         if job.plan.whole_pool:
             for part in parts_of(np.flatnonzero(self._rows != GONE), len(job.state.classes)):
                 rows, model = self._rows[part], job.filling_model
-                final = self._before_the_model.of_rows(rows, model and model.predict_answers(rows))
+                final = self._before_the_model.of_rows(rows, model.predict_answers(rows) if model else None)
                 kept[part] = job.has_class(final.classes)
         return kept
 
