@@ -8,6 +8,7 @@ import pytest
 
 from tests.application.every_format import TABLES, write_pictures, write_tables
 from tests.made_data import read_rows, review_rows, write_images, write_rows
+from tests.made_references import write_export
 from workbench import Project
 from workbench.cli import main
 from workbench.core.installation import libraries, licence_files, version
@@ -89,7 +90,16 @@ def test_a_model_is_downloaded(application, tmp_path):
     assert list(hub.rglob("*.onnx"))
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", ["out.ris", "out.svg", "out.pdf", "out.png", "out.tif"])
+def test_references_and_their_flow_diagram_are_written(application, tmp_path, name):
+    data = write_export(tmp_path, "RIS", range(4))
+    with Project.create(tmp_path / "r.wbp", data, ["include", "exclude"], features="tfidf") as project:
+        project.label(project.items[0], "include")
+    application.run("export", project.path, tmp_path / name, "--format", "ris" if "ris" in name else "prisma")
+    assert (tmp_path / name).stat().st_size
+
+
+@pytest.mark.parametrize("name", [name for name, entry in FORMATS.items() if entry.needs in ("", "images")])
 def test_an_export_is_written(application, tmp_path, name):
     write_images(tmp_path / "squares", 10)
     project = labeled(tmp_path / "squares", 10, features="classical")

@@ -26,6 +26,7 @@ from workbench.io.exports import FORMATS, ExportPlan, label_studio, writers
 from workbench.io.exports.sheet import BOOLEAN, NUMBER, TEXT, WHOLE, Sheet, columns_of
 from workbench.session.linking import open_workspace
 
+FOR_ANY_DATA = [name for name, entry in FORMATS.items() if not entry.needs]
 TABLES = ["csv", "xlsx", "jsonl", "parquet"]
 IMPORTABLE = [
     *((name, {}) for name in [*TABLES, "numpy", "label-studio", "crowd-kit"]),
@@ -135,7 +136,7 @@ def test_decimal_commas_become_points_and_a_stray_word_stays(tmp_path):
     assert (row["level"], row["count"]) == ("3.5", "broken")
 
 
-@pytest.mark.parametrize("name", [name for name in FORMATS if name not in ("model", "folders")])
+@pytest.mark.parametrize("name", [name for name in FOR_ANY_DATA if name != "model"])
 @pytest.mark.parametrize("options", [{}, {"whole_pool": True, "with_table": True}])
 def test_a_preview_needs_no_model(workspace, name, options):
     header, rows = exports.preview(workspace, ExportPlan(name, **options), None, 3)
@@ -156,7 +157,7 @@ def test_a_project_without_labels_exports_no_rows(project, tmp_path, name):
     assert project.export(tmp_path / "out", name) == 0
 
 
-@pytest.mark.parametrize("name", [name for name in FORMATS if name != "folders"])
+@pytest.mark.parametrize("name", FOR_ANY_DATA)
 def test_a_cancelled_export_leaves_the_earlier_one(odd, tmp_path, name):
     def cancel(task, done, total):
         if task in ("Exporting", "Drawing the plots"):

@@ -10,6 +10,7 @@ from PIL import Image
 from tests.made_data import read_rows
 from tests.made_references import LAYOUTS, study, write_export
 from workbench import Project, WorkbenchError
+from workbench.core.errors import Cancelled
 
 
 def review(folder, *files, **options):
@@ -122,7 +123,7 @@ def test_the_flow_tells_what_is_unfinished_and_is_drawn(tmp_path, caplog):
             "Studies included in review": 2,
         }  # fmt: skip
         assert "provisional: screening is not finished; full texts await" in caplog.text
-        for ending in ("svg", "pdf", "png"):
+        for ending in ("svg", "pdf", "png", "tif"):
             project.export(tmp_path / f"flow.{ending}", "prisma")
         with pytest.raises(WorkbenchError, match="never replaces"):
             project.export(tmp_path / "flow.png", "prisma")
@@ -133,6 +134,19 @@ def test_the_flow_tells_what_is_unfinished_and_is_drawn(tmp_path, caplog):
     assert (tmp_path / "flow.pdf").read_bytes().startswith(b"%PDF")
     with Image.open(tmp_path / "flow.png") as picture:
         assert picture.width > 4000
+
+
+@pytest.mark.parametrize("name", ["ris", "prisma"])
+def test_a_cancelled_export_writes_nothing(tmp_path, name):
+    def cancel(task, done, total):
+        if task == "Exporting":
+            raise Cancelled
+
+    with review(tmp_path, write_export(tmp_path, "RIS", range(4)), progress=cancel) as project:
+        project.label(project.items[0], "keep")
+        with pytest.raises(Cancelled):
+            project.export(tmp_path / "out", name)
+    assert not list(tmp_path.glob("*out*"))
 
 
 def test_the_included_class_is_never_guessed_from_its_place(tmp_path):

@@ -63,9 +63,6 @@ def export(
     """Returns the number of rows written. Options that the format does not offer are passed over."""
     plan = fitted_plan(state, plan)
     chosen = FORMATS[plan.format]
-    if not chosen.suits(state):
-        lacks = "images to put into folders" if plan.format == "folders" else chosen.needs
-        raise WorkbenchError(f"This project has no {lacks}. Choose another format.")
     out = (
         safe_file(state, out, is_picture=plan.format == "prisma")
         if chosen.suffix

@@ -152,6 +152,9 @@ class Format:
         return tuple(name for name in self.options if fits.get(name, True))
 
     def check_holds(self, job: Export) -> None:
+        if not self.suits(job.state):
+            lacks = "images to put into folders" if self.needs == "images" else self.needs
+            raise WorkbenchError(f"This project has no {lacks}. Choose another format.")
         if len(job.parts) > 1 and not self.holds_several:
             names = listing([part.state.question.name for part in job.parts])
             raise WorkbenchError(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.io.exports.flow import Box, Flow, flow_of
-from workbench.io.exports.sheet import TEXT, WHOLE, Export, Sheet
+from workbench.io.exports.sheet import EXPORTING, TEXT, WHOLE, Export, Sheet
 
 PICTURES = (".svg", ".pdf", ".png", ".tif", ".tiff")
 _TEMPLATE = "Adapted from Page MJ et al. The PRISMA 2020 statement. BMJ 2021;372:n71 (CC BY 4.0)."
@@ -35,6 +35,7 @@ def draw(job: Export, path: Path, ending: str) -> None:
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
+    job.progress(EXPORTING, 0, 0)
     flow, figure = flow_of(job.state, job.plan.class_name), Figure()
     axes = figure.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[])
     height = _lay_out(axes, flow)
