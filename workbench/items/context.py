@@ -17,7 +17,7 @@ from workbench.data.tables import Role, Table
 from workbench.data.tables.table import table_of
 
 if TYPE_CHECKING:
-    from workbench.items.pool import Pool
+    from workbench.items.rows import PoolRows
 
 TAKEN, MONTH = "taken", "month"
 _DAY = 86_400  # seconds
@@ -27,7 +27,7 @@ _MOST_LEVELS = 8
 class Context:
     """A column is made when it is first wanted. A name that the data uses already is left to it."""
 
-    def __init__(self, pool: "Pool") -> None:
+    def __init__(self, pool: "PoolRows") -> None:
         self._pool, self._made = pool, dict[str, pa.Array]()
         self.dates = [name for name, role in pool.shown_columns.items() if role is Role.DATE]
         makers: dict[str, Callable[[], pa.Array]] = {}

@@ -1,34 +1,20 @@
-"""All of a project's items, numbered through its tables or folders. Never changed once read."""
+"""All of a project's items, and what tells one from another. Never changed once read."""
 
 import re
-import unicodedata
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
 from workbench.core.arrays import Bools, Ints, looked_up
-from workbench.core.errors import WorkbenchError
-from workbench.core.limits import MAX_ITEMS
-from workbench.core.paths import real_path
 from workbench.data.dataset import Dataset
-from workbench.data.features.registry import IMAGE, TEXT
-from workbench.data.images import ImageSource
 from workbench.data.images.folder import folder_column
-from workbench.data.kinds.base import numbered
-from workbench.data.tables import Column, Role, Table
-from workbench.data.tables.fingerprints import NO_VALUE, Hashes
-from workbench.data.tables.mapping import reference_fields
-from workbench.items.context import Context
+from workbench.data.tables import Role
+from workbench.data.tables.fingerprints import Hashes
 from workbench.items.hashes import (
     combined,
     content_digest,
@@ -37,8 +23,8 @@ from workbench.items.hashes import (
     first_places,
     made_distinct,
 )
-from workbench.items.ids import Ids, is_running
-from workbench.items.sources import DataSource, DataSpec, origin_table
+from workbench.items.rows import PoolRows
+from workbench.items.sources import DataSource, DataSpec
 from workbench.storage.records import ItemRecord
 
 KEPT_CELL_LENGTH = 200
@@ -51,24 +37,10 @@ _CELLS_PER_ROW_LOOKUP = 2000  # fetching one row takes about as long as reading 
 T = TypeVar("T")
 
 
-class Pool:
+class Pool(PoolRows):
     def __init__(self, datasets: Sequence[Dataset], spec: DataSpec) -> None:
-        self.datasets, self.spec = tuple(datasets), spec.as_read(datasets)
-        self._starts = [0, *accumulate(len(dataset) for dataset in datasets)]
-        if len(self) > MAX_ITEMS:
-            raise WorkbenchError(f"A project can hold at most {MAX_ITEMS:,} items. Split the data.")
-        self.tables = [dataset.table for dataset in datasets if dataset.table is not None]
-        self.table: Table | None = self.tables[0] if self.tables else None
-        self.kind, self.has_own_ids = spec.kind, spec.has_own_ids
-        self.has_images = datasets[0].has_images
-        self.has_own_text = self.kind.item_role is Role.TEXT
-        self.columns = [name for name in spec.roles if all(table.has_column(name) for table in self.tables)]
-        self._columns_in = {
-            table: {name: table.column(name) for name in self.columns} for table in self.tables
-        }
+        super().__init__(datasets, spec)
         self.identity_columns = [c for c in self.columns if c not in (spec.id_column, spec.answer_key)]
-        self.ids = self._read_ids()
-        self.arrow_ids = self.ids.arrow
         self._hash_rows()
         # For each row, a hash of what the person sees and its fingerprint misses. Empty if there is nothing.
         self.extras = self._read_extras()
@@ -116,19 +88,6 @@ class Pool:
     def whole_rows(self) -> Ints:
         """As `fingerprints`, with the columns that are left out. Never stored one by one."""
         return self.hashes(self.identity_columns) if self.spec.unhashed else self.fingerprints
-
-    def __len__(self) -> int:
-        return self._starts[-1]
-
-    @property
-    def warnings(self) -> list[str]:
-        return [warning for dataset in self.datasets for warning in dataset.warnings]
-
-    @cached_property
-    def worded(self) -> tuple[str, ...]:
-        """The modalities whose features can be compared with words."""
-        present = (IMAGE,) * self.has_images + (TEXT,) * self.datasets[0].has_text
-        return tuple(filter(self.spec.recipe.reads_words, present))
 
     @cached_property
     def twinned_rows(self) -> Ints:
@@ -179,39 +138,10 @@ class Pool:
             self._digests[key] = content_digest(self.fingerprints[:end], self.extras[:end])
         return self._digests[key]
 
-    def rows_of(self, batch: int) -> slice:
-        batches = [source.batch for source in self.spec.sources]
-        return slice(*(self._starts[bisect_right(batches, each)] for each in (batch - 1, batch)))
-
     def order_up_to(self, batch: int) -> Ints:
         """The `content_order` as it was before the later batches came."""
         order, end = self.content_order, self.rows_of(batch).stop
         return order if end == len(self) else order[order < end]
-
-    @cached_property
-    def reference_columns(self) -> dict[str, str]:
-        """For each field of a reference, the column that holds it. Empty unless the items are references."""
-        found = {
-            field: name for field, name in reference_fields(self.columns).items() if name in self.columns
-        }
-        return found if found.keys() & {"abstract", "journal", "doi"} else {}
-
-    @cached_property
-    def origins(self) -> Table | None:
-        """Each row's source and batch, where there are several. They are no part of an item."""
-        return origin_table(self.spec, np.diff(self._starts), self.columns)
-
-    @property
-    def origin_columns(self) -> list[str]:
-        return [column.name for column in self.origins.columns] if self.origins else []
-
-    @cached_property
-    def context(self) -> Context:
-        return Context(self)
-
-    def has_column(self, name: str) -> bool:
-        """Whether `arrow` has it."""
-        return name in self.columns or name in self.origin_columns or name in self.context.columns
 
     def remembering(self, before: Ints, extras: Ints, first_extras: str | None) -> "Pool":
         """With what a project file knows: an image that cannot be read just now is taken to be as it was.
@@ -240,77 +170,12 @@ class Pool:
             self._derived.setdefault(make, make(self))
         return cast(T, self._derived[make])
 
-    def is_read_from(self, path: Path) -> bool:
-        return any(real_path(dataset.path) == real_path(path) for dataset in self.datasets)
-
     def unlike(self, rows: Ints) -> Bools:
         """For each row, whether it is neither one of `rows` nor an exact duplicate of one."""
         unlike = np.ones(len(self), bool)
         unlike[self.twins[rows]] = False
         unlike[self._copies] = unlike[self.twins[self._copies]]
         return unlike
-
-    def find(self, item: str) -> int | None:
-        if self.has_own_ids:
-            row, tidied = self.ids.row_of(item), unicodedata.normalize("NFC", item.strip())
-            return self.ids.row_of(tidied) if row is None and tidied != item else row
-        row = int(item) - 1 if item.isdecimal() and len(item) < 12 else -1
-        return row if 0 <= row < len(self) and self.ids[row] == item else None
-
-    def locate(self, row: int) -> tuple[Dataset, int]:
-        which = bisect_right(self._starts, row) - 1
-        return self.datasets[which], row - self._starts[which]
-
-    def name(self, row: int) -> str:
-        return self.ids[row] if self.has_own_ids else f"{self.kind.noun.capitalize()} {self.ids[row]}"
-
-    def title(self, row: int) -> str:
-        """What to call an item in front of the person labeling, who must not read the answer off it."""
-        hides_folders = self.kind.is_folder and self.spec.answer_key
-        return self.ids[row].rpartition("/")[2] if hides_folders else self.name(row)
-
-    def own_text(self, row: int) -> str | None:
-        """The text of an item that is a text, as against one in its cells."""
-        dataset, index = self.locate(row)
-        return dataset.text(index) if self.has_own_text else None
-
-    def image(self, row: int) -> ImageSource | None:
-        dataset, index = self.locate(row)
-        return dataset.image(index)
-
-    def image_path(self, row: int) -> Path | None:
-        dataset, index = self.locate(row)
-        return dataset.image_path(index)
-
-    def cells(self, row: int) -> dict[str, str]:
-        return {name: cell for name, _, cell in self._cells(row, self.columns)}
-
-    def shown_cells(self, row: int) -> list[tuple[Column, str]]:
-        """What the person labeling sees: never the answer key or a column that was left out."""
-        written = self.table.written_names if self.table else {}
-        own = [
-            (replace(column, name=written[name]) if name in written else column, cell)
-            for name, column, cell in self._cells(row, self.shown_columns)
-        ]
-        return [*own, *zip(self.origins.columns, self.origins.row(row), strict=True)] if self.origins else own
-
-    @cached_property
-    def shown_columns(self) -> dict[str, Role]:
-        unseen = {*self.spec.hidden, *self.spec.recipe.embedding_columns, self.spec.id_column}
-        return {name: self.spec.roles[name] for name in self.columns if name not in unseen}
-
-    def column_cells(self, name: str) -> list[str]:
-        return [cell for table in self.tables for cell in table.cells(name)]
-
-    def arrow(self, name: str) -> pa.ChunkedArray:
-        is_origin = name not in self.columns and name in self.origin_columns
-        if name not in self.columns and not is_origin and name in self.context.columns:
-            return pa.chunked_array([self.context.arrow(name)])
-        tables = [self.origins] if self.origins and is_origin else self.tables
-        return pa.chunked_array([part for table in tables for part in table.arrow(name).chunks], pa.string())
-
-    def cell_hashes(self, name: str) -> Hashes:
-        return np.concatenate([table.column(name).cell_hashes() for table in self.tables])
 
     def records(self, rows: Mapping[int, int]) -> dict[int, ItemRecord]:
         """What the project file keeps of the items at these rows, by the items' numbers."""
@@ -340,46 +205,6 @@ class Pool:
 
     def image_cell(self, row: int) -> dict[str, str]:
         return {IMAGE_CELL: f"{self.extras[row]:x}"} if self.has_images and len(self.extras) else {}
-
-    def _cells(self, row: int, names: Iterable[str]) -> list[tuple[str, Column, str]]:
-        dataset, index = self.locate(row)
-        if (table := dataset.table) is None:
-            return []
-        cells = dict(zip(table.columns, table.row(index), strict=True))
-        return [(name, column := self._columns_in[table][name], cells[column]) for name in names]
-
-    def _read_ids(self) -> Ids:
-        if not self.has_own_ids:
-            return Ids(numbered(len(self)))
-        # Ids whose hashes differ do too, and a table has those at hand.
-        hashes = self.cell_hashes(self.spec.id_column) if self.spec.id_column else None
-        parts = []
-        for source, dataset in zip(self.spec.sources, self.datasets, strict=True):
-            part = dataset.ids(self.spec.id_column)
-            parts += (pc.utf8_replace_slice(part, 0, 0, source.prefix) if source.prefix else part).chunks
-        ids = Ids(pa.chunked_array(parts, pa.string()).combine_chunks())
-        if (
-            hashes is not None
-            and len(self.tables) == 1
-            and distinct_share(hashes) == 1
-            and NO_VALUE not in hashes
-        ):
-            return ids
-        if (row := ids.row_of("")) is not None:
-            fault = f"The id is empty at {self._place_of(row)}."
-        elif (row := ids.first_repeat()) is not None:
-            places = f"{self._place_of(ids.index(ids[row]))} and {self._place_of(row)}"
-            fault = f"The id {ids[row]!r} is used twice: at {places}."
-        else:
-            return ids
-        raise WorkbenchError(f"{fault} Give every item its own id, or use another id column or none.")
-
-    def _place_of(self, row: int) -> str:
-        dataset, index = self.locate(row)
-        return dataset.place_of(index)
-
-    def hashes(self, columns: list[str]) -> Ints:
-        return np.concatenate([dataset.fingerprints(columns) for dataset in self.datasets])
 
     @property
     def seen_columns(self) -> tuple[str, ...]:
@@ -414,16 +239,6 @@ class Pool:
         sample = self.ids.take(np.arange(0, len(self), 1 + len(self) // 100))
         is_worded = 2 * sum(bool(_WORD.search(item)) for item in sample) > len(sample)
         return is_worded and not self.only_counts(self.spec.id_column or "")
-
-    def is_running(self, name: str) -> bool:
-        """In any one table, since each file may count from 1."""
-        return any(is_running(table, name) for table in self.tables)
-
-    def only_counts(self, name: str) -> bool:
-        """Whether a column is a running number, and its cells differ in nothing else."""
-        if self.spec.roles[name] not in (Role.ID, Role.IGNORED) or not self.is_running(name):
-            return False
-        return len(pc.replace_substring_regex(self.arrow(name), "[0-9]+", "").unique()) == 1
 
     def firsts_alike(self, columns: Sequence[str]) -> Ints:
         """For each row, the first that has the same cells in these columns."""
