@@ -85,6 +85,7 @@ def test_datasets_loads_the_image_folder(photos, load_dataset, tmp_path, whole_p
         assert (record["class"], record["probability"]) == ("blue", 0.6)
         with Image.open(tmp_path / "photos/test/2.png") as original:
             np.testing.assert_array_equal(record["image"], original)
+    assert load_dataset(str(tmp_path / "hub"))["train"].features["label"].names == list(photos.classes)
 
 
 def test_datasets_loads_a_table(odd, load_dataset, tmp_path):

@@ -92,9 +92,7 @@ def _front_matter(job: Export, splits: Mapping[str, Sheet]) -> str:
     for name, kind in types.items():
         features += [f"  - name: {_quoted(name)}", f"    {kind}"]
     # For a folder of images, `datasets` heeds only the types that the configuration itself declares.
-    if job.state.pool.has_images and any(
-        part.is_part or part.state.classes.takes_several for part in job.parts
-    ):
+    if job.state.pool.has_images:
         lines += features
     return "\n".join([*lines, "dataset_info:", *features, "---"])
 
