@@ -81,6 +81,27 @@ def test_a_follow_up_keeps_to_the_items_with_its_answer(project):
     assert reason.next_query() is None
 
 
+def test_a_follow_up_learns_nothing_from_answers_that_no_longer_apply(project, tmp_path):
+    reason = project.question("reason")
+    project.label("5", "exclude"), reason.label("5", "too low")
+    project.label("5", "include"), project.label("6", "exclude"), project.label("7", "exclude")
+    with pytest.raises(WorkbenchError, match="no labels to predict from"):
+        reason.export(tmp_path / "reasons.csv", whole_pool=True)
+    reason.label("6", "too high")
+    assert reason.predict().probabilities[:, 1].min() >= 0.5
+    project.label("5", "exclude")
+    assert reason.predict().probabilities[:, 1].min() < 0.5
+
+
+def test_an_export_of_predictions_says_when_every_label_was_certain(project, tmp_path, caplog):
+    for item in map(str, range(40)):
+        project.label(item, truth("class", item))
+    project.export(tmp_path / "labels.csv")
+    assert "say little" not in caplog.text
+    project.export(tmp_path / "all.csv", whole_pool=True)
+    assert "Question “class”: All labels were given as 100% sure" in caplog.text
+
+
 def test_undo_goes_back_through_the_questions_and_a_new_answer_ends_the_redo(project):
     side = project.question("side")
     project.label("1", "include"), side.label("1", "up"), project.label("2", "include")

@@ -71,7 +71,7 @@ class AnalysisCalls(ProjectBase):
         source's suggestions.
         """
         state = self._now
-        table = ReviewTable(state, self._model() if state.log.labeled or state.has_head_start else None)
+        table = ReviewTable(state, self._model() if state.may_guess else None)
         given, guess = (
             None if n is None else self._session.classes.index(n) for n in (class_name, predicted)
         )

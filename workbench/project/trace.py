@@ -7,7 +7,7 @@ import numpy as np
 from workbench.core.arrays import Floats, Ints
 from workbench.core.results import Accuracy
 from workbench.learning.models.gp import EXACT_LIMIT
-from workbench.project.state import FitRequest
+from workbench.project.fit_request import FitRequest
 from workbench.project.trainer import PoolModel
 
 _VARIANCE_SAMPLE = 1000

@@ -9,7 +9,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress, no_progress
 from workbench.learning.choice import Choice, Turn, Workings
 from workbench.learning.model import Model
-from workbench.project.state import FitRequest
+from workbench.project.fit_request import FitRequest
 
 if TYPE_CHECKING:
     from workbench.data.features.pipeline import Features

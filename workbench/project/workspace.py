@@ -25,7 +25,8 @@ from workbench.log.classes import ClassList, name_key
 from workbench.log.label_log import LabelLog
 from workbench.log.logins import IS_LOGIN, aliases, logins_among, origins_in
 from workbench.log.questions import LISTS
-from workbench.project.state import Aim, ProjectState, Shared
+from workbench.project.contents import Aim, Shared
+from workbench.project.state import ProjectState
 from workbench.storage.faults import damaged
 from workbench.storage.records import (
     FIRST_QUESTION,

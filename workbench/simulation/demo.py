@@ -17,7 +17,7 @@ from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.learner import Learner
 from workbench.learning.model import Model
 from workbench.log.classes import name_key
-from workbench.project.state import FitRequest
+from workbench.project.fit_request import FitRequest
 from workbench.project.trainer import PoolModel
 from workbench.session.queries import OpenQuery
 from workbench.simulation.experts import Expert, teacher_scores

@@ -8,7 +8,6 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, QStandardPaths
 from PySide6.QtWidgets import QCheckBox, QLabel, QListWidget, QWidget
 
-from workbench.analysis.insight import only_says_certain
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.paths import data_folder
 from workbench.core.progress import Progress
@@ -31,7 +30,7 @@ from workbench.gui.common.widgets import (
 from workbench.gui.common.wording import counted, without_options
 from workbench.gui.goal_views import title_of, view_of
 from workbench.gui.session.controller import Controller
-from workbench.io.exports import FORMATS, ExportPlan, export, export_warning, preview
+from workbench.io.exports import FORMATS, ExportPlan, export, export_warning, on_certainty, preview
 from workbench.io.exports.follow_ups import GONE, rows_of
 from workbench.io.exports.sheet import Export
 from workbench.project.state import ProjectState
@@ -210,7 +209,7 @@ class ExportDialog(Dialog):
         self._about_form.setVisible(self.plan().format in ("card", "huggingface"))
         is_refitted = self.plan().test_split and self.plan().wants_predictions
         self.meaning.setText(
-            " ".join([entry.description + _REFITTED * is_refitted, *_on_certainty(state, self.plan())])
+            " ".join([entry.description + _REFITTED * is_refitted, *on_certainty(state, self.plan())])
         )
         self.problem.clear()
         plan, modeling = self.plan(), self._modeling
@@ -294,16 +293,4 @@ def run_export(
     )
     what = f"the {_NOUNS[plan.format]}" if plan.format in ("card", "model", "prisma") else rows
     outcome = f"Exported {what} to {out}."
-    return " ".join(filter(None, [outcome, export_warning(state, plan, out), *_on_certainty(state, plan)]))
-
-
-def _on_certainty(state: ProjectState, plan: ExportPlan) -> list[str]:
-    """For predicted probabilities that were learned from nothing but 100%."""
-    if not plan.wants_predictions or plan.format == "folders":
-        return []
-    asked = state.questions if plan.every_question else [state]
-    return [
-        f"{each.question.name}: " * (len(asked) > 1) + words
-        for each in asked
-        for words in only_says_certain(each)
-    ]
+    return " ".join(filter(None, [outcome, export_warning(state, plan, out)]))

@@ -180,7 +180,7 @@ class ReviewTab(BackgroundTab):
             items.is_telling, items.is_problem = made.is_telling, bool(made.problem)
             items.hidden_when_listed = made.table.hidden
             state = self.controller.state
-            is_coming = state.log.labeled or state.has_head_start or wanted.showing
+            is_coming = state.may_guess or wanted.showing
             awaited = "Waiting for the model…" if is_coming else "The model needs some labels first."
             self._reading = awaited if made.is_waiting else made.reading
             lack = awaited if made.is_waiting else f"No item fits these filters.\n{made.reading}"

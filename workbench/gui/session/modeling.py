@@ -16,7 +16,7 @@ from workbench.gui.common.workers import Job, Worker
 from workbench.io.imports.answer_key import CodedKey, coded_key
 from workbench.items.pool import Pool
 from workbench.log.classes import ClassList
-from workbench.project.state import FitRequest
+from workbench.project.fit_request import FitRequest
 from workbench.project.trace import TracePoint, checkpoints, is_worth_refitting, shared_labels, trace_point
 from workbench.project.trainer import PoolModel, Trainer
 from workbench.session.training import all_features

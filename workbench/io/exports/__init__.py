@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from workbench.analysis.groups import By
+from workbench.analysis.insight import only_says_certain
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
 from workbench.core.progress import Progress, no_progress
@@ -36,6 +37,7 @@ __all__ = [
     "export",
     "export_prediction",
     "export_warning",
+    "on_certainty",
     "preview",
 ]
 
@@ -95,7 +97,7 @@ def preview(
 
 def unchecked_in_words(state: ProjectState, is_for_pool: bool) -> str:
     """What the predictions rest on, where that is not what the person would expect."""
-    if not state.log.labeled:
+    if not state.has_labels:
         priors = "the suggestions" if state.suggestions and is_for_pool else "the class names"
         return f"There are no labels yet, so the predictions rest on {priors} alone and are unchecked."
     return _WITHOUT_SUGGESTIONS * bool(state.suggestions and not is_for_pool)
@@ -129,13 +131,24 @@ def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | No
             f"Label Studio could not show your own files, so the tasks point at pictures in {folder}. "
             "Make the folder above that its document root."
         )
-    return " ".join(filter(None, said)) or None
+    return " ".join(filter(None, [*said, *on_certainty(state, plan)])) or None
+
+
+def on_certainty(state: ProjectState, plan: ExportPlan) -> list[str]:
+    """For predicted probabilities that were learned from nothing but 100%."""
+    if not plan.wants_predictions or plan.format == "folders":
+        return []
+    return [
+        part.about(words)
+        for part in Export(state, plan, None).parts
+        for words in only_says_certain(part.state)
+    ]
 
 
 def _of_question(job: Export) -> str:
     state, plan, said = job.state, job.plan, []
     if plan.wants_predictions:
-        has_none = job.is_part and not (state.log.labeled or state.has_head_start)
+        has_none = job.is_part and not state.may_guess
         said.append(_NO_MODEL if has_none else unchecked_in_words(state, is_for_pool=True))
     if job.split:
         said.append(job.split.in_words(plan.wants_predictions))
@@ -220,7 +233,7 @@ def checked_plan(
 
 
 def require_guesses(state: ProjectState, model: Callable[[], PoolModel], every_question: bool) -> None:
-    is_labeled = any(each.log.labeled for each in (state.questions if every_question else [state]))
+    is_labeled = any(each.has_labels for each in (state.questions if every_question else [state]))
     if not is_labeled and not (state.has_head_start and model().has_guesses):
         raise WorkbenchError(_NO_LABELS)
 

@@ -70,7 +70,7 @@ def models_in(job: Export) -> list[tuple[ProjectState, PoolModel]]:
     """Those that can predict for other data. If none can, the first, which will say why."""
     models = [(part, part.model) for part in job.parts if part.model]
     able = [
-        (p, model) for p, model in models if p.state.log.labeled or model.without_suggestions().has_guesses
+        (p, model) for p, model in models if p.state.has_labels or model.without_suggestions().has_guesses
     ]
     return [(part.state, model) for part, model in able or models[:1]]
 

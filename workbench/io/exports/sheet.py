@@ -121,7 +121,7 @@ class Export:
 
     @property
     def has_guesses(self) -> bool:
-        return self.model is not None and (bool(self.state.log.labeled) or self.model.has_guesses)
+        return self.model is not None and (self.state.has_labels or self.model.has_guesses)
 
     def name_of(self, annotator: str) -> str:
         return self._aliases.get(annotator, annotator)

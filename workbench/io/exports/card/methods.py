@@ -65,7 +65,7 @@ def methods_text(job: Export) -> str:
         f"A label gives each of the {len(state.classes)} tags a probability of its own, and has those that "
         "get at least 50%, which may be none. It says nothing of a tag that was not on offer.": are_tags,
         f"The counts that follow include {stale:,} answers that no longer apply, from which the model "
-        "still learns.": stale,
+        "does not learn.": stale,
         "The classes form a tree. An answer may stop at a parent, whose probability is then divided "
         "evenly among the classes under it. The model learns from it only that the item is one of those.": (
             state.classes.has_parents
