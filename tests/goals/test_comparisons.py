@@ -196,11 +196,11 @@ def test_a_small_group_is_refused_until_the_count_aims_at_it(pool):
     with pytest.raises(WorkbenchError, match="too few answers"):
         project.regress("gull", "depth")
     plain = pool.work(project)
-    with pytest.raises(WorkbenchError, match=r"where site is west has too few answers.*each group by site"):
+    with pytest.raises(WorkbenchError, match=r"where site is west has too few answers.*each subset by site"):
         project.compare("gull", "site", ("north", "west"))
     for groups, problem in [
         (None, "Name two"),
-        (("north", "east"), "no group 'east'"),
+        (("north", "east"), "no subset 'east'"),
         (("west",) * 2, "different"),
     ]:
         with pytest.raises(WorkbenchError, match=problem):
@@ -215,8 +215,8 @@ def test_a_small_group_is_refused_until_the_count_aims_at_it(pool):
     for site, shares in project.shares(by="site").items():
         gull = shares["gull"]
         assert abs(gull.estimate - IS_GULL[TABLE.site == site].mean()) < gull.high - gull.low <= 0.26
-    assert "each of the 3 groups by site" in project.goal_status().text
-    assert "within each group by site" in project.methods().text
+    assert "each of the 3 subsets by site" in project.goal_status().text
+    assert "within each subset by site" in project.methods().text
     assert project.compare("gull", "site", ("north", "west")).standard_error < 0.12
 
 

@@ -10,7 +10,7 @@ from tests.benchmarks.goals.count_runs import answer_next, covered, half_widths,
 from tests.made_data import BIRDS, bird_rows, read_rows, write_images, write_rows
 from tests.rehearsals import KeyedPool, Rehearsal, made_pool
 from workbench import WorkbenchError
-from workbench.analysis.groups import groupings
+from workbench.analysis.subsets import breakdowns
 from workbench.sampling.census import Census
 
 
@@ -266,7 +266,7 @@ def test_groups(sites):
         "9": 60, "10": 60, "=A1": 60, "alone": 1, "(blank)": 59
     }  # fmt: skip
     assert list(groups)[:2] == ["9", "10"] and half_widths(groups["alone"]) == [0.5] * 3
-    offered = groupings(project.session.frozen())
+    offered = breakdowns(project.session.frozen())
     assert "site" in offered and not {"species", "ring", "n"} & set(offered)
     for by, problem in {
         "place": "no column.*site",
@@ -286,7 +286,7 @@ def test_subfolders_are_groups_unless_they_are_the_key(tmp_path, key):
     ) as project:
         for item in project.items:
             project.label(item, "red")
-        assert groupings(project.session) == ([] if key else ["subfolder"])
+        assert breakdowns(project.session) == ([] if key else ["subfolder"])
         if key:
             with pytest.raises(WorkbenchError, match="answer key"):
                 project.shares(by="subfolder")
@@ -298,7 +298,7 @@ def test_the_export(sites, tmp_path):
     project = counting_in(sites)
     with pytest.raises(WorkbenchError, match="Too few"):
         project.export(tmp_path / "counts.csv", "counts")
-    with pytest.raises(WorkbenchError, match="no groups"):
+    with pytest.raises(WorkbenchError, match="no subsets"):
         project.export(tmp_path / "counts.csv", by="site")
     sites.work(project, 30)
     assert project.export(tmp_path / "counts.csv", "counts") == 3

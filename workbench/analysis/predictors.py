@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.analysis.columns import ShownColumn
-from workbench.analysis.groups import column_named, groupings, levels_of
+from workbench.analysis.subsets import breakdowns, column_named, levels_of
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.data.tables import Role
@@ -33,7 +33,7 @@ class Predictor:
     @property
     def note(self) -> str | None:
         if self.levels:
-            return f"The groups by {self.name} are compared with {self.levels[0]}."
+            return f"The subsets by {self.name} are compared with {self.levels[0]}."
         return f"{self.name} is counted in years since 1970." if self.is_date else None
 
     def at(self, rows: Ints) -> "Predictor":
@@ -51,7 +51,7 @@ class Predictor:
             return self.values[:, None]
         return (self.values[:, None] == np.arange(1, len(self.levels))).astype(float)
 
-    def groups(self) -> Iterator[tuple[str, Bools]]:
+    def subsets(self) -> Iterator[tuple[str, Bools]]:
         """Of a category, or of a number that has only two values."""
         ends = self.values.min(), self.values.max()
         if self.levels is not None:
@@ -75,9 +75,9 @@ def predictor(state: ProjectState, name: str, categorical: Collection[str] = ())
 
 
 def predictors(state: ProjectState) -> list[str]:
-    """The columns that are worth offering: numbers, dates, and those that make a few groups."""
-    pool, grouped = state.pool, groupings(state)
+    """The columns that are worth offering: numbers, dates, and those that make a few subsets."""
+    pool, offered = state.pool, breakdowns(state)
     if pool.kind.is_folder:
-        return grouped
+        return offered
     measured = (name for name, role in pool.shown_columns.items() if role in (Role.NUMBER, Role.DATE))
-    return list(dict.fromkeys([*grouped, *measured]))
+    return list(dict.fromkeys([*offered, *measured]))

@@ -7,9 +7,9 @@ import numpy as np
 
 from workbench.analysis import insight, labels
 from workbench.analysis.agreement import Agreement, agreement, disagreements
-from workbench.analysis.groups import By
 from workbench.analysis.review import ReviewTable
 from workbench.analysis.similarity import best_matches, most_similar, pool_map
+from workbench.analysis.subsets import By
 from workbench.api.base import ProjectBase, Which
 from workbench.core.arrays import Ints
 from workbench.core.results import (

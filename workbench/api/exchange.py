@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from workbench.analysis.duplicates import duplicates_notice
-from workbench.analysis.groups import By
+from workbench.analysis.subsets import By
 from workbench.api.base import Data, ProjectBase, Readings, as_paths, with_readings
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import AnyPath, real_path
@@ -225,7 +225,7 @@ class ExchangeCalls(ProjectBase):
         `class_name` keeps the items of one class. For the format "prisma", it is the class that is included.
         `whole_pool` gives every item, `with_table` the data's own columns, and `predictions` the model's.
         For training, `test_split` keeps blind random answers back, and `with_features` adds the features.
-        The format "counts" holds the classes' shares, also for each group of `by`, as `shares` takes it.
+        The format "counts" holds the classes' shares, also for each subset of `by`, as `shares` takes it.
         The format "folders" copies the images into a folder for each class, and returns how many.
         The format "model" is for `load_model`. What is private takes asking for: `with_notes`,
         `with_login_names`, `with_image_metadata`, `with_capture_times`, and `exact_model`, which holds

@@ -2,7 +2,7 @@
 
 from typing import Any, overload
 
-from workbench.analysis.groups import By
+from workbench.analysis.subsets import By
 from workbench.api.base import ProjectBase, Which
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import GoalStatus, ProbabilityGap, Share
@@ -27,7 +27,7 @@ class GoalCalls(ProjectBase):
         - "probabilities", `gap` (0.1), `confidence` (0.95): a distribution for each item, on average at most
           that far from yours in total variation.
         - "count", `margin` (0.03), `by`: each class's share, with a 95% interval of at most that half-width.
-          With `by`, one column or several, that holds in each group. `unit="group"` counts groups.
+          With `by`, one column or several, that holds in each subset. `unit="group"` counts groups.
         - "find", `class_name`, `recall` (0.95), `confidence` (0.95), `words`: at least that share of one
           class. Items with those words are tried first.
         - "model": an accurate model, which is the default.
@@ -65,7 +65,7 @@ class GoalCalls(ProjectBase):
     ) -> dict[Any, Any] | None:
         """Returns each class's share of the pool, with a 95% interval; None while it is too early.
 
-        With `by`, a column or "subfolder", it returns the same for each group; with a list of columns, for
+        With `by`, a column or "subfolder", it returns the same for each subset; with a list of columns, for
         each tuple of their values. If `of` is "probability", it returns another quantity: the mean of the
         probabilities that you would state, such as a cohort's mean risk. It works under every goal.
         The shares are of the `batch` that is worked on, unless another or "all" is given. With the `unit`

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from workbench.analysis.groups import By
+from workbench.analysis.subsets import By
 from workbench.api.base import ProjectBase
 from workbench.core.errors import WorkbenchError
 from workbench.log.events import Answer, label_event, timed

@@ -18,7 +18,7 @@ _Of = Annotated[
     str, Option(help="class (the share that is named), or probability (the mean that is stated).")
 ]
 _About = Annotated[str, Option(help="The intervals are about a population behind the items, or the pool.")]
-_BY = Option(metavar="COLUMN", help="A column that makes groups, or 'subfolder'. Repeat it for several.")
+_BY = Option(metavar="COLUMN", help="A column that makes subsets, or 'subfolder'. Repeat it for several.")
 _Batch = Annotated[
     str | None, Option(help="A batch's number, or 'all'. By default, the one that is worked on.")
 ]
@@ -32,7 +32,7 @@ def status(
     project: options.ProjectFile,
     by: Annotated[list[str] | None, _BY] = None,
     each_group: Annotated[
-        bool, Option("--each-group", help="With --goal count, aim the margin at each group of --by.")
+        bool, Option("--each-group", help="With --goal count, aim the margin at each subset of --by.")
     ] = False,
     of: _Of = "class",
     of_groups: Annotated[
@@ -84,17 +84,17 @@ def status(
         echo("Too few items have been drawn at random to give the classes' shares.")
 
 
-def _print_shares(groups: dict[str, dict[str, "Share"]], by: list[str], counted: str) -> None:
-    """A class's groups stand together. Probabilities count nothing."""
+def _print_shares(subsets: dict[str, dict[str, "Share"]], by: list[str], counted: str) -> None:
+    """A class's subsets stand together. Probabilities count nothing."""
     rows = (
         [
-            *[group] * len(by),
+            *[subset] * len(by),
             name,
             "{:.1%} ({:.1f}% to {:.1f}%)".format(shares[name].estimate, *shares[name].percent_ends),
             *["{:,} ({:,} to {:,})".format(*shares[name].counts)] * bool(counted),
         ]
-        for name in next(iter(groups.values()))
-        for group, shares in groups.items()
+        for name in next(iter(subsets.values()))
+        for subset, shares in subsets.items()
     )
     figures = (
         ["Share (95% interval)", counted.capitalize()]
@@ -109,15 +109,15 @@ def compare(
     project: options.ProjectFile,
     class_name: _Class,
     by: Annotated[list[str], _BY],
-    first: Annotated[str | None, Argument(help="A group. Name two, unless there are only two.")] = None,
-    second: Annotated[str | None, Argument(help="The group whose share is subtracted.")] = None,
+    first: Annotated[str | None, Argument(help="A subset. Name two, unless there are only two.")] = None,
+    second: Annotated[str | None, Argument(help="The subset whose share is subtracted.")] = None,
     about: _About = "population",
     of: _Of = "class",
     batch: _Batch = None,
     as_json: _Json = False,
     question: options.Question = None,
 ) -> None:
-    """Give the difference in a class's share between two groups, with a 95% interval."""
+    """Give the difference in a class's share between two subsets, with a 95% interval."""
     with opened(project, question=question) as (target, _):
         found = target.compare(
             class_name,

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from workbench.analysis.groups import Grouping
+from workbench.analysis.subsets import Breakdown
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
@@ -190,8 +190,8 @@ class Goal(ABC):
         """As `Project.set_goal` would take them today."""
         return asdict(self)
 
-    def groups(self, state: ProjectState) -> Grouping | None:
-        """Those that its statement is about, one by one. Raises if the data has no such groups."""
+    def subsets(self, state: ProjectState) -> Breakdown | None:
+        """Those that its statement is about, one by one. Raises if the data has no such subsets."""
         return None
 
     def plan(

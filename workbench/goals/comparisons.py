@@ -1,12 +1,12 @@
-"""The difference between two groups, and regressions of a class on columns, under any goal."""
+"""The difference between two subsets, and regressions of a class on columns, under any goal."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.linalg import matrix_rank
 
-from workbench.analysis.groups import By, across, as_columns, column_named, grouping
 from workbench.analysis.predictors import Predictor, predictor
+from workbench.analysis.subsets import By, across, as_columns, breakdown, column_named
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import Difference, Regression, Term
@@ -24,7 +24,7 @@ ABOUT = {
     "population": "a population of which these items are a random sample",
     "pool": "these items alone, as if each had been answered",
 }
-_NEARLY_ALL = 0.9  # of a group's items, with which it can do without draws
+_NEARLY_ALL = 0.9  # of a subset's items, with which it can do without draws
 _FEWEST_OF_EACH = 10  # answers of the class and of the others, for a logistic regression
 _MOST_CELLS = 100_000_000
 _REMEDY = 'Answer more items under the goal "Count the classes"'
@@ -32,11 +32,11 @@ _ONLY_BLIND = " Labels that were given in bulk, or imported and not vouched for,
 
 
 def compare(
-    state: ProjectState, class_name: str, by: By, groups: Sequence[object] | None, about: str, of: str
+    state: ProjectState, class_name: str, by: By, subsets: Sequence[object] | None, about: str, of: str
 ) -> Difference:
-    """It is the slope of a linear regression on being in the first group."""
-    found = grouping(state, by)
-    state, (first, second) = across(state, found), found.pair(groups)
+    """It is the slope of a linear regression on being in the first subset."""
+    found = breakdown(state, by)
+    state, (first, second) = across(state, found), found.pair(subsets)
     rows = state.in_scope((found.codes == first) | (found.codes == second))
     is_first = found.codes[rows] == first
     wheres = [
@@ -45,7 +45,7 @@ def compare(
     ]
     analysis = _Analysis(state, class_name, rows, about, of)
     for place, members in zip(wheres, (is_first, ~is_first), strict=True):
-        analysis.require(members, f"The group {place}", f"aimed at each group by {found.title}")
+        analysis.require(members, f"The subset {place}", f"aimed at each subset by {found.title}")
     slope = analysis.terms(np.c_[np.ones(len(rows)), is_first], False)[1]
     low, high = max(slope.low, -1.0), min(slope.high, 1.0)
     estimate = min(max(slope.estimate, -1.0), 1.0)
@@ -73,10 +73,10 @@ def regress(
     analysis, parts = _Analysis(state, class_name, rows, about, of), [each.at(rows) for each in predictors]
     names, design = _design(parts)
     for part in parts:
-        for name, members in part.groups():
-            analysis.require(members, f"The group {name!r}", f"aimed at each group by {part.name}")
+        for name, members in part.subsets():
+            analysis.require(members, f"The subset {name!r}", f"aimed at each subset by {part.name}")
             if kind == "logistic":
-                analysis.require_both(members, f"in the group {name!r}", 1)
+                analysis.require_both(members, f"in the subset {name!r}", 1)
     everything = np.ones(len(rows), bool)
     analysis.require(everything, f"A regression with {len(names)} terms", "", FEWEST_DRAWS * len(names))
     if kind == "logistic":

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.analysis.groups import By, Grouping, as_columns, grouping
+from workbench.analysis.subsets import Breakdown, By, as_columns, breakdown
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
@@ -41,7 +41,7 @@ from workbench.sampling.group_census import GROUP, NOT_GROUPED, census_of, count
 from workbench.sampling.rounds import rounds_in_force
 
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
-_TRICKLE = 0.01  # of the draws go to the groups that have reached the margin, so that all can be drawn
+_TRICKLE = 0.01  # of the draws go to the subsets that have reached the margin, so that all can be drawn
 _LEEWAY = 1.15  # of the margin, for an earlier version's statement, which quotes the intervals as they are
 _NAMED_CLASSES = 4  # in the statement
 NAMED_ONLY = (
@@ -59,7 +59,7 @@ REFERENCES = (
 
 @dataclass(frozen=True, eq=False)
 class _Target:
-    """The pool, or one of the groups at which the margin is aimed."""
+    """The pool, or one of the subsets at which the margin is aimed."""
 
     sample: Sample
     margin: float
@@ -114,7 +114,7 @@ class Count(Goal):
     figure_title = "Worst miss of a share"
     draws_personally = True
     margin: float = 0.03
-    by: By | None = None  # the margin is then for each group
+    by: By | None = None  # the margin is then for each subset
     unit: str = field(default="items", repr=False)  # or "groups"
 
     def __post_init__(self) -> None:
@@ -131,16 +131,16 @@ class Count(Goal):
     def quantity(self, state: ProjectState) -> str:
         return GROUP if self._together(state) else "class"
 
-    def groups(self, state: ProjectState) -> Grouping | None:
+    def subsets(self, state: ProjectState) -> Breakdown | None:
         if self.unit == "groups" and state.groups is None:
             raise WorkbenchError(NOT_GROUPED)
-        return grouping(state, self.by) if self.by else None
+        return breakdown(state, self.by) if self.by else None
 
     def plan(
         self, state: ProjectState, model: ModelSource, previous: Plan | None, progress: Progress
     ) -> Plan:
-        groups = self._usable_groups(state)
-        codes, made = groups.codes if groups else None, previous and previous.new_round
+        subsets = self._usable_subsets(state)
+        codes, made = subsets.codes if subsets else None, previous and previous.new_round
         if (together := self._together(state)) and codes is not None:
             codes = codes[together.firsts[together.codes]]
         if previous and made and made.is_next_in(state) and not is_stale(state, made):
@@ -153,7 +153,7 @@ class Count(Goal):
         serves &= GroupRule.from_json(details.get("together")) == (together and together.rule)
         if not drawable.any() or (serves and current and still_serves(state, current, drawable)):
             return previous or Plan()
-        needs = np.array([each.answers_left for each in self._targets(state)] if groups else [1], float)
+        needs = np.array([each.answers_left for each in self._targets(state)] if subsets else [1], float)
         needs = np.maximum(needs, _TRICKLE * max(needs.mean(), 1))
         made = new_round(state, drawable, model, progress, codes, needs, current is None, together)
         return Plan(new_round=made)
@@ -174,15 +174,15 @@ class Count(Goal):
 
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:
         try:
-            census, groups, targets = self._census(state), self.groups(state), self._targets(state)
+            census, subsets, targets = self._census(state), self.subsets(state), self._targets(state)
         except WorkbenchError as error:
             if not (self.by or self.unit == "groups") or state.linked_pool is None:
                 raise
-            return GoalStatus(self.name, False, f"{error} Change the goal's groups.")
+            return GoalStatus(self.name, False, f"{error} Change the goal.")
         widest = max(each.widest for each in targets)
         if self._is_reached(state):
             return GoalStatus(
-                self.name, True, _statement(state, census, groups, widest, self._closing(state)), 0, 1.0
+                self.name, True, _statement(state, census, subsets, widest, self._closing(state)), 0, 1.0
             )
         left: int | None = None
         if self.margin * census.scope_size < 1:
@@ -201,14 +201,14 @@ class Count(Goal):
         else:
             left = max(sum(each.answers_left for each in targets), 1)
             text = (
-                f"The margin of error is {'up to ' * bool(groups)}{_points(widest)} so far, "
+                f"The margin of error is {'up to ' * bool(subsets)}{_points(widest)} so far, "
                 f"and you asked for {100 * self.margin:.6g}."
             )
             if widest <= self.margin:
                 text = "The intervals are narrow enough, but need a few more answers to rest on."
-            if groups:
+            if subsets:
                 done = sum(each.is_reached for each in targets)
-                text += f" Groups by {groups.title} that have reached it: {done} of {len(targets)}."
+                text += f" Subsets by {subsets.title} that have reached it: {done} of {len(targets)}."
         is_held_up = self._is_held_up(state) or not self._drawable(state).any()
         obstacles = Pending.of(state).obstacles(state, self._unresolved(state)) if is_held_up else ()
         if obstacles:
@@ -223,7 +223,7 @@ class Count(Goal):
         if not self._is_reached(state):
             return None
         margin = max(self.margin, *(each.widest for each in self._targets(state)))
-        return _methods(state, self._census(state), margin, self.groups(state), self._closing(state))
+        return _methods(state, self._census(state), margin, self.subsets(state), self._closing(state))
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         classes, known, together = state.classes, np.flatnonzero(truth >= 0), self._together(state)
@@ -250,10 +250,10 @@ class Count(Goal):
     def draws_under_way(self, state: ProjectState) -> Draws | None:
         return None if self._is_reached(state) else _own_draws(state)
 
-    def _usable_groups(self, state: ProjectState) -> Grouping | None:
+    def _usable_subsets(self, state: ProjectState) -> Breakdown | None:
         """If their column has gone, the status says so, and meanwhile the whole pool is drawn from."""
         try:
-            return self.groups(state)
+            return self.subsets(state)
         except WorkbenchError:
             return None
 
@@ -261,11 +261,11 @@ class Count(Goal):
         def make() -> list[_Target]:
             census, stuck = self._census(state), self._unresolved(state)
             stuck = np.unique(together.codes[stuck]) if (together := self._together(state)) else stuck
-            if groups is None:
+            if subsets is None:
                 return [_Target(census.sample, margin, len(stuck), census.scope_size, census)]
-            codes = census.of_rows(groups.codes)
+            codes = census.of_rows(subsets.codes)
             counts, sizes = (
-                np.bincount(codes[each], minlength=len(groups.cells)).tolist()
+                np.bincount(codes[each], minlength=len(subsets.cells)).tolist()
                 for each in (stuck, census.in_scope())
             )
             samples = census.sample_by(codes, len(counts)).split()
@@ -274,12 +274,12 @@ class Count(Goal):
                 for each, count, size in zip(samples, counts, sizes, strict=True)
             ]
 
-        groups, margin = self._usable_groups(state), self.margin * (_LEEWAY if _predates_sums(state) else 1)
-        return state.derived((_Target, margin, groups, self.unit), make)
+        subsets, margin = self._usable_subsets(state), self.margin * (_LEEWAY if _predates_sums(state) else 1)
+        return state.derived((_Target, margin, subsets, self.unit), make)
 
     def _is_reached(self, state: ProjectState) -> bool:
         census = self._census(state)
-        if (self.by and not self._usable_groups(state)) or (self.unit == "groups" and not state.groups):
+        if (self.by and not self._usable_subsets(state)) or (self.unit == "groups" and not state.groups):
             return False
         if census.unknown_count and (
             census.is_too_early or len(Pending.of(state).untried(self._unresolved(state)))
@@ -362,7 +362,7 @@ def _predates_sums(state: ProjectState) -> bool:
 
 
 def _statement(
-    state: ProjectState, census: Census, groups: Grouping | None, widest: float, closing: list[str]
+    state: ProjectState, census: Census, subsets: Breakdown | None, widest: float, closing: list[str]
 ) -> str:
     shares, is_exact, noun = census.shares(), not census.unknown_count, census.noun
     usable = next(iter(shares.values())).items
@@ -388,10 +388,10 @@ def _statement(
             for name, s in shares.items()
         ]
         sentences = [f"Of {whole}, an estimated {listed(parts)}."]
-    if groups and not is_exact:
-        count = np.count_nonzero(np.bincount(groups.codes[state.batch_rows]))
+    if subsets and not is_exact:
+        count = np.count_nonzero(np.bincount(subsets.codes[state.batch_rows]))
         sentences.append(
-            f"In each of the {count} groups by {groups.title}, every share has a margin of error "
+            f"In each of the {count} subsets by {subsets.title}, every share has a margin of error "
             f"of at most {_points(widest)}."
         )
     if not is_exact:
@@ -417,7 +417,7 @@ def _confidence(census: Census) -> str:
 
 
 def _methods(
-    state: ProjectState, census: Census, margin: float, groups: Grouping | None, closing: list[str]
+    state: ProjectState, census: Census, margin: float, subsets: Breakdown | None, closing: list[str]
 ) -> Methods:
     unusable, size, noun = int(census.sample.known[0, UNUSABLE_COLUMN]), census.scope_size, census.noun
     if unusable:
@@ -438,7 +438,7 @@ def _methods(
     ] * bool(own)
     if others := census.draw_count - own:
         ways.append(f"{others:,} were drawn as random checks or for an audit")
-    within = f" within each group by {groups.title}" if groups else ""
+    within = f" within each subset by {subsets.title}" if subsets else ""
     text += (
         f" Of the {noun}s, {listed(ways)}. Each draw gave an estimate of every class's count{within}: the "
         f"blind answers, plus the predictions for the other {noun}s, plus the drawn {noun}'s prediction "

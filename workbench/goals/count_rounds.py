@@ -55,9 +55,9 @@ def is_stale(state: ProjectState, round_: Round) -> bool:
     return bool(max(len(answered) - before, taught) >= interval)
 
 
-def layout_of(groups: Ints | None) -> str | None:
-    """What a round notes of the groups at which it aims."""
-    return None if groups is None else xxh3_64_hexdigest(groups.tobytes())
+def layout_of(subsets: Ints | None) -> str | None:
+    """What a round notes of the subsets at which it aims."""
+    return None if subsets is None else xxh3_64_hexdigest(subsets.tobytes())
 
 
 def new_round(
@@ -65,12 +65,12 @@ def new_round(
     drawable: Bools,
     model: ModelSource,
     progress: Progress,
-    groups: Ints | None,
+    subsets: Ints | None,
     needs: Floats,
     is_first: bool,
     together: Groups | None,
 ) -> Round:
-    """If there are `groups`, a code for each row, they are drawn from in proportion to their `needs`.
+    """If there are `subsets`, a code for each row, they are drawn from in proportion to their `needs`.
 
     Rows that are counted `together` share one row's chance.
     A large pool's first round has equal chances and is short, so that nobody waits for the guesses.
@@ -83,15 +83,15 @@ def new_round(
         planes, doubts = _guess(state, model(), progress)
         weights[drawable] = drawing_weights(doubts[drawable])
         spread = spread_of(doubts[drawable], weights[drawable])
-    if groups is not None or together:
+    if subsets is not None or together:
         rates = (
             1 / np.maximum(together.counts(drawable), 1)[together.codes]
             if together
             else np.ones(len(weights))
         )
-        if groups is not None:
-            rates *= (needs / np.maximum(np.bincount(groups, weights * rates, len(needs)), 1))[groups]
-            planes["groups"] = groups.astype(np.uint8)
+        if subsets is not None:
+            rates *= (needs / np.maximum(np.bincount(subsets, weights * rates, len(needs)), 1))[subsets]
+            planes["groups"] = subsets.astype(np.uint8)
         levels = EMPHASIS.searchsorted(EMPHASIS[0] * rates / rates.min()).clip(max=len(EMPHASIS) - 1)
         planes["emphasis"] = levels.astype(np.uint8)
     # An answer takes the place of a label, which then guides the guesses for the open items alone.
@@ -100,7 +100,7 @@ def new_round(
     details: dict[str, object] = {
         "spread": spread,
         "labels": len(state.training_set()),
-        "groups": layout_of(groups),
+        "groups": layout_of(subsets),
     }
     details |= {"together": asdict(together.rule)} if together else {}
     return Round.new(state, COUNT, weights, planes, details | {"held out": has_guesses and is_even}, True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.analysis.groups import By, across, grouping
+from workbench.analysis.subsets import By, across, breakdown
 from workbench.core.arrays import Floats, Ints
 from workbench.core.results import GoalStatus, Share
 from workbench.goals.base import SOURCES, FinalClasses, Plan, Verdict, items, where
@@ -132,13 +132,13 @@ def shares(state: ProjectState, of: str = "class") -> dict[str, Share] | None:
 def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[str, Share]] | None:
     """For each value of a column, or for each subfolder. A list of columns gives tuples of their values.
 
-    Groups with no item in the batch are left out.
+    Subsets with no item in the batch are left out.
     """
-    groups = grouping(state, by)
-    if (census := census_of(state := across(state, groups), of)).is_too_early:
+    subsets = breakdown(state, by)
+    if (census := census_of(state := across(state, subsets), of)).is_too_early:
         return None
-    keys = groups.names if isinstance(by, str) else groups.cells
-    samples = census.sample_by(census.of_rows(groups.codes), len(keys)).split()
+    keys = subsets.names if isinstance(by, str) else subsets.cells
+    samples = census.sample_by(census.of_rows(subsets.codes), len(keys)).split()
     present = [at for at, each in enumerate(samples) if each.known.any()]  # in this batch, and this scope
     return {keys[at]: _named(state, census.shares_in(samples[at]), of) for at in present}
 

@@ -1,4 +1,4 @@
-"""The Counts tab: the classes' shares of the pool and of its groups, and comparisons for a paper."""
+"""The Counts tab: the classes' shares of the pool and of its subsets, and comparisons for a paper."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QApplication, QComboBox, QHeaderView, QListWidget, QListWidgetItem, QWidget
 
-from workbench.analysis.groups import Grouping, grouping, groupings
 from workbench.analysis.predictors import predictors
+from workbench.analysis.subsets import Breakdown, breakdown, breakdowns
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Difference, Regression
 from workbench.goals.base import Goal
@@ -29,7 +29,7 @@ from workbench.gui.common.widgets import (
 )
 from workbench.gui.common.workers import Job
 from workbench.gui.goal_views import aimed_at, view_of
-from workbench.gui.plots.bars import Groups, SharesPlot
+from workbench.gui.plots.bars import SharesBySubset, SharesPlot
 from workbench.gui.session.background_tab import BackgroundTab
 from workbench.gui.session.controller import Controller
 from workbench.log.classes import ClassList
@@ -40,7 +40,7 @@ _MOST_LINES, _MOST_TERMS_IN_SIGHT = 240, 8
 _LINE_HEIGHT, _TALL_LINE_HEIGHT, _AROUND_LINES = 24, 48, 90
 _QUANTITIES = [("Share of the items", "class"), ("Mean stated probability", "probability")]
 _KINDS = [
-    ("Difference between two groups", "difference"),
+    ("Difference between two subsets", "difference"),
     ("Logistic regression", "logistic"),
     ("Linear regression", "linear"),
 ]
@@ -49,12 +49,12 @@ _ABOUT = [("About such items in general", "population"), ("About these items onl
 
 @dataclass(frozen=True, eq=False)
 class _Counted:
-    groupings: list[str]
+    breakdowns: list[str]
     predictors: list[str]
     classes: ClassList
     of: str
-    grouping: Grouping | None = None
-    shares: Groups | None = None
+    breakdown: Breakdown | None = None
+    shares: SharesBySubset | None = None
     problem: str = ""
     comparison: Difference | Regression | str = ""  # or why there is none
 
@@ -66,12 +66,12 @@ class CountsTab(BackgroundTab):
         self.batch = choices("Which batch to count", visible=False)
         self.by, self.and_by = choices("Count by"), choices("A second column to count by")
         self.plot, self.hint = SharesPlot(_MOST_LINES, in_full=True), Line(role="muted")
-        hint = "Draw items until each of these groups has the margin of error that your goal asks for"
-        self.aim = button("Narrow each group's interval", self._aim, hint=hint, visible=False)
+        hint = "Draw items until each of these subsets has the margin of error that your goal asks for"
+        self.aim = button("Narrow each subset's interval", self._aim, hint=hint, visible=False)
         self.export = command_button("Export the counts…", "Export the counts…")
         hide_if(controller.is_demo, self.export)
         self.comparison = ComparisonPanel()
-        self._groupings: list[str] | None = None
+        self._breakdowns: list[str] | None = None
         self._batches: object = None
         self._quantities: object = False, "class"
         shown = column(
@@ -97,7 +97,7 @@ class CountsTab(BackgroundTab):
             self._quantities = now
             refill(self.of, [*_QUANTITIES, *[("Share of the groups", GROUP)] * now[0]], now[1])
         of = self.of.currentData()
-        if self._groupings is None:
+        if self._breakdowns is None:
             wanted = goal.options(project.classes).get("by", [])
         request, count = self.comparison.request(), project.spec.batch_count
         if self._batches != (count, project.batch):
@@ -108,44 +108,52 @@ class CountsTab(BackgroundTab):
 
         def work(_: Job) -> _Counted:
             state = project.of_batch(batch)
-            found = _Counted(groupings(state), predictors(state), state.classes, of)
+            found = _Counted(breakdowns(state), predictors(state), state.classes, of)
             try:
-                groups = grouping(state, by) if (by := [c for c in wanted if c in found.groupings]) else None
-                counted: Groups = {"": shares(state, of)}
-                if groups:
+                subsets = (
+                    breakdown(state, by) if (by := [c for c in wanted if c in found.breakdowns]) else None
+                )
+                counted: SharesBySubset = {"": shares(state, of)}
+                if subsets:
                     counted = {
                         ", ".join(cells): each for cells, each in (shares_by(state, by, of) or {}).items()
                     }
             except WorkbenchError as error:
                 return replace(found, problem=str(error))
-            return replace(found, grouping=groups, shares=counted, comparison=request.run(state, groups, of))
+            return replace(
+                found, breakdown=subsets, shares=counted, comparison=request.run(state, subsets, of)
+            )
 
         self.worker.submit(work, self._show, self.report)
 
     def _show(self, found: _Counted) -> None:
-        groups, goal = found.grouping, self.controller.tracker.goal
-        if found.groupings != self._groupings:
-            self._groupings, (first, second, *_) = (
-                found.groupings,
-                [*(groups.columns if groups else ()), 0, 0],
+        subsets, goal = found.breakdown, self.controller.tracker.goal
+        if found.breakdowns != self._breakdowns:
+            self._breakdowns, (first, second, *_) = (
+                found.breakdowns,
+                [*(subsets.columns if subsets else ()), 0, 0],
             )
-            refill(self.by, [("All items together", None), *((f"By {c}", c) for c in found.groupings)], first)
             refill(
-                self.and_by, [("and nothing else", None), *((f"and {c}", c) for c in found.groupings)], second
+                self.by, [("All items together", None), *((f"By {c}", c) for c in found.breakdowns)], first
+            )
+            refill(
+                self.and_by,
+                [("and nothing else", None), *((f"and {c}", c) for c in found.breakdowns)],
+                second,
             )
         self.comparison.show_found(found)
-        self.and_by.setVisible(bool(self.columns) and len(found.groupings) > 1)
+        self.and_by.setVisible(bool(self.columns) and len(found.breakdowns) > 1)
         shown, hint = found.shares or {}, found.problem or view_of(goal).on_counts
-        if groups and (len(shown) + 1) * len(found.classes) > _MOST_LINES:
+        if subsets and (len(shown) + 1) * len(found.classes) > _MOST_LINES:
             name, hint = self.comparison.wanted.currentData(), "Only the class chosen at the right fits here."
-            shown = {group: {name: each[name]} for group, each in shown.items() if each}
-        self.plot.show_shares(shown, found.classes, groups.title if groups else None, found.of)
+            shown = {subset: {name: each[name]} for subset, each in shown.items() if each}
+        self.plot.show_shares(shown, found.classes, subsets.title if subsets else None, found.of)
         lines = len(self.plot.lines) or 4
         self.plot.setFixedHeight(
             _AROUND_LINES + max(lines * _LINE_HEIGHT, min(lines * _TALL_LINE_HEIGHT, 440))
         )
         self.export.setEnabled(bool(self.plot.bars))
-        self.aim.setVisible(bool(groups and not self.controller.is_demo and self._aimed != goal))
+        self.aim.setVisible(bool(subsets and not self.controller.is_demo and self._aimed != goal))
         if any(bar.share.stops_above for bar in self.plot.bars):
             hint = f"A class with + may be commoner, since some answers stop at its parent. {hint}"
         self.hint.setText(hint.strip())
@@ -167,7 +175,7 @@ class _Request:
     columns: list[str]
     about: str
 
-    def run(self, state: ProjectState, groups: Grouping | None, of: str) -> Difference | Regression | str:
+    def run(self, state: ProjectState, subsets: Breakdown | None, of: str) -> Difference | Regression | str:
         """For a worker. Whatever is not on offer any more gives way to the first that is."""
         names = state.classes.titles
         name = self.class_name if self.class_name in names else names[0]
@@ -178,10 +186,10 @@ class _Request:
                 if not self.columns:
                     return "Tick the columns that may bear on the class."
                 return regress(state, name, self.columns, self.kind, None, self.about, of)
-            if groups is None:
-                return "To compare two groups, choose a column to count by, above the plot."
-            pair = self.pair if set(self.pair) <= set(groups.names) else groups.names[:2]
-            return compare(state, name, groups.columns, pair, self.about, of)
+            if subsets is None:
+                return "To compare two subsets, choose a column to count by, above the plot."
+            pair = self.pair if set(self.pair) <= set(subsets.names) else subsets.names[:2]
+            return compare(state, name, subsets.columns, pair, self.about, of)
         except WorkbenchError as error:
             return str(error)
 
@@ -193,7 +201,7 @@ class ComparisonPanel(QWidget):
         super().__init__()
         self.kind, self.about = choices("The analysis", _KINDS), choices("What the interval is about", _ABOUT)
         self.wanted, self.first, self.second = (
-            narrowable(choices(name)) for name in ("The class", "The first group", "The second group")
+            narrowable(choices(name)) for name in ("The class", "The first subset", "The second subset")
         )
         self.columns = having(QListWidget(), accessibleName="The columns", maximumHeight=170, visible=False)
         self.terms = having(TextGrid("The regression's terms"), visible=False)
@@ -217,7 +225,7 @@ class ComparisonPanel(QWidget):
 
     def show_found(self, found: _Counted) -> None:
         request, result = self.request(), found.comparison or found.problem
-        names = found.grouping.names if found.grouping else []
+        names = found.breakdown.names if found.breakdown else []
         pair = request.pair if set(request.pair) <= set(names) else [*names, None, None]
         _offer(self.wanted, list(found.classes.titles), request.class_name)
         _offer(self.first, names, pair[0])

@@ -12,9 +12,9 @@ from workbench.goals.probabilities import Probabilities
 from workbench.gui.common.wording import abridged
 
 DEFAULT_GOAL: Goal = Finish()
-CLASS_OPTION, WORDS_OPTION, GROUPS_OPTION = "class_name", "words", "by"  # these have editors of their own
+CLASS_OPTION, WORDS_OPTION, SUBSETS_OPTION = "class_name", "words", "by"  # these have editors of their own
 UNIT_OPTION = "unit"  # as does this, for tags and groups
-_GROUP_MARGIN = 0.1
+_SUBSET_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -116,8 +116,8 @@ def view_of(goal: Goal) -> GoalView:
 
 
 def aimed_at(goal: Goal, columns: list[str], counts_groups: bool = False) -> Goal:
-    """A count whose margin is for each group. A count that is under way keeps its margin."""
-    margin = goal.margin if isinstance(goal, Count) else _GROUP_MARGIN
+    """A count whose margin is for each subset. A count that is under way keeps its margin."""
+    margin = goal.margin if isinstance(goal, Count) else _SUBSET_MARGIN
     return Count(margin=margin, by=columns, unit="groups" if counts_groups else "items")
 
 

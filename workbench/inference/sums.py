@@ -25,7 +25,7 @@ _TINY = 1e-100
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """What the draws say about some units, each of which is an item or the sum of a group of items.
+    """What the draws say about some units, each of which is an item or the sum of several.
 
     There is a column for each class, then one for unusable items, and one for items without a blind answer.
     Tags do not add up to the items, so after theirs comes a column for the items that have an answer.

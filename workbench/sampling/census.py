@@ -41,7 +41,7 @@ class _Stage:
 
 
 class Census:
-    """Where a count aims at groups, these are its *strata*: each is estimated from its own draws alone."""
+    """Where a count aims at subsets, these are its *strata*: each is estimated from its own draws alone."""
 
     noun = "item"  # what it counts
     _values: Floats | None
@@ -140,7 +140,7 @@ class Census:
         return self._sample(self.strata, self._sizes)
 
     def sample_by(self, units: Ints, unit_count: int) -> Sample:
-        """`units` holds a number for each row of the pool: its group's, say, or its own."""
+        """`units` holds a number for each row of the pool: its subset's, say, or its own."""
         if unit_count == len(self._sizes) and np.array_equal(units, self.strata):
             return self._by_stratum
         return self._sample(units, np.bincount(units, minlength=unit_count))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 
-from workbench.analysis.groups import By, as_columns, column_named
+from workbench.analysis.subsets import By, as_columns, column_named
 from workbench.core.errors import WorkbenchError
 from workbench.core.reasons import DRAWN, Reason
 from workbench.items.groups import GroupRule, Groups

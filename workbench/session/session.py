@@ -188,7 +188,7 @@ class Session(Workspace):
     # Settings
 
     def set_goal(self, goal: Goal) -> None:
-        goal.groups(self)
+        goal.subsets(self)
         former = {**self.former_goals, self.goal.name: self.goal.options}
         self.set_facts(goal_facts(goal.checked(self.classes)) | {"former_goals": former})
 

@@ -129,7 +129,7 @@ def test_the_classes_are_counted_charted_and_exported(app, flock, tmp_path):
     select(page.by, "coast")
     app.settle()
     by_coast = project.shares(by="coast")
-    assert [(bar.group, bar.name, bar.share) for bar in page.plot.bars] == [
+    assert [(bar.subset, bar.name, bar.share) for bar in page.plot.bars] == [
         (coast, name, by_coast[coast][name]) for coast in ("north", "south") for name in BIRDS
     ]
     with app.dialogs(choosing(tmp_path / "counts.csv")):

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from workbench.analysis.groups import groupings
+from workbench.analysis.subsets import breakdowns
 from workbench.core.errors import WorkbenchError
 from workbench.data.dataset import Dataset
 from workbench.data.features.recipe import Recipe
@@ -27,7 +27,7 @@ from workbench.goals.registry import GOALS, goal_named
 from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.widgets import Line, button, choices, having, refill, text
-from workbench.gui.goal_views import CLASS_OPTION, GROUPS_OPTION, UNIT_OPTION, VIEWS, WORDS_OPTION, Percent
+from workbench.gui.goal_views import CLASS_OPTION, SUBSETS_OPTION, UNIT_OPTION, VIEWS, WORDS_OPTION, Percent
 from workbench.gui.item.answer_words import titled
 from workbench.project.state import ProjectState
 
@@ -59,9 +59,9 @@ class GoalChooser(QWidget):
         }
         self.wanted = choices("The class to find")
         self.wanted.setMaximumWidth(220)
-        self.groups, self._groups_before = choices("The groups"), asdict(goal).get(GROUPS_OPTION)
-        self.groups.setMaximumWidth(220)
-        self.set_groupings([])
+        self.subsets, self._subsets_before = choices("The subsets"), asdict(goal).get(SUBSETS_OPTION)
+        self.subsets.setMaximumWidth(220)
+        self.set_breakdowns([])
         self.words = having(QLineEdit(), accessibleName="Words to start from")
         self.unit, self._before = choices("What is counted"), goal
         self._has_tags = self.has_groups = False
@@ -69,7 +69,7 @@ class GoalChooser(QWidget):
         self._options.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for place, (name, card) in enumerate(self.cards.items()):
             options = asdict(goal if goal.name == name else GOALS[name]())
-            editors = {CLASS_OPTION: self.wanted, GROUPS_OPTION: self.groups, **self.percents[name]}
+            editors = {CLASS_OPTION: self.wanted, SUBSETS_OPTION: self.subsets, **self.percents[name]}
             parts = re.split(r" ?\{(\w+)\} ?", VIEWS[name].options_line)
             # Words and options take turns. A word may be an option's name too, as "confidence" is.
             shown = (editors[part] if at % 2 else text(part) for at, part in enumerate(parts))
@@ -108,12 +108,12 @@ class GoalChooser(QWidget):
         entries = [("Choose a class…", None), *((name, name) for name in names)]
         refill(self.wanted, entries, self.wanted.currentData() or self._wanted_before)
 
-    def set_groupings(self, columns: Sequence[str]) -> None:
-        before = [self._groups_before] if self._groups_before else []
+    def set_breakdowns(self, columns: Sequence[str]) -> None:
+        before = [self._subsets_before] if self._subsets_before else []
         offered = [*before, *([name] for name in columns if [name] not in before)]
         entries = [("all items", None), *((f"each {' and '.join(by)}", by) for by in offered)]
-        refill(self.groups, entries)
-        self.groups.setCurrentIndex(len(before))
+        refill(self.subsets, entries)
+        self.subsets.setCurrentIndex(len(before))
 
     def set_datasets(self, datasets: Sequence[Dataset], recipe: Recipe) -> None:
         has_texts = any(map(_has_texts, datasets))
@@ -133,8 +133,8 @@ class GoalChooser(QWidget):
             options[CLASS_OPTION] = self.wanted.currentData()
         if not self.unit.isHidden():
             options[UNIT_OPTION] = self.unit.currentData()
-        if GROUPS_OPTION in options:
-            options[GROUPS_OPTION] = self.groups.currentData()
+        if SUBSETS_OPTION in options:
+            options[SUBSETS_OPTION] = self.subsets.currentData()
         if WORDS_OPTION in options and not self.words.isHidden():
             options[WORDS_OPTION] = self.words.text().strip()
         return goal_named(name, options)
@@ -147,7 +147,7 @@ class GoalDialog(Dialog):
         self.chooser.set_classes(state.classes.titles)
         self.chooser.has_groups = state.groups is not None
         self.chooser.set_tags(state.classes.takes_several)
-        self.chooser.set_groupings(groupings(state))
+        self.chooser.set_breakdowns(breakdowns(state))
         self.chooser.set_datasets(state.pool.datasets, state.spec.recipe)
         self.chooser.wanted.activated.connect(self.problem.clear)
         kept = "No label is lost: your blind answers count towards the new goal too, and you can change back."

@@ -18,7 +18,7 @@ from workbench.gui.plots.panel import PlotPanel, PlottedNumbers, pg, small_font
 from workbench.log.classes import ClassList
 from workbench.storage.records import ClassRecord
 
-Groups = Mapping[str, Mapping[str, Share] | None]
+SharesBySubset = Mapping[str, Mapping[str, Share] | None]
 
 _WORDS = {
     "class": (
@@ -44,7 +44,7 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class _Bar:
-    group: str
+    subset: str
     name: str
     colour: str
     share: Share
@@ -52,7 +52,7 @@ class _Bar:
 
 
 class SharesPlot(PlotPanel):
-    """A bar on each line. With groups, a line of its own heads each class, so that they can be compared."""
+    """A bar on each line. With subsets, a line of its own heads each class, so that they can be compared."""
 
     def __init__(self, most_lines: int, in_full: bool) -> None:
         """`in_full` gives the counts their intervals too."""
@@ -75,11 +75,11 @@ class SharesPlot(PlotPanel):
         self.apply_theme()
 
     def show_shares(
-        self, groups: Groups, classes: ClassList, by: str | None = None, of: str = "class"
+        self, subsets: SharesBySubset, classes: ClassList, by: str | None = None, of: str = "class"
     ) -> None:
         self.bars = [
-            _Bar(group, name, classes.record(name).colour, share, _mark(classes, name, share))
-            for group, shares in groups.items()
+            _Bar(subset, name, classes.record(name).colour, share, _mark(classes, name, share))
+            for subset, shares in subsets.items()
             for name, share in (shares or {}).items()
         ]
         lines = list[_Bar | str](self.bars)
@@ -122,7 +122,7 @@ class SharesPlot(PlotPanel):
         are_counts = all(bar.share.of == "class" for bar in self.bars)
         figures = ["share", "count"] if are_counts else ["mean_probability"]
         return ["group", "class", *(name + end for name in figures for end in ("", "_low", "_high"))], [
-            [b.group, b.name, b.share.estimate, b.share.low, b.share.high, *b.share.counts * are_counts]
+            [b.subset, b.name, b.share.estimate, b.share.low, b.share.high, *b.share.counts * are_counts]
             for b in self.bars
         ]
 
@@ -141,7 +141,7 @@ class SharesPlot(PlotPanel):
         )
         self.plot.getAxis("bottom").setTicks([self.ticks(0, min(widest, 1), 8 if self._in_full else 2, True)])
         names = {
-            place: abridged(bar.group or bar.name, 28 if self._in_full else 14) + bar.mark
+            place: abridged(bar.subset or bar.name, 28 if self._in_full else 14) + bar.mark
             for place, bar in drawn.items()
         }
         self._draw_headings()

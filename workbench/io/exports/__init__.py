@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.analysis.groups import By
 from workbench.analysis.insight import only_says_certain
+from workbench.analysis.subsets import By
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
 from workbench.core.progress import Progress, no_progress
@@ -215,7 +215,9 @@ def checked_plan(
     """For callers without a dialog, who would not see that an option has no effect."""
     name = format_for(out, name)
     if by is not None and name != "counts":
-        raise WorkbenchError(f'The format {name} has no groups. Leave out "by", or choose the format counts.')
+        raise WorkbenchError(
+            f'The format {name} has no subsets. Leave out "by", or choose the format counts.'
+        )
     if class_name is not None and not FORMATS[name].takes_class:
         raise WorkbenchError(
             f"The format {name} is about all classes. Leave the class out, or choose another."

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.analysis.groups import By, across, grouping
 from workbench.analysis.labels import all_answers
+from workbench.analysis.subsets import By, across, breakdown
 from workbench.core.arrays import Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Share
@@ -99,15 +99,15 @@ def _can_count(state: ProjectState, of: str) -> bool:
 def _counts(
     state: ProjectState, by: By | None, of: str
 ) -> tuple[list[dict[str, Any]], dict[str, pa.DataType]]:
-    """The pool's rows come first, and name no group. The groups are the goal's, unless others are asked."""
-    groups = goal_of(state).groups(state) if by is None else grouping(state, by)
-    groups, whole = groups if groups and across(state, groups) is state else None, shares(state, of)
+    """The pool's rows come first, and name no subset. The subsets are the goal's, unless others are asked."""
+    subsets = goal_of(state).subsets(state) if by is None else breakdown(state, by)
+    subsets, whole = subsets if subsets and across(state, subsets) is state else None, shares(state, of)
 
     def parts(whole: dict[str, Share] | None, of: str) -> Iterator[tuple[Any, ...]]:
         yield from ((None, None, *each) for each in (whole or {}).items())
-        if groups and (found := shares_by(state, groups.columns, of)):
-            for cells, of_group in found.items():
-                yield from ((groups.title, ", ".join(cells), *each) for each in of_group.items())
+        if subsets and (found := shares_by(state, subsets.columns, of)):
+            for cells, of_subset in found.items():
+                yield from ((subsets.title, ", ".join(cells), *each) for each in of_subset.items())
 
     def ends(share: Share) -> list[float]:
         return [round(value, 6) for value in (share.estimate, share.low, share.high)]

@@ -84,8 +84,8 @@ OF_ORIGINS = {
 OF_COUNTS = {
     "unit": "What is counted. A group counts for each class that any of its items has.",
     "batch": "The batch that the row is about, or all of them.",
-    "by": "What the items are grouped by. Empty in the rows about all items.",
-    "group": "The group that the row is about.",
+    "by": "What the items are divided by. Empty in the rows about all items.",
+    "group": "The subset that the row is about.",
     "class": "The class that is counted.",
     "share": "The estimated share of the items that are of this class, from 0 to 1.",
     "share_low": "The lower end of the share's 95% interval.",

@@ -11,8 +11,8 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from workbench.analysis.groups import By
 from workbench.analysis.labels import tied_classes
+from workbench.analysis.subsets import By
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress, no_progress
@@ -46,7 +46,7 @@ class ExportPlan:
     with_capture_times: bool = False
     exact_model: bool = False
     utc_offset: str | None = None  # of the cameras' clocks, such as +02:00
-    by: By | None = None  # the grouping of the counts
+    by: By | None = None  # the breakdown of the counts
     final_first: bool = False  # the final classes stand beside the id, where they are the point of the file
     every_question: bool = True  # or only the one that is at hand
     class_name: str | None = None  # only its items, by the question that is at hand

@@ -16,25 +16,25 @@ from workbench.items.sources import SUBFOLDERS
 from workbench.project.state import ProjectState
 
 By = str | Sequence[str]  # a column, or several
-MAX_GROUPS = 200
-_OFFERED_GROUPS = 50
+MAX_SUBSETS = 200
+_OFFERED_SUBSETS = 50
 _GLANCE = 2000  # rows that are enough to rule out most columns
 _BLANK, _TOP = "(blank)", "(top folder)"
 
 
-def groupings(state: ProjectState) -> list[str]:
-    """What is worth counting by: it splits the pool into a few groups, and is not the answer key."""
+def breakdowns(state: ProjectState) -> list[str]:
+    """What is worth counting by: it splits the pool into a few subsets, and is not the answer key."""
     pool = state.pool
     context = (name for name in pool.context.columns if name != TAKEN and pool.context.levels != [name])
     added = [
-        name for name in context if 1 < len(pool.arrow(name).unique()) <= MAX_GROUPS
+        name for name in context if 1 < len(pool.arrow(name).unique()) <= MAX_SUBSETS
     ] + pool.origin_columns
     if pool.kind.is_folder:
         has_some = (
-            state.spec.answer_key != SUBFOLDERS and 1 < len(_cells(state, SUBFOLDER).unique()) <= MAX_GROUPS
+            state.spec.answer_key != SUBFOLDERS and 1 < len(_cells(state, SUBFOLDER).unique()) <= MAX_SUBSETS
         )
         return [SUBFOLDER] * has_some + added
-    most = min(_OFFERED_GROUPS, len(pool) // 2)
+    most = min(_OFFERED_SUBSETS, len(pool) // 2)
     columns = ((name, pool.arrow(name)) for name in pool.identity_columns)
     return [
         name
@@ -44,10 +44,10 @@ def groupings(state: ProjectState) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
+class Breakdown:
     columns: tuple[str, ...]
-    cells: list[tuple[str, ...]]  # each group's, in those columns
-    codes: Ints  # each row's group
+    cells: list[tuple[str, ...]]  # each subset's, in those columns
+    codes: Ints  # each row's subset
 
     @property
     def title(self) -> str:
@@ -57,25 +57,25 @@ class Grouping:
     def names(self) -> list[str]:
         return [", ".join(cells) for cells in self.cells]
 
-    def pair(self, groups: Sequence[object] | None) -> tuple[int, int]:
-        """The places of two groups, each given by its cell or cells. If there are only two, None will do."""
-        known = f"The groups by {self.title} are {listing(self.names)}."
-        if groups is None and len(self.cells) == 2:
+    def pair(self, subsets: Sequence[object] | None) -> tuple[int, int]:
+        """The places of two subsets, each given by its cell or cells. If there are only two, None will do."""
+        known = f"The subsets by {self.title} are {listing(self.names)}."
+        if subsets is None and len(self.cells) == 2:
             return 0, 1
-        if not isinstance(groups, list | tuple) or len(groups) != 2:
-            raise WorkbenchError(f"Name two groups to compare. {known}")
+        if not isinstance(subsets, list | tuple) or len(subsets) != 2:
+            raise WorkbenchError(f"Name two subsets to compare. {known}")
         places = []
-        for group in groups:
-            cells = tuple(map(str, group)) if isinstance(group, list | tuple) else None
-            if cells not in self.cells and self.names.count(str(group)) != 1:
-                raise WorkbenchError(f"There is no group {group!r}. {known}")
-            places.append(self.cells.index(cells) if cells else self.names.index(str(group)))
+        for subset in subsets:
+            cells = tuple(map(str, subset)) if isinstance(subset, list | tuple) else None
+            if cells not in self.cells and self.names.count(str(subset)) != 1:
+                raise WorkbenchError(f"There is no subset {subset!r}. {known}")
+            places.append(self.cells.index(cells) if cells else self.names.index(str(subset)))
         if places[0] == places[1]:
-            raise WorkbenchError(f"Name two different groups. {known}")
+            raise WorkbenchError(f"Name two different subsets. {known}")
         return places[0], places[1]
 
 
-def grouping(state: ProjectState, by: By) -> Grouping:
+def breakdown(state: ProjectState, by: By) -> Breakdown:
     """Those combinations that occur. Numbers in the names sort as numbers, and blank cells come last."""
     columns, known = tuple(column_named(state, each) for each in as_columns(by)), state.pool.derived(_known)
     if columns not in known:
@@ -85,17 +85,17 @@ def grouping(state: ProjectState, by: By) -> Grouping:
             found, joined = np.unique(joined * len(names) + further, return_inverse=True)
             cells = [(*cells[each // len(names)], names[each % len(names)]) for each in found.tolist()]
         _require_few(state, columns, len(cells))
-        known[columns] = Grouping(columns, cells, joined.astype(np.uint8))
+        known[columns] = Breakdown(columns, cells, joined.astype(np.uint8))
     return known[columns]
 
 
-def across(state: ProjectState, groups: Grouping) -> ProjectState:
-    """All batches together, if the groups go by the batch."""
-    is_by_batch = state.batch_title and state.pool.origin_columns[-1] in groups.columns
+def across(state: ProjectState, subsets: Breakdown) -> ProjectState:
+    """All batches together, if the subsets go by the batch."""
+    is_by_batch = state.batch_title and state.pool.origin_columns[-1] in subsets.columns
     return state.of_batch(None) if is_by_batch else state
 
 
-def _known(_: Pool) -> dict[tuple[str, ...], Grouping]:
+def _known(_: Pool) -> dict[tuple[str, ...], Breakdown]:
     return {}
 
 
@@ -145,19 +145,19 @@ def _cells(state: ProjectState, column: str) -> pa.ChunkedArray:
 
 
 def _require_few(state: ProjectState, columns: tuple[str, ...], count: int) -> None:
-    if count > MAX_GROUPS:
+    if count > MAX_SUBSETS:
         raise WorkbenchError(
-            f"{' with '.join(map(repr, columns))} splits the items into {count:,} groups, and at most "
-            f"{MAX_GROUPS} can be counted. {_remedy(state) if len(columns) == 1 else 'Use fewer columns.'}"
+            f"{' with '.join(map(repr, columns))} splits the items into {count:,} subsets, and at most "
+            f"{MAX_SUBSETS} can be counted. {_remedy(state) if len(columns) == 1 else 'Use fewer columns.'}"
         )
 
 
 def _remedy(state: ProjectState) -> str:
-    offered = groupings(state)
+    offered = breakdowns(state)
     return (
         f"Use one of: {', '.join(offered)}."
         if offered
-        else "Nothing here splits the items into a few groups."
+        else "Nothing here splits the items into a few subsets."
     )
 
 
