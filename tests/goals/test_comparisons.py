@@ -168,7 +168,7 @@ def test_the_manual_s_code_gives_the_same_figures(counted, tmp_path, monkeypatch
         (["same"], {}, "the same for all"),
         (["tell"], {}, "perfectly"),
         (["isle"], {}, "'isle=tiny' has only 4 items"),
-        (["id"], {}, "600 groups"),
+        (["id"], {}, "600 subsets"),
         (["height"], {}, "no column 'height'"),
         ([], {}, "at least one column"),
         (["depth"], {"kind": "probit"}, "'logistic' or 'linear'"),
@@ -269,4 +269,4 @@ def test_the_commands(counted, tmp_path):
     assert "95% interval" in said("regress", "gull", "--on", "depth", "--kind", "linear")
     assert "Mean stated probability" in said("status", "--of", "probability")
     aimed = said("status", "--goal", "count", "--by", "site", "--by", "month", "--each-group")
-    assert "Groups by site and month" in aimed and "west, 6" in aimed
+    assert "Subsets by site and month" in aimed and "west, 6" in aimed

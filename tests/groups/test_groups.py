@@ -115,7 +115,7 @@ def test_siblings_do_not_flatter_the_accuracy(tmp_path):
             for member in sorted(next(b for b in survey.bursts if item in b), key=item.__ne__):
                 project.label(member, survey.truth[member])
         assert project.accuracy().estimate > 0.7
-    with Project.create(tmp_path / "q.wbp", survey.path, CLASSES, id_column="id") as project:
+    with Project.create(tmp_path / "q.wbp", survey.path, CLASSES, id_column="id", ignore=["time"]) as project:
         project.strategy = "random"
         project.group_items(within_seconds=30)
         for _ in range(50):

@@ -34,6 +34,7 @@ from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample,
 from workbench.items.groups import GroupRule, Groups
 from workbench.learning.choice import Choice
 from workbench.log.classes import ClassList
+from workbench.log.evidence import Basis
 from workbench.project.state import ProjectState
 from workbench.sampling.census import FEWEST_DRAWS, Census
 from workbench.sampling.draws import Draws, replay
@@ -323,6 +324,8 @@ class Count(Goal):
                 f"sight, and counts for each {'tag' if state.classes.takes_several else 'class'} that any "
                 "of them has, so the shares need not add up."
             )
+            if (state.labels().bases == Basis.WITH_GROUP).any():
+                said.append("The intervals do not allow for exceptions that were overlooked in thumbnails.")
         elif state.classes.takes_several:
             said.append(
                 "The shares count items, and need not add up, since an item may have several tags or none."

@@ -29,7 +29,8 @@ class Context:
 
     def __init__(self, pool: "PoolRows") -> None:
         self._pool, self._made = pool, dict[str, pa.Array]()
-        self.dates = [name for name, role in pool.shown_columns.items() if role is Role.DATE]
+        roles = pool.spec.roles  # dates that the model is not to learn from still say when
+        self.dates = [name for name in pool.identity_columns if roles[name] is Role.DATE or (roles[name] is Role.IGNORED and all(table.column(name).spelling.dates for table in pool.tables))]
         makers: dict[str, Callable[[], pa.Array]] = {}
         if pool.kind.is_folder and not pool.spec.answer_key:  # a folder's name may give its class away
             makers |= {f"folder {level + 1}": partial(self._level, level) for level in range(self._depth)}

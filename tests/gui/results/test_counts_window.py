@@ -20,7 +20,7 @@ def test_groups_are_compared_and_the_count_is_aimed_at_them(app, flock):
     select(page.by, "coast")
     select(panel.wanted, "tern")
     app.settle()
-    lines = [line if isinstance(line, str) else line.group for line in page.plot.lines]
+    lines = [line if isinstance(line, str) else line.subset for line in page.plot.lines]
     assert lines == [each for name in BIRDS for each in (f"{name}, by coast", "north", "south")]
     difference = project.compare("tern", "coast")
     assert panel.words.text() == difference.text

@@ -46,6 +46,7 @@ class ItemView(QWidget):
         self.highlights, self.caption = Highlights(self.prose), Line(role="small")
         self._headings = _Headings(self.prose.document())
         self._captioned: list[str] = []  # the columns of its text and image
+        self._taken = ""
         self.image.tools.setVisible(not compact)
         self._parts = QSplitter(Qt.Orientation.Vertical, handleWidth=8)
         for part in (self.image, self.plane, self.prose, self.fields):
@@ -67,7 +68,7 @@ class ItemView(QWidget):
         self.clear()
 
     def clear(self) -> None:
-        self.is_shown, self._source, self._captioned = False, None, []
+        self.is_shown, self._source, self._captioned, self._taken = False, None, [], ""
         for part in (self.image, self.plane, self.prose, self.fields, self.problem, self.caption):
             part.hide()
 
@@ -85,6 +86,7 @@ class ItemView(QWidget):
         self.fields.setVisible(bool(fields))
         self.plane.show_point(pool, row)
         self._captioned = [column.name for column, _ in cells if column.role in (Role.TEXT, Role.IMAGE)]
+        self._taken = pool.context.taken(row)
         self._show_caption()
         self.problem.hide()
         self.image.clear()
@@ -124,9 +126,8 @@ class ItemView(QWidget):
 
     def _show_caption(self) -> None:
         known = self.fields.descriptions
-        self.caption.setText(
-            "  ·  ".join(f"{name}: {known[name]}" for name in self._captioned if name in known)
-        )
+        parts = [f"{name}: {known[name]}" for name in self._captioned if name in known]
+        self.caption.setText("  ·  ".join([f"Taken {self._taken}"] * bool(self._taken) + parts))
         self.caption.setVisible(bool(self.caption.text()))
 
     def _load_detail(self) -> None:

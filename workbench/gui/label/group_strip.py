@@ -9,7 +9,6 @@ from workbench.gui.common.painting import CUT_MIDDLE, write
 from workbench.gui.common.pictures import Thumbnails
 from workbench.gui.common.theme import SMALL, colours
 from workbench.gui.common.widgets import ANY_WIDTH, Line, having, restyle, shortcut, tool_button
-from workbench.gui.item.answer_words import answer_words
 from workbench.gui.session.project_controller import ProjectController
 from workbench.session.grouping import GroupReply, covered_by, members_of
 from workbench.storage.records import Event, Kind
@@ -81,7 +80,8 @@ class GroupStrip(QWidget):
 
     def caption(self, member: int) -> str:
         if event := self.exceptions.get(member):
-            return answer_words(self.project.asking.state.classes, event)
+            classes = self.project.asking.state.classes
+            return "unusable" if (given := classes.given(event)) is None else classes.title(given)
         if member not in self.covered:
             return "answered"
         return f"{self.members.index(member) + 1}{' ✓' * (member in self.opened)}"

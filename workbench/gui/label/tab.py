@@ -284,7 +284,7 @@ class LabelTab(QWidget):
 
     def _show_member(self, row: int) -> None:
         pool = self._controller.state.pool
-        self.title.setText("  ·  ".join(filter(None, [pool.title(row), pool.context.taken(row)])))
+        self.title.setText(pool.title(row))
         self.item.show_item(pool, row)
 
     def _give_reason(self) -> None:
