@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from workbench.core.arrays import Ints
 from workbench.core.errors import WorkbenchError, listing
-from workbench.items.context import MONTH, TAKEN
+from workbench.items.context import MONTH
 from workbench.items.groups import SUBFOLDER
 from workbench.items.pool import Pool
 from workbench.items.sources import SUBFOLDERS
@@ -24,8 +24,8 @@ _BLANK, _TOP = "(blank)", "(top folder)"
 
 def breakdowns(state: ProjectState) -> list[str]:
     """What is worth counting by: it splits the pool into a few subsets, and is not the answer key."""
-    pool = state.pool
-    context = (name for name in pool.context.columns if name != TAKEN and pool.context.levels != [name])
+    pool, levels = state.pool, state.pool.context.levels
+    context = (name for name in pool.context.columns if name == MONTH or (name in levels and len(levels) > 1))
     added = [
         name for name in context if 1 < len(pool.arrow(name).unique()) <= MAX_SUBSETS
     ] + pool.origin_columns

@@ -30,7 +30,16 @@ class Context:
     def __init__(self, pool: "PoolRows") -> None:
         self._pool, self._made = pool, dict[str, pa.Array]()
         roles = pool.spec.roles  # dates that the model is not to learn from still say when
-        self.dates = [name for name in pool.identity_columns if roles[name] is Role.DATE or (roles[name] is Role.IGNORED and all(table.column(name).spelling.dates for table in pool.tables))]
+        self.dates = [
+            name
+            for name in pool.identity_columns
+            if roles[name] is Role.DATE
+            or (
+                roles[name] is Role.IGNORED
+                and all(table.column(name).spelling.dates for table in pool.tables)
+            )
+        ]
+        self.dates.sort(key=lambda name: name not in pool.shown_columns)
         makers: dict[str, Callable[[], pa.Array]] = {}
         if pool.kind.is_folder and not pool.spec.answer_key:  # a folder's name may give its class away
             makers |= {f"folder {level + 1}": partial(self._level, level) for level in range(self._depth)}
@@ -54,11 +63,9 @@ class Context:
     @cached_property
     def table(self) -> Table | None:
         """For showing and searching. A table's dates can be searched as they are, so only files have one."""
-        if not self.columns or not (self.levels or self._capture_times is not None):
-            return None
-        return table_of(
-            {name: self.arrow(name) for name in self.columns}, "It is read off the file.", [TAKEN]
-        )
+        names = [*self.levels, *[TAKEN, MONTH] * (self._capture_times is not None)]
+        cells = {name: self.arrow(name) for name in names if name in self.columns}
+        return table_of(cells, "It is read off the file.", [TAKEN]) if cells else None
 
     @cached_property
     def time_column(self) -> str | None:
