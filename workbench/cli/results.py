@@ -47,7 +47,7 @@ def status(
 ) -> None:
     """Say how far the goal is, or state its result. With --goal, change the goal first."""
     from workbench.core.errors import WorkbenchError
-    from workbench.goals.count import NAMED_ONLY
+    from workbench.goals.count_words import NAMED_ONLY
     from workbench.goals.registry import GOALS
 
     if each_group and not (goal and by):

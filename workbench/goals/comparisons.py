@@ -11,7 +11,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.results import Difference, Regression, Term
 from workbench.goals.base import items, on_parents, where, whose_evidence
-from workbench.goals.count import NAMED_ONLY, how_predicted, listed
+from workbench.goals.count_words import NAMED_ONLY, how_predicted, listed
 from workbench.inference.regression import first_redundant, regression
 from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample
 from workbench.log.evidence import Basis

@@ -1,7 +1,6 @@
 """Count the classes: draw items with known chances, and correct the model's counts by the answers."""
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
-from workbench.core.results import GoalStatus, Share
+from workbench.core.results import GoalStatus
 from workbench.goals.base import (
     FinalClasses,
     Goal,
@@ -24,13 +23,12 @@ from workbench.goals.base import (
     items,
     on_parents,
     remedies,
-    where,
     whose_evidence,
 )
 from workbench.goals.count_rounds import COUNT, is_stale, layout_of, new_round, still_serves
+from workbench.goals.count_words import NAMED_ONLY, margin_words, methods_of, statement_of, widest_of
 from workbench.goals.pending import Pending
-from workbench.inference.shares import shares_from
-from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample, weighted_sums
+from workbench.inference.sums import UNRESOLVED_COLUMN, Sample, weighted_sums
 from workbench.items.groups import GroupRule, Groups
 from workbench.learning.choice import Choice
 from workbench.log.classes import ClassList
@@ -44,18 +42,6 @@ from workbench.sampling.rounds import rounds_in_force
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
 _TRICKLE = 0.01  # of the draws go to the subsets that have reached the margin, so that all can be drawn
 _LEEWAY = 1.15  # of the margin, for an earlier version's statement, which quotes the intervals as they are
-_NAMED_CLASSES = 4  # in the statement
-NAMED_ONLY = (
-    "Such answers count for the parent alone. The share of a class under it is that of the items named "
-    "as that class, so its true share may be higher."
-)
-REFERENCES = (
-    "Zrnic, T. and Candès, E. J. (2024). Active statistical inference. "
-    "International Conference on Machine Learning. arXiv:2403.03208.",
-    "Hamilton, M., Lai, J., Zhao, W., Maji, S. and Sheldon, D. (2025). "
-    "Active measurement: efficient estimation at scale. "
-    "Advances in Neural Information Processing Systems 38. arXiv:2507.01372.",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +60,7 @@ class _Target:
 
     @cached_property
     def widest(self) -> float:
-        return _widest(self.census.shares_in(self.sample).values())
+        return widest_of(self.census.shares_in(self.sample).values())
 
     @property
     def is_reached(self) -> bool:
@@ -92,7 +78,9 @@ class _Target:
             return True
         filled, errors = self.sample.filled.copy(), self.sample.errors.copy()
         filled[:, UNRESOLVED_COLUMN] = errors[:, UNRESOLVED_COLUMN] = 0
-        at_best = _widest(self.census.shares_in(replace(self.sample, filled=filled, errors=errors)).values())
+        at_best = widest_of(
+            self.census.shares_in(replace(self.sample, filled=filled, errors=errors)).values()
+        )
         return at_best <= self.margin < self.widest
 
     @property
@@ -183,7 +171,7 @@ class Count(Goal):
         widest = max(each.widest for each in targets)
         if self._is_reached(state):
             return GoalStatus(
-                self.name, True, _statement(state, census, subsets, widest, self._closing(state)), 0, 1.0
+                self.name, True, statement_of(state, census, subsets, widest, self._closing(state)), 0, 1.0
             )
         left: int | None = None
         if self.margin * census.scope_size < 1:
@@ -202,7 +190,7 @@ class Count(Goal):
         else:
             left = max(sum(each.answers_left for each in targets), 1)
             text = (
-                f"The margin of error is {'up to ' * bool(subsets)}{_points(widest)} so far, "
+                f"The margin of error is {'up to ' * bool(subsets)}{margin_words(widest)} so far, "
                 f"and you asked for {100 * self.margin:.6g}."
             )
             if widest <= self.margin:
@@ -224,7 +212,7 @@ class Count(Goal):
         if not self._is_reached(state):
             return None
         margin = max(self.margin, *(each.widest for each in self._targets(state)))
-        return _methods(state, self._census(state), margin, self.subsets(state), self._closing(state))
+        return methods_of(state, self._census(state), margin, self.subsets(state), self._closing(state))
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         classes, known, together = state.classes, np.flatnonzero(truth >= 0), self._together(state)
@@ -338,9 +326,6 @@ class Count(Goal):
         return said + whose_evidence(state) + on_parents(state, NAMED_ONLY)
 
 
-# Drawing
-
-
 def _own_draws(state: ProjectState) -> Draws | None:
     """Of this person's latest round."""
 
@@ -359,124 +344,3 @@ def _predates_sums(state: ProjectState) -> bool:
         return False
     rounds = [each.round for each in Census.of(state).draws if each.round and each.round.record.goal == COUNT]
     return bool(rounds) and not any("groups" in each.details for each in rounds)
-
-
-# Words
-
-
-def _statement(
-    state: ProjectState, census: Census, subsets: Breakdown | None, widest: float, closing: list[str]
-) -> str:
-    shares, is_exact, noun = census.shares(), not census.unknown_count, census.noun
-    usable = next(iter(shares.values())).items
-    if not usable:
-        return f"Every item{where(state)} is marked as unusable, so there is nothing to count."
-    about, unusable = "" if is_exact else "about ", census.scope_size - usable
-    whole = f"the {about}{usable:,} usable {noun}s" if unusable else f"these {usable:,} {noun}s"
-    if state.leader:
-        whole = whole.replace("these", "the") + where(state)
-    kind, verb = (
-        ("tag", "have") if state.classes.takes_several else ("class", "are" if noun == "item" else "have")
-    )
-    if len(shares) > _NAMED_CLASSES or state.classes.has_parents:
-        margin = f"a margin of error of at most {_points(_widest(shares.values()))}"
-        how = "exactly" if is_exact else f"with {margin}, which is half the width of its interval"
-        sentences = [f"Each {kind}'s share of {whole} is known {how}."]
-    elif is_exact:
-        parts = [f"{s.counts[0]:,} ({_percent(s.estimate)}) {verb} {name}" for name, s in shares.items()]
-        sentences = [f"Of {whole}, {listed(parts)}. Every {noun} has an answer."]
-    else:
-        parts = [
-            "{} {} {} ({:.1f} to {:.1f}%)".format(_percent(s.estimate), verb, name, *s.percent_ends)
-            for name, s in shares.items()
-        ]
-        sentences = [f"Of {whole}, an estimated {listed(parts)}."]
-    if subsets and not is_exact:
-        count = np.count_nonzero(np.bincount(subsets.codes[state.batch_rows]))
-        sentences.append(
-            f"In each of the {count} subsets by {subsets.title}, every share has a margin of error "
-            f"of at most {_points(widest)}."
-        )
-    if not is_exact:
-        sentences.append(_confidence(census))
-    if unusable:
-        sentences.append(f"Left out as unusable: {about}{unusable:,}.")
-    return " ".join([*sentences, *closing])
-
-
-def _confidence(census: Census) -> str:
-    each = (
-        "Each share has a 95% confidence interval of its own, for this final sample and not for every "
-        "look on the way."
-    )
-    if (len(census.names) == 2 and not census.sample.of_tags) or census.classes.has_parents:
-        return each
-    joint = shares_from(census.sample, jointly=True)
-    furthest = max(max(share.high - share.estimate, share.estimate - share.low) for share in joint)
-    return (
-        f"{each} With 95% confidence, all {len(joint)} together are within {_points(furthest)} of "
-        "their estimates."
-    )
-
-
-def _methods(
-    state: ProjectState, census: Census, margin: float, subsets: Breakdown | None, closing: list[str]
-) -> Methods:
-    unusable, size, noun = int(census.sample.known[0, UNUSABLE_COLUMN]), census.scope_size, census.noun
-    if unusable:
-        closing.insert(0, f"Shares are of the usable {noun}s; {unusable:,} were marked as unusable.")
-    if not census.unknown_count:
-        exact = f"All {size:,} {noun}s{where(state)} were classified, so the counts are exact."
-        return Methods(" ".join([exact, *closing]))
-    text = (
-        f"Of {size:,} {noun}s{where(state)}, {size - census.unknown_count:,} were "
-        "classified one by one, or as exact duplicates."
-    )
-    if census.draw_count < FEWEST_DRAWS:
-        return Methods(" ".join([text, f"The intervals allow for any class of each other {noun}.", *closing]))
-    own = sum(len(each.drawn) for each in census.draws if each.round and each.round.details.get("personal"))
-    ways = [
-        f"{own:,} were drawn at random without replacement, with known probabilities that were higher "
-        "where a classifier trained on the earlier labels was less sure"
-    ] * bool(own)
-    if others := census.draw_count - own:
-        ways.append(f"{others:,} were drawn as random checks or for an audit")
-    within = f" within each subset by {subsets.title}" if subsets else ""
-    text += (
-        f" Of the {noun}s, {listed(ways)}. Each draw gave an estimate of every class's count{within}: the "
-        f"blind answers, plus the predictions for the other {noun}s, plus the drawn {noun}'s prediction "
-        "error "
-        f"divided by its probability (Zrnic and Candès 2024; Hamilton et al. 2025). {how_predicted(census)} "
-        "These estimates were averaged, each weighted by its expected precision. The intervals are normal "
-        "ones, corrected for skewness, widened for errors too rare to have been drawn, and limited to what "
-        f"the answers allow. Sampling stopped once every half-width{within} was at most {_points(margin)}. "
-        f"{_confidence(census)}"
-    )
-    return Methods(" ".join([text, *closing]), REFERENCES)
-
-
-def how_predicted(census: Census) -> str:
-    if census.uses_later_guesses:
-        return (
-            "Each prediction was the mean of one that was fixed before the draw and a later one, which for a "
-            "drawn item came from leave-one-out cross-validation."
-        )
-    return "The predictions were fixed before each draw."
-
-
-def _widest(shares: Iterable[Share]) -> float:
-    """The largest half-width."""
-    return max(share.high - share.low for share in shares) / 2
-
-
-def _points(share: float) -> str:
-    points = math.ceil(1000 * share - 1e-6) / 10
-    return f"{points:g} percentage point{'' if points == 1 else 's'}"
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:.{2 if 0 < min(share, 1 - share) < 0.001 else 1}f}%"
-
-
-def listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus
+from workbench.goals.audits import FINISH, Audits
 from workbench.goals.base import (
     WITHOUT_REPLACEMENT,
     WORTH_SWITCHING,
@@ -25,13 +25,10 @@ from workbench.goals.base import (
     on_parents,
     percent,
     remedies,
-    unusable_count,
     where,
     whose_evidence,
 )
 from workbench.goals.doubts import FinishPlan, Planner
-from workbench.goals.pending import Pending
-from workbench.inference.betting import risk_share
 from workbench.learning.accuracy import MIN_CHECKS
 from workbench.learning.choice import Choice, at_random
 from workbench.learning.outcomes import TagSets
@@ -40,10 +37,8 @@ from workbench.log.tally import NO_CLASS
 from workbench.project.state import ProjectState
 from workbench.sampling.audit import ClassAudit
 from workbench.sampling.draws import Draws
-from workbench.sampling.rounds import rounds_begun, rounds_in_force
 
 _CHECK_EVERY = 4, 50  # queries: until there is a live accuracy, and after
-_SUITS = 1.25  # by this factor the allowed errors may differ from those for which a round's bets were made
 _HELD_BACK = 2  # times the draws that an audit is expected to need
 _BY_BETTING = (
     "Waudby-Smith, I. and Ramdas, A. (2024). Estimating means of bounded random variables by betting. "
@@ -67,82 +62,9 @@ _WAYS = {
 }
 
 
-class Audits:
-    """All that the statement follows from. Each round has its own share of the risk."""
-
-    def __init__(self, state: ProjectState, error: float, confidence: float, unit: str) -> None:
-        self.pending = Pending.of(state)
-        self.unusable = unusable_count(state)
-        self.usable = state.size - self.unusable
-        self.allowed = math.floor(error * self.usable + 1e-9)  # how many final classes may be wrong
-        # In the order stored, so that neither a merge nor its undoing changes a share that is being spent.
-        begun, risk = rounds_begun(state, Finish.name), 1 - confidence
-        in_force = {each.record.id: each for each in rounds_in_force(state, Finish.name)}
-        self.rounds = [
-            ClassAudit(
-                state, in_force[record.id], self.pending.mask, self.allowed, risk * risk_share(earlier)
-            )
-            for earlier, record in enumerate(begun)
-            if record.id in in_force and record.details.get("unit", "items") == unit
-        ]
-        self.next_risk = risk * risk_share(len(begun))
-
-    @cached_property
-    def proved(self) -> ClassAudit | None:
-        """With no error allowed, every row is answered: an audit would save next to nothing."""
-        whole = (each for each in reversed(self.rounds) if self.taken_back(each) is None)
-        return next((each for each in whole if self.allowed and each.test.is_proved), None)
-
-    @property
-    def under_way(self) -> ClassAudit | None:
-        """The latest whose bets suit today's limit."""
-        for audit in reversed(self.rounds):
-            planned = audit.round.details["allowed"]
-            if (planned > 0) == (self.allowed > 0) and 1 / _SUITS <= (self.allowed + 1) / (
-                planned + 1
-            ) <= _SUITS:
-                return audit
-        return None
-
-    @property
-    def is_certain(self) -> bool:
-        """The statement holds even if every pending row is wrong."""
-        return self.pending.count <= self.allowed
-
-    @property
-    def is_reached(self) -> bool:
-        return self.is_certain or self.proved is not None
-
-    @property
-    def is_blocked(self) -> bool:
-        return len(self.pending.stuck) > self.allowed
-
-    def taken_back(self, audit: ClassAudit) -> int | None:
-        """A row whose answer in this audit has been undone or cleared."""
-        return next(map(int, self.pending.untried(audit.test.unresolved_rows)), None)
-
-    def to_ask_again(self) -> int | None:
-        """A row whose answer was taken back, or one that has failed once and is now in the way."""
-        pending, audit = self.pending, self.under_way
-        if audit is None:
-            return pending.to_retry(pending.skipped) if 2 * len(pending.left_out) > self.allowed else None
-        if (row := self.taken_back(audit)) is not None:
-            return row
-        wrong, test = audit.counted_as_wrong, audit.test
-        once = np.intersect1d(wrong, np.r_[pending.due, pending.resting])
-        if not len(once):
-            return None
-        is_urgent, is_last = (
-            test.hangs_on(once, len(np.intersect1d(once, audit.uncovered))),
-            test.draws.next_row is None,
-        )
-        is_in_the_way = is_urgent or is_last or 2 * len(wrong) > self.allowed
-        return pending.to_retry(once, is_urgent, is_last) if is_in_the_way else None
-
-
 @dataclass(frozen=True, kw_only=True)
 class Finish(GoalWithUnit):
-    name = "finish"
+    name = FINISH
     title = "Label everything"
     figure_title = "Labels wrong"
     error: float = 0.05

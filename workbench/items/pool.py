@@ -40,7 +40,6 @@ T = TypeVar("T")
 class Pool(PoolRows):
     def __init__(self, datasets: Sequence[Dataset], spec: DataSpec) -> None:
         super().__init__(datasets, spec)
-        self.identity_columns = [c for c in self.columns if c not in (spec.id_column, spec.answer_key)]
         self._hash_rows()
         # For each row, a hash of what the person sees and its fingerprint misses. Empty if there is nothing.
         self.extras = self._read_extras()

@@ -46,6 +46,7 @@ class PoolRows:
         self._columns_in = {
             table: {name: table.column(name) for name in self.columns} for table in self.tables
         }
+        self.identity_columns = [c for c in self.columns if c not in (spec.id_column, spec.answer_key)]
         self.ids = self._read_ids()
         self.arrow_ids = self.ids.arrow
 

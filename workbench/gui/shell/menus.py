@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
@@ -52,28 +52,28 @@ class Menus:
         self._add(menu, "Open a table or project…", opening.choose_file, "Ctrl+O")
         self._add(menu, "Open a folder of images or texts…", opening.choose_folder, "Ctrl+Shift+O")
         menu.addSeparator()
-        self._command(menu, "Import labels…", "import_labels", "Ctrl+I")
-        self._command(menu, "Vouch for imported labels…", "vouch_for_imports")
-        self._command(menu, "Import suggestions…", "import_suggestions")
-        self._command(menu, "Import a codebook…", "import_codebook")
-        self._command(menu, "Add more data…", "add_data")
-        self._command(menu, "Sources and batches…", "edit_sources")
-        self._command(menu, "Take back added data…", "undo_add")
-        self._command(menu, "Read the data again", "read_again", "F5")
-        self._command(menu, "Bring back rows that were left out…", "keep_all_rows")
-        self._command(menu, "Find moved data…", "find_data")
-        self._command(menu, "Duplicates…", "settle_duplicates")
-        self._command(menu, "Labels held aside…", "settle_held_labels")
+        self._command(menu, "Import labels…", "imports:import_labels", "Ctrl+I")
+        self._command(menu, "Vouch for imported labels…", "imports:vouch_for_imports")
+        self._command(menu, "Import suggestions…", "imports:import_suggestions")
+        self._command(menu, "Import a codebook…", "imports:import_codebook")
+        self._command(menu, "Add more data…", "data:add_data")
+        self._command(menu, "Sources and batches…", "data:edit_sources")
+        self._command(menu, "Take back added data…", "data:undo_add")
+        self._command(menu, "Read the data again", "data:read_again", "F5")
+        self._command(menu, "Bring back rows that were left out…", "data:keep_all_rows")
+        self._command(menu, "Find moved data…", "data:find_data")
+        self._command(menu, "Duplicates…", "data:settle_duplicates")
+        self._command(menu, "Labels held aside…", "data:settle_held_labels")
         menu.addSeparator()
-        self._command(menu, "Split the work…", "split_work")
-        self._command(menu, "Collect the team's answers", "collect")
-        self._command(menu, "Save a copy for a colleague…", "save_copy")
-        self._command(menu, "Merge colleagues' projects…", "merge")
-        self._command(menu, "Export…", "export", "Ctrl+E")
-        self._command(menu, "Export the goal's result…", "export_result")
-        self._command(menu, "Export the counts…", "export_counts")
-        self._command(menu, "Export the card…", "export_card")
-        self._command(menu, "Export the codebook…", "export_codebook")
+        self._command(menu, "Split the work…", "team:split_work")
+        self._command(menu, "Collect the team's answers", "team:collect")
+        self._command(menu, "Save a copy for a colleague…", "team:save_copy")
+        self._command(menu, "Merge colleagues' projects…", "team:merge")
+        self._command(menu, "Export…", "exports:export", "Ctrl+E")
+        self._command(menu, "Export the goal's result…", "exports:export_result")
+        self._command(menu, "Export the counts…", "exports:export_counts")
+        self._command(menu, "Export the card…", "exports:export_card")
+        self._command(menu, "Export the codebook…", "exports:export_codebook")
         menu.addSeparator()
         self._add(menu, "Close the project", close_project, "Ctrl+W", Needs.PROJECT_OR_DEMO)
         self._add(menu, "Quit", window.close, "Ctrl+Q")
@@ -83,26 +83,26 @@ class Menus:
         redo = self._in_project(menu, "Redo", lambda view: view.project.redo())
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
-        self._command(menu, "Add a note to this item…", "add_note", "Ctrl+N")
+        self._command(menu, "Add a note to this item…", "edits:add_note", "Ctrl+N")
         self._in_project(menu, "Ask about the skipped items", lambda view: view.project.restore_skipped())
         menu.addSeparator()
-        self._command(menu, "Goal…", "change_goal", "Ctrl+G", Needs.PROJECT_OR_DEMO)
-        self._command(menu, "Classes…", "edit_classes", "Ctrl+K")
-        self._command(menu, "Add a class…", "add_class")
-        self._command(menu, "Questions…", "edit_questions")
-        self._command(menu, "Group the items…", "group_items")
-        self._command(menu, "Keywords and column descriptions…", "edit_reading_aids")
-        self._command(menu, "Who is labeling…", "name_annotator")
+        self._command(menu, "Goal…", "edits:change_goal", "Ctrl+G", Needs.PROJECT_OR_DEMO)
+        self._command(menu, "Classes…", "edits:edit_classes", "Ctrl+K")
+        self._command(menu, "Add a class…", "edits:add_class")
+        self._command(menu, "Questions…", "edits:edit_questions")
+        self._command(menu, "Group the items…", "edits:group_items")
+        self._command(menu, "Keywords and column descriptions…", "edits:edit_reading_aids")
+        self._command(menu, "Who is labeling…", "team:name_annotator")
 
         self._fill_view_menu(bar.addMenu("&View"))
 
         menu = bar.addMenu("&Model")
-        self._command(menu, "Settings…", "edit_settings", "Ctrl+,", Needs.PROJECT_OR_DEMO)
-        self._command(menu, "Features…", "change_features")
-        self._command(menu, "Columns…", "change_columns")
-        self._command(menu, "Compare with the suggestions…", "compare_suggestions")
-        self._command(menu, "Apply the model to other data…", "predict")
-        self._command(menu, "Export the model…", "export_model")
+        self._command(menu, "Settings…", "edits:edit_settings", "Ctrl+,", Needs.PROJECT_OR_DEMO)
+        self._command(menu, "Features…", "data:change_features")
+        self._command(menu, "Columns…", "data:change_columns")
+        self._command(menu, "Compare with the suggestions…", "imports:compare_suggestions")
+        self._command(menu, "Apply the model to other data…", "exports:predict")
+        self._command(menu, "Export the model…", "exports:export_model")
         menu.addSeparator()
         for title, act, key in demo_commands:
             self._add(menu, title, act, key, Needs.PROJECT_OR_DEMO)
@@ -189,10 +189,10 @@ class Menus:
     def _command(
         self, menu: QMenu, title: str, name: str, key: str = "", needs: Needs = Needs.PROJECT
     ) -> None:
-        """A function in commands.py, loaded on first use to keep it off the way to the welcome screen."""
+        """A function in `gui.commands`, loaded on first use to keep it off the way to the welcome screen."""
 
         def act(view: "ProjectView") -> None:
-            getattr(import_module("workbench.gui.commands"), name)(view)
+            resolve_name(f"workbench.gui.commands.{name}")(view)
 
         self._in_project(menu, title, act, key, needs)
 

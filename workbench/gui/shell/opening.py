@@ -116,7 +116,7 @@ class Opening:
         except WorkbenchError as error:
             self._offer_backup(path, error)
             return
-        from workbench.gui.commands import settle_missing_data
+        from workbench.gui.commands.data import settle_missing_data
 
         if settle_missing_data(self._window, session):
             self._show(session)

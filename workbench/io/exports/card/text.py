@@ -19,7 +19,7 @@ from workbench.analysis.agreement import agreement
 from workbench.analysis.labels import tied_classes
 from workbench.core.settings import STRATEGIES
 from workbench.goals.base import on_parents
-from workbench.goals.count import NAMED_ONLY
+from workbench.goals.count_words import NAMED_ONLY
 from workbench.goals.gap import gap_words, probability_gap
 from workbench.goals.registry import goal_of
 from workbench.goals.results import goal_status, shares
