@@ -141,3 +141,13 @@ def test_the_command_groups_and_lists(photos, capsys):
             main(["group", str(project.path), *arguments])
     said = "".join(capsys.readouterr())
     assert ", ".join(survey.bursts[0]) in said and "Groups: 24." in said
+
+
+def test_the_model_follows_a_change_of_the_groups_at_once(frames):
+    project, survey = frames
+    for item in (item for burst in survey.bursts[:12] for item in burst):
+        project.label(item, survey.tags[item][0] if survey.tags[item] else CLASSES[-1])
+    grouped = len(project.doubts())
+    project.group_items()
+    with Project.open(project.path) as again:
+        assert grouped < len(project.doubts()) == len(again.doubts())

@@ -42,7 +42,8 @@ class CurrentModel:
     def fit(self, state: ProjectState) -> PoolModel:
         features, number = self.features(state), state.question.number
         trainer = self._trainers.setdefault(number, Trainer(features))
-        wanted = (trainer, state.revision, state.settings, state.keeps_to_share and state.split)
+        scope = state.batch, state.group_rule, state.keeps_to_share and state.split
+        wanted = trainer, state.revision, state.settings, scope
         if number not in self._fitted or self._fitted[number][0] != wanted:
             self._fitted[number] = (wanted, trainer.fit(state.fit_request(), self._progress))
         return self._fitted[number][1]
