@@ -96,6 +96,10 @@ class ProjectBase:
             raise WorkbenchError(f'There is no batch {batch!r}. Give a number from 1 to {count}, or "all".')
         return session if batch is None else session.of_batch(None if batch == "all" else int(batch))
 
+    def _rows(self, items: str | Iterable[str]) -> list[int]:
+        several = isinstance(items, Iterable) and not isinstance(items, str)
+        return [self._session.row_of(item) for item in (items if several else [str(items)])]
+
     def _model(self) -> PoolModel:
         return self._models.fit(self._now)
 

@@ -19,11 +19,11 @@ class DuplicateCalls(ProjectBase):
 
     def join(self, items: Iterable[str]) -> None:
         """Make one work of these `items`, and of the records that are joined to them."""
-        duplicates.join(self._now, self._records(items))
+        duplicates.join(self._now, self._rows(items))
 
     def separate(self, items: str | Iterable[str]) -> None:
         """Say that no two of these `items` are one work. A single item leaves its work."""
-        duplicates.separate(self._now, self._records(items))
+        duplicates.separate(self._now, self._rows(items))
 
     def find_duplicates(self) -> RecordCounts:
         """Look for duplicates, as a new project of references does unasked. Returns the `record_counts`."""
@@ -33,12 +33,6 @@ class DuplicateCalls(ProjectBase):
     def record_counts(self, batch: int | None = None) -> RecordCounts:
         """Returns the records identified in each source and the duplicates removed, of one `batch` or all."""
         return record_counts(self._now, batch)
-
-    def _records(self, items: str | Iterable[str]) -> list[int]:
-        return [
-            self._session.row_of(item)
-            for item in (items if isinstance(items, Iterable) and not isinstance(items, str) else [items])
-        ]
 
     def _named(self, lists: Iterable[list[int]]) -> list[list[str]]:
         return [[self._session.pool.ids[row] for row in rows] for rows in lists]

@@ -148,10 +148,6 @@ class LabelingCalls(ProjectBase):
         """Remove the class `name`. Its labels need `set_aside`, and return if it is added again."""
         self._now.remove_class(name, set_aside)
 
-    def _rows(self, items: str | Iterable[str]) -> list[int]:
-        several = isinstance(items, Iterable) and not isinstance(items, str)
-        return [self._session.row_of(item) for item in (items if several else [str(items)])]
-
     def _record(self, items: str | Iterable[str], event: Event) -> None:
         session, rows = self._now, self._rows(items)
         asked = [query for row in rows if (query := session.open_queries.get(row)) and not query.is_repeat]

@@ -110,3 +110,8 @@ def is_on_another_server(path: str, home: Path) -> bool:
 
 def _server(path: str) -> str | None:
     return found[1].casefold() if (found := _SERVER.match(path)) else None
+
+
+def require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise WorkbenchError(f"The folder {folder} does not exist. Make it, or choose another.")

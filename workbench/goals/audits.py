@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.goals.base import (
     unusable_count,
+    usable_count,
 )
 from workbench.goals.pending import Pending
 from workbench.inference.betting import risk_share
@@ -24,7 +25,7 @@ class Audits:
     def __init__(self, state: ProjectState, error: float, confidence: float, unit: str) -> None:
         self.pending = Pending.of(state)
         self.unusable = unusable_count(state)
-        self.usable = state.size - self.unusable
+        self.usable = usable_count(state)
         self.allowed = math.floor(error * self.usable + 1e-9)  # how many final classes may be wrong
         # In the order stored, so that neither a merge nor its undoing changes a share that is being spent.
         begun, risk = rounds_begun(state, FINISH), 1 - confidence

@@ -14,6 +14,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus, Obstacle, ProbabilityGap
+from workbench.core.wording import counted
 from workbench.goals.pending import MEMORY, Pending
 from workbench.learning.choice import Choice, among_best
 from workbench.log.classes import ClassList
@@ -61,6 +62,10 @@ class Plan:
     ranked: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # rows to ask about, best first
     new_round: Round | None = None  # it is stored when the next query is asked
     labels_left: int | None = None
+
+    def due_round(self, state: ProjectState) -> Round | None:
+        """The `new_round`, unless it or another has been stored since."""
+        return self.new_round if self.new_round and self.new_round.is_next_in(state) else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -263,7 +268,7 @@ class Goal(ABC):
 
     def tag_unit(self, classes: ClassList) -> str | None:
         """Whether a figure about tags counts "items" or "tags". None for a choice."""
-        return getattr(self, "unit", "items") if classes.takes_several else None
+        return "items" if classes.takes_several else None
 
     def _require_share(self, name: str, low: float, high: float, example: float) -> None:
         value: Any = getattr(self, name)
@@ -291,6 +296,9 @@ class GoalWithUnit(Goal):
     def options(self, classes: ClassList) -> dict[str, Any]:
         return {name: each for name, each in asdict(self).items() if name != "unit" or classes.takes_several}
 
+    def tag_unit(self, classes: ClassList) -> str | None:
+        return self.unit if classes.takes_several else None
+
 
 def favourite(state: ProjectState, ranked: Ints, reason: Reason, ahead: int = 0) -> Choice | None:
     """One of the first few of `ranked`, for this query or one so many `ahead`."""
@@ -304,7 +312,7 @@ def percent(share: float) -> str:
 
 
 def items(count: int) -> str:
-    return f"{count:,} item{'' if count == 1 else 's'}"
+    return counted(count, "item")
 
 
 def where(state: ProjectState) -> str:
@@ -315,6 +323,10 @@ def where(state: ProjectState) -> str:
 def unusable_count(state: ProjectState) -> int:
     """Of the items that the question is asked about."""
     return int(np.count_nonzero(state.labels().classes == UNUSABLE)) - state.outside_count
+
+
+def usable_count(state: ProjectState) -> int:
+    return state.size - unusable_count(state)
 
 
 def remedies(obstacles: Sequence[Obstacle]) -> str:

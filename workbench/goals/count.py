@@ -114,9 +114,6 @@ class Count(Goal):
     def options(self, classes: ClassList) -> dict[str, Any]:
         return {name: value for name, value in super().options(classes).items() if value and value != "items"}
 
-    def tag_unit(self, classes: ClassList) -> str | None:
-        return "items" if classes.takes_several else None
-
     def quantity(self, state: ProjectState) -> str:
         return GROUP if self._together(state) else "class"
 
@@ -129,10 +126,10 @@ class Count(Goal):
         self, state: ProjectState, model: ModelSource, previous: Plan | None, progress: Progress
     ) -> Plan:
         subsets = self._usable_subsets(state)
-        codes, made = subsets.codes if subsets else None, previous and previous.new_round
+        codes = subsets.codes if subsets else None
         if (together := self._together(state)) and codes is not None:
             codes = codes[together.firsts[together.codes]]
-        if previous and made and made.is_next_in(state) and not is_stale(state, made):
+        if previous and (made := previous.due_round(state)) and not is_stale(state, made):
             return previous
         if previous is None:
             self._census(state).shares()  # opens the stored rounds here, in the worker

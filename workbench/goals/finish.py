@@ -179,11 +179,10 @@ class Finish(GoalWithUnit):
             final.confidence[rows] = np.round(sure[rows] / 255, 3)
 
     def implied_counts(self, state: ProjectState) -> tuple[Ints, Ints] | None:
-        audits, labels, count = self.audits(state), state.labels(), len(state.classes.entries)
+        audits, count = self.audits(state), len(state.classes.entries)
         if audits.proved is None or self.confidence < 0.95:
             return None
-        classes = audits.proved.classes.astype(np.int64)
-        classes[labels.rows] = np.where(labels.classes == NO_CLASS, classes[labels.rows], labels.classes)
+        classes = _corrected(state, audits.proved)
         final, known = (_sizes(state, each) for each in (classes, classes[~audits.pending.mask]))
         allowed = audits.allowed * (count if self.unit == "tags" else 1)
         return np.maximum(final - allowed, known), final + allowed
@@ -346,13 +345,12 @@ def _on_audit(audit: ClassAudit, begun: int) -> list[str]:
 
 def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
     labels, draws = state.labels(), audit.test.draws
-    final, answers = audit.classes.astype(np.int64), np.full(len(state.pool), NO_CLASS)
-    final[labels.rows] = np.where(labels.classes == NO_CLASS, final[labels.rows], labels.classes)
+    answers = np.full(len(state.pool), NO_CLASS)
     answers[labels.rows[labels.are_evidence]] = labels.classes[labels.are_evidence]
     replies, drawn = state.tally().replies, answers[draws.drawn_rows]
     searched = replies.rows[[state.log.events[at].reason == Reason.RARE for at in replies.places.tolist()]]
     columns = {
-        "Items": final,
+        "Items": _corrected(state, audit),
         "Answered blind": answers,
         "Found by searching near a rare class": answers[np.unique(searched)],
         "Drawn in the audit": drawn,
@@ -365,6 +363,13 @@ def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
     counts = [_sizes(state, each) for each in columns.values()]
     rows = ([name, *(f"{each[at]:,}" for each in counts)] for at, name in enumerate(state.classes.titles))
     return ["Class", *columns], *rows
+
+
+def _corrected(state: ProjectState, audit: ClassAudit) -> Ints:
+    """The frozen classes, with today's labels in their place."""
+    classes, labels = audit.classes.astype(np.int64), state.labels()
+    classes[labels.rows] = np.where(labels.classes == NO_CLASS, classes[labels.rows], labels.classes)
+    return classes
 
 
 def _sizes(state: ProjectState, answers: Ints) -> Ints:

@@ -24,6 +24,7 @@ from workbench.goals.base import (
     percent,
     remedies,
     unusable_count,
+    usable_count,
     where,
     whose_evidence,
 )
@@ -111,7 +112,7 @@ class Probabilities(GoalWithUnit):
     def status(self, state: ProjectState, plan: Plan | None) -> GoalStatus:
         if self._is_reached(state):
             return GoalStatus(self.name, True, self._statement(state), 0, 1.0)
-        pending, audit, usable = Pending.of(state), self.audit(state), _usable(state)
+        pending, audit, usable = Pending.of(state), self.audit(state), usable_count(state)
         is_held_up = 2 * len(pending.stuck) > self._allowed(state)
         obstacles = pending.obstacles(state, pending.stuck) if is_held_up else ()
         if self._is_blocked(state):
@@ -169,8 +170,9 @@ class Probabilities(GoalWithUnit):
         if not self._is_reached(state):
             return None
         audit, pending = self.audit(state), Pending.of(state).count
+        usable = usable_count(state)
         sentences = [
-            f"Of {items(_usable(state))}{where(state)}, {_usable(state) - pending:,} have the annotator's "
+            f"Of {items(usable)}{where(state)}, {usable - pending:,} have the annotator's "
             f"own {'probability of each tag' if audit.unit else 'distribution over the classes'}, given "
             f"blind, and {pending:,} a model's prediction of it or another label.",
             *([DISTANCE[audit.unit]] if audit.unit else []),
@@ -196,7 +198,7 @@ class Probabilities(GoalWithUnit):
 
     def _allowed(self, state: ProjectState) -> float:
         """The summed distance."""
-        return self.gap * _usable(state)
+        return self.gap * usable_count(state)
 
     def _is_reached(self, state: ProjectState) -> bool:
         return min(Pending.of(state).count, self.audit(state).bound) <= self._allowed(state)
@@ -205,7 +207,7 @@ class Probabilities(GoalWithUnit):
         return len(Pending.of(state).stuck) > self._allowed(state)
 
     def _statement(self, state: ProjectState) -> str:
-        usable, others = _usable(state), Pending.of(state).count
+        usable, others = usable_count(state), Pending.of(state).count
         sentences = [f"Every item{where(state)} has your own probabilities."]
         these = f"the {usable:,} items{where(state)}" if state.leader else f"these {usable:,} items"
         if others:
@@ -226,7 +228,3 @@ class Probabilities(GoalWithUnit):
 def points(distance: float) -> str:
     """Rounded up, as it is a bound."""
     return f"{math.ceil(1000 * distance - 1e-6) / 10:g} points"
-
-
-def _usable(state: ProjectState) -> int:
-    return state.size - unusable_count(state)

@@ -16,6 +16,7 @@ from workbench.analysis.accuracy_words import caveats, recall_words, weighting
 from workbench.analysis.insight import Consistency, Pace, SliderUse, consistency, pace, slider_use
 from workbench.core.arrays import Ints
 from workbench.core.results import Accuracy
+from workbench.core.wording import counted
 from workbench.goals.gap import gap_words, probability_gap
 from workbench.gui.common.layout import LayoutPart, column, framed, row
 from workbench.gui.common.theme import colours, theme, translucent
@@ -26,7 +27,7 @@ from workbench.gui.common.widgets import (
     having,
     text,
 )
-from workbench.gui.common.wording import abridged, counted
+from workbench.gui.common.wording import abridged
 from workbench.gui.common.workers import Job
 from workbench.gui.plots.bars import HistogramPlot
 from workbench.gui.session.background_tab import BackgroundTab

@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.paths import bundled
 
 if TYPE_CHECKING:
-    from workbench.session.samples import Sample
+    from workbench.session.samples import SampleProject
 
 _DISPLAY_ADVICE = (
     "Run it on a desktop, or connect with ssh -X. The commands that need no window are listed by: "
@@ -18,7 +18,7 @@ _DISPLAY_ADVICE = (
 )
 
 
-def launch(path: Path | None = None, sample: "Sample | None" = None) -> None:
+def launch(path: Path | None = None, sample: "SampleProject | None" = None) -> None:
     # Before NumPy loads. Its threads gain little on matrices this small, and would take the window's core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     _check_qt()

@@ -42,7 +42,7 @@ class ObstacleTab(BackgroundTab):
         if is_disputed:  # an exact duplicate with no answers of its own follows the ruling on the other
             self._rows = [each for each in rows.tolist() if state.state_at(each).answers]
         else:
-            self._rows = np.sort(rows[np.unique(state.pool.twins[rows], return_index=True)[1]]).tolist()
+            self._rows = np.sort(state.pool.one_of_each(rows)).tolist()
         self._pool, self._place = state.pool, 0
         self._decided: dict[int, str] = {}  # each row's batch, which may since have been undone
         self.item = DisputeView(controller, shows_answers=is_disputed, is_ruling=obstacle.kind != "skipped")

@@ -10,6 +10,7 @@ from workbench.analysis.duplicates import duplicates_notice
 from workbench.core.arrays import Ints
 from workbench.core.errors import listing
 from workbench.core.results import Obstacle
+from workbench.core.wording import counted
 from workbench.data.tables.ambiguities import for_the_window
 from workbench.gui.common.application import TABS
 from workbench.gui.common.dialog import room_for
@@ -29,7 +30,7 @@ from workbench.gui.common.widgets import (
     run_command,
     tool_button,
 )
-from workbench.gui.common.wording import counted, shown_keys
+from workbench.gui.common.wording import shown_keys
 from workbench.gui.common.workers import stop_all
 from workbench.gui.counts_tab import CountsTab
 from workbench.gui.insight_tab import InsightTab

@@ -22,6 +22,7 @@ from workbench.analysis.agreement import (
     ruled_rows,
 )
 from workbench.analysis.progress import PersonProgress, team_progress
+from workbench.core.wording import counted
 from workbench.goals.base import Goal
 from workbench.gui.common.layout import STRETCH, column, empty, framed, holding, row, scrolling, stacked
 from workbench.gui.common.widgets import (
@@ -36,7 +37,7 @@ from workbench.gui.common.widgets import (
     text,
     tool_button,
 )
-from workbench.gui.common.wording import abridged, counted, tip
+from workbench.gui.common.wording import abridged, tip
 from workbench.gui.common.workers import Job
 from workbench.gui.goal_views import view_of
 from workbench.gui.item.dispute_view import DisputeView

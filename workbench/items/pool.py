@@ -169,6 +169,10 @@ class Pool(PoolRows):
             self._derived.setdefault(make, make(self))
         return cast(T, self._derived[make])
 
+    def one_of_each(self, rows: Ints) -> Ints:
+        """Of `rows` that are exact duplicates of each other, only the first. Their order is not kept."""
+        return rows[np.unique(self.twins[rows], return_index=True)[1]]
+
     def unlike(self, rows: Ints) -> Bools:
         """For each row, whether it is neither one of `rows` nor an exact duplicate of one."""
         unlike = np.ones(len(self), bool)

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from workbench.core.arrays import Ints
+from workbench.core.arrays import Bools, Ints
 from workbench.core.paths import existing
 from workbench.data.dataset import KINDS, Dataset
 from workbench.data.features.recipe import Recipe
@@ -35,6 +35,11 @@ class DataSource:
     def repeats(self) -> int:
         """Its records that are no items, since an earlier source holds exactly the same."""
         return int(self.known.rpartition(" ")[2], 16).bit_count() if self.known else 0
+
+    def known_mask(self, count: int) -> Bools:
+        """For each of its `count` records, whether it is one of those `repeats`."""
+        bits = bytes.fromhex((self.known or "").rpartition(" ")[2])
+        return np.unpackbits(np.frombuffer(bits, np.uint8), count=count).astype(bool)
 
     def as_read(self, dataset: Dataset) -> Self:
         """With the decisions that reading it took."""

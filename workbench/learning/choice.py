@@ -114,7 +114,6 @@ class FsalWorkings:
 @dataclass(frozen=True)
 class EapcWorkings:
     likeliest: tuple[int, int]  # of the possible answers: its class and its bin; of tags, the likeliest one
-    likeliest_chance: float
     candidates: int
     over_the_mean: float  # its score, against that of the average candidate
 

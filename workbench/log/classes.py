@@ -15,7 +15,7 @@ from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_CLASSES
 from workbench.learning.outcomes import ONE_CLASS, Outcomes
-from workbench.storage.records import ClassRecord, Event
+from workbench.storage.records import ClassRecord, Event, Form
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets stay distinct under colour blindness.
 _PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#d4c21f", "#8866cc", "#999933")
@@ -48,7 +48,7 @@ class ClassList:
     a parent, so it is an index into `entries` and `titles`, where the parents follow the leaves.
     """
 
-    takes_several = False
+    form, takes_several = Form.CHOICE, False
     outcomes: Outcomes = ONE_CLASS  # from a model's chances to answers, and back
 
     def __init__(self, records: Iterable[ClassRecord]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.learning.outcomes import GIVEN_FROM, TagSets
 from workbench.log.classes import ClassList, SoftLabel
-from workbench.storage.records import ClassRecord, Event
+from workbench.storage.records import ClassRecord, Event, Form
 
 NO_TAGS = "none of these"
 
@@ -18,7 +18,7 @@ class TagList(ClassList):
     Where a choice has a class's index, an answer here has the number that `TagSets` gives its set.
     """
 
-    takes_several = True
+    form, takes_several = Form.TAGS, True
 
     def __init__(self, records: Iterable[ClassRecord]) -> None:
         super().__init__(records)

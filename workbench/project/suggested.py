@@ -1,7 +1,6 @@
 """Stored suggestions, joined to today's items and classes."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from workbench.items.hashes import combined, made_distinct
 from workbench.items.pool import Pool
 from workbench.learning.suggestions import Suggestions
 from workbench.log.classes import ClassList
-from workbench.storage.records import SuggestionRecord
+from workbench.storage.records import SuggestionRecord, time_now
 
 _STEADY = 0.99  # of the items that are found by content keep their ids, where ids can be relied on
 
@@ -23,7 +22,7 @@ def as_record(
     """Every item is in it, with or without a suggestion, so that duplicates can be told apart."""
     return SuggestionRecord(
         source=suggestions.source,
-        time=datetime.now(UTC).isoformat(timespec="microseconds"),
+        time=time_now(),
         details=details,
         classes=tuple(record.number for record in classes.active),
         fingerprints=pool.fingerprints.astype("<u8").tobytes(),

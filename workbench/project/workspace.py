@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -39,6 +38,7 @@ from workbench.storage.records import (
     QuestionRecord,
     RoundRecord,
     SuggestionRecord,
+    time_now,
 )
 from workbench.storage.store import Store
 
@@ -410,8 +410,7 @@ class Workspace(ProjectState):
         return [event for log in concerned for event in log.batches[batch]]
 
     def stamp(self) -> Event:
-        now = datetime.now(UTC).isoformat(timespec="microseconds")
-        return Event(kind=Kind.NOTE, batch=uuid.uuid4().hex, annotator=self.annotator, time=now)
+        return Event(kind=Kind.NOTE, batch=uuid.uuid4().hex, annotator=self.annotator, time=time_now())
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -15,7 +15,7 @@ OWN = "own"  # the plane that marks the rows whose frozen distribution is that o
 
 
 @dataclass(frozen=True, eq=False)
-class _Stage:
+class _RoundDraws:
     """One round's draws."""
 
     drawn: Floats  # their distances
@@ -50,7 +50,7 @@ class GapAudit:
         stages = [_stage(state, round_, draws, given, unit) for round_, draws in found]
         self.drawn, centres, bets, weights, shifts = (
             np.concatenate([np.empty(0), *(getattr(stage, name) for stage in stages)])
-            for name in _Stage.__annotations__
+            for name in _RoundDraws.__annotations__
         )
         sums = summed_mean_bounds(self.drawn, centres, bets, risk) + np.cumsum(weights * shifts)
         bounds = np.r_[np.inf, sums / np.cumsum(weights)] + len(self.uncovered)
@@ -80,7 +80,7 @@ class GapAudit:
         return np.sum([part * _frozen(round_, rows) for part, round_ in parts if part], axis=0)
 
 
-def _stage(state: ProjectState, round_: Round, draws: Draws, given: Labels, unit: str | None) -> _Stage:
+def _stage(state: ProjectState, round_: Round, draws: Draws, given: Labels, unit: str | None) -> _RoundDraws:
     """An answer that was changed counts as whichever of its forms tells more against the statement."""
     labels, twins = state.labels(), state.pool.twins
     known, frozen = labels[labels.are_evidence], _frozen(round_, draws.rows)
@@ -105,7 +105,7 @@ def _stage(state: ProjectState, round_: Round, draws: Draws, given: Labels, unit
     )
     centres, bets = (np.full(len(draws.drawn), round_.details[name], float) for name in ("centre", "bet"))
     drawn = np.where(at >= 0, np.maximum(today, first), 1)[draws.drawn]
-    return _Stage(drawn, centres, bets, bets / draws.populations, moved - settled)
+    return _RoundDraws(drawn, centres, bets, bets / draws.populations, moved - settled)
 
 
 def _frozen(round_: Round, rows: Ints) -> Floats:

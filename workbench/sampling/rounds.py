@@ -9,7 +9,6 @@ import uuid
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +21,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.data.tables.fingerprints import mix
 from workbench.inference.guesses import Guesses, TagGuesses
 from workbench.project.state import ProjectState
-from workbench.storage.records import FIRST_QUESTION, RoundRecord
+from workbench.storage.records import FIRST_QUESTION, RoundRecord, time_now
 
 Plane = NDArray[np.integer]  # a byte for each row of the pool, or two where it holds many classes
 STATED = "stated "  # before the names of the planes that guess the stated probabilities
@@ -66,7 +65,7 @@ class Round:
             goal=goal,
             question=state.question.number,
             annotator=state.annotator,
-            time=datetime.now(UTC).isoformat(timespec="microseconds"),
+            time=time_now(),
             follows=state.log.events[-1].batch if state.log.events else None,
             details={
                 **(details or {}),

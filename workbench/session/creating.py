@@ -8,7 +8,7 @@ from numbers import Integral
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError, listing
-from workbench.core.paths import check_name, real_path
+from workbench.core.paths import check_name, real_path, require_folder
 from workbench.core.progress import Progress, no_progress
 from workbench.core.settings import DEFAULT_STRATEGY, Settings
 from workbench.data.dataset import Dataset, open_dataset
@@ -153,7 +153,7 @@ def _new_store(plan: ProjectPlan, annotator: str | None, seed: int) -> Store:
     store = Store(None)
     with store.transaction():
         store.put_facts(facts)
-        first = QuestionRecord(kind=Form.TAGS if plan.classes.takes_several else Form.CHOICE)
+        first = QuestionRecord(kind=plan.classes.form)
         store.put_questions([record for record, _ in plan.questions] or [first])
         store.put_classes(plan.classes.records.values())
         for record, classes in plan.questions[1:]:
@@ -263,5 +263,4 @@ def check_free(path: Path) -> None:
     check_name(path)
     if path.exists():
         raise WorkbenchError(f"{path} already exists. Open it, or choose another name for the new project.")
-    if not path.parent.is_dir():
-        raise WorkbenchError(f"The folder {path.parent} does not exist. Make it, or choose another.")
+    require_folder(path.parent)

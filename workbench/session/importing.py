@@ -13,7 +13,6 @@ from workbench.analysis.labels import annotators_of
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
-from workbench.data.tables import Role
 from workbench.io.imports.answer_key import FolderPath, folder_key
 from workbench.io.imports.file_answers import Entries, answers_by_question, from_tables
 from workbench.io.imports.mapping import LabelSource
@@ -235,11 +234,8 @@ def _already_there(
 
 def _leave_out(workspace: Workspace, columns: list[str], progress: Progress) -> None:
     """A column that holds the labels must not also be something to learn them from."""
-    spec = workspace.spec
-    roles = {**spec.roles, **{name: Role.IGNORED for name in columns if name in spec.roles}}
-    hidden = tuple(dict.fromkeys([*spec.hidden, *columns]))
-    if hidden != spec.hidden:
-        linking.respecify(workspace, replace(spec, roles=roles, hidden=hidden), progress)
+    if (spec := workspace.spec.hiding(columns)).hidden != workspace.spec.hidden:
+        linking.respecify(workspace, spec, progress)
 
 
 def _sorted_rulings(state: ProjectState, imported: Entries) -> tuple[Entries, int, tuple[str, ...]]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +30,7 @@ from workbench.session.held_labels import held_fact, matters, offered_fingerprin
 from workbench.session.leaving_out import forget_left_out, forget_texts
 from workbench.session.reading import read_pool
 from workbench.session.session import Session
+from workbench.storage.records import time_now
 from workbench.storage.store import Store
 
 Choices = Mapping[str, Any]
@@ -230,7 +230,7 @@ def _matched(workspace: Workspace, pool: Pool) -> tuple[Pool, Matching, dict[str
         # The rounds of an earlier format stay in force for as long as the images stay as they are now.
         facts[_FIRST_EXTRAS] = pool.extras_digest
         pool = pool.remembering(before, extras, pool.extras_digest)
-    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    now = time_now()
     earlier: dict[str, str] = store.facts().get("grown_before") or {}
     if changes and (state := content_digest(pool.fingerprints, pool.extras)) in earlier and not changes.added:
         facts["grown_at"] = earlier[state]  # the growth is undone, so the checks before it count again

@@ -87,7 +87,7 @@ class _Guessed:
             plan and goal_of(state).sought(state.classes) is not None
         ):  # a sample may hold none of a rare class
             rows = np.r_[plan.ranked[allowed[plan.ranked]][:most], rows]
-        rows = rows[np.unique(state.pool.twins[rows], return_index=True)[1]]
+        rows = state.pool.one_of_each(rows)
         rows = rows[np.isin(rows, prepared, kind="table")]
         if not len(rows):
             return cls(rows, rows, np.empty(0))
@@ -161,8 +161,7 @@ def _gather(
     state: ProjectState, model: PoolModel | None, eligible: Eligible, size: int
 ) -> SuggestedPage | None:
     """All of a few items that the person chose, under the class that the model gives most of them."""
-    rows = np.flatnonzero(eligible.rows)
-    if not len(rows := rows[np.unique(state.pool.twins[rows], return_index=True)[1]][:size]):
+    if not len(rows := state.pool.one_of_each(np.flatnonzero(eligible.rows))[:size]):
         return None
     if model is None or not np.isin(rows, model.features.rows).all():
         return SuggestedPage(None, rows)

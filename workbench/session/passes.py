@@ -123,7 +123,7 @@ def begin_together(open_: Sequence[Session]) -> bool:
 
 
 def _has_new_round(question: Session) -> bool:
-    return bool((plan := question.plan) and plan.new_round and plan.new_round.is_next_in(question))
+    return bool((plan := question.plan) and plan.due_round(question))
 
 
 def _follows_own_answer(question: Session, row: int) -> bool:
@@ -189,7 +189,7 @@ def _begin_rounds(questions: Sequence[Session]) -> None:
     """Rounds that start together, with equal chances for the same items, take one order."""
     begun: list[Round] = []
     for question in questions:
-        if (plan := question.plan) and (made := plan.new_round) and made.is_next_in(question):
+        if (plan := question.plan) and (made := plan.due_round(question)):
             like = next((each for each in begun if made.draws_like(each)), None)
             begun.append(question.begin_round(made.in_order_of(like, question) if like else made))
 

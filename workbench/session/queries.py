@@ -55,8 +55,8 @@ def expected_row(
 ) -> int | None:
     """The row that will probably be asked about after `query`."""
     share, twins = OwnShare.of(state), state.pool.twins
-    turn, made = share.turn if share else state.turn(), plan and plan.new_round
-    if made and made.is_next_in(state) and not audit_waits(state):
+    turn = share.turn if share else state.turn()
+    if plan and (made := plan.due_round(state)) and not audit_waits(state):
         return next((int(row) for row in made.order[:2] if row != query.row), None)
     if query.reason in DRAWN and (draws := goal_of(state).draws_under_way(state)):
         return next((int(row) for row in draws.upcoming(2) if row != query.row), None)

@@ -11,7 +11,7 @@ from workbench.log.classes import ClassList, name_key
 from workbench.log.questions import free_name
 from workbench.project.state import ProjectState
 from workbench.project.workspace import Workspace
-from workbench.storage.records import FIRST_QUESTION, Form, QuestionRecord
+from workbench.storage.records import FIRST_QUESTION, QuestionRecord
 
 W = TypeVar("W", bound=Workspace)
 When = tuple[str, str]  # a question, and the class after which a follow-up is asked
@@ -27,7 +27,7 @@ def add_question(
 ) -> W:
     """A removed question of that name and kind comes back, with its classes and answers."""
     workspace.catch_up()
-    name, kind = free_name(name, (each.question for each in workspace.questions)), _form_of(classes)
+    name, kind = free_name(name, (each.question for each in workspace.questions)), classes.form
     record = QuestionRecord(len(workspace.all_questions) + 1, name, kind, guideline, id=uuid.uuid4().hex)
     record = replace(record, is_later_stage=is_later_stage)
     for old in workspace.all_questions:
@@ -94,10 +94,6 @@ def require_in_scope(state: ProjectState, rows: Sequence[int]) -> None:
             f"{state.question.name!r} is asked only {state.condition_words}, which {item!r} is not. "
             f"Answer {state.leader.question.name!r} first."
         )
-
-
-def _form_of(classes: ClassList) -> Form:
-    return Form.TAGS if classes.takes_several else Form.CHOICE
 
 
 def _following(workspace: Workspace, record: QuestionRecord, when: When | None) -> QuestionRecord:

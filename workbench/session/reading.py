@@ -68,10 +68,10 @@ def _new_records(spec: DataSpec, earlier: list[Dataset], dataset: Dataset) -> tu
     *sources, source = spec.sources[: len(earlier) + 1]
     pool = Pool(earlier, replace(spec, sources=tuple(sources)))
     more = Pool([dataset], replace(spec, sources=(source,)))
-    of_pool, of_more, bits = (source.known or "").split(" ")
+    of_pool, of_more, _ = (source.known or "").split(" ")
     known = np.zeros(len(more), bool)
     if of_more == digest(more.whole_rows):
-        known = np.unpackbits(np.frombuffer(bytes.fromhex(bits), np.uint8), count=len(more)).astype(bool)
+        known = source.known_mask(len(more))
     if (of_pool, of_more) != (digest(pool.whole_rows), digest(more.whole_rows)):
         known |= known_rows(pool, more)
     source = replace(source, known=packed(pool, more, known))

@@ -32,7 +32,7 @@ _SHIPPED_VERSION = 1  # of the vectors that come with the samples
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleProject:
     name: str
     title: str
     description: str
@@ -54,14 +54,14 @@ class Sample:
         return bundled("sample_projects") / self.name / "picture.png"
 
 
-def samples() -> list[Sample]:
+def samples() -> list[SampleProject]:
     described = (
         (name, (bundled("sample_projects") / name / "sample.toml").read_text("utf-8")) for name in _ORDER
     )
-    return [Sample(name, **tomllib.loads(text)) for name, text in described]
+    return [SampleProject(name, **tomllib.loads(text)) for name, text in described]
 
 
-def sample_named(name: str | None) -> Sample:
+def sample_named(name: str | None) -> SampleProject:
     wanted = (name or _DEFAULT).lower().replace("_", "-")
     for sample in samples():
         if wanted in (sample.name, sample.title.lower()):
@@ -69,7 +69,7 @@ def sample_named(name: str | None) -> Sample:
     raise WorkbenchError(f"There is no sample {name!r}. Use one of: {', '.join(_ORDER)}.")
 
 
-def earlier_copy(sample: Sample) -> Path | None:
+def earlier_copy(sample: SampleProject) -> Path | None:
     return latest_project(data_folder() / "samples" / sample.name, sample.title)
 
 
@@ -77,7 +77,7 @@ def is_guided(project: Path) -> bool:
     return real_path(project).parent == real_path(data_folder() / "samples" / GUIDED)
 
 
-def copy_sample(sample: Sample, seed: int = 0) -> Path:
+def copy_sample(sample: SampleProject, seed: int = 0) -> Path:
     """A new project for the sample, beside a copy of its data among the user's files."""
     from workbench.data.features.recipe import Recipe
     from workbench.data.tables import TableOptions
@@ -110,7 +110,7 @@ def copy_sample(sample: Sample, seed: int = 0) -> Path:
     return path
 
 
-def _unpack(sample: Sample, home: Path, folder: Path) -> None:
+def _unpack(sample: SampleProject, home: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
         for file in (bundled("sample_projects") / sample.name).iterdir():
@@ -126,7 +126,7 @@ def _unpack(sample: Sample, home: Path, folder: Path) -> None:
         move(Path(scratch) / sample.data, folder / sample.data)
 
 
-def _borrow_images(sample: Sample, folder: Path, scratch: str) -> None:
+def _borrow_images(sample: SampleProject, folder: Path, scratch: str) -> None:
     lender = bundled("sample_projects") / str(sample.images_of)
     key = csv.DictReader((folder / sample.answer_key).read_text("utf-8").splitlines())
     with zipfile.ZipFile(lender / "images.zip") as archive:

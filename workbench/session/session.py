@@ -58,7 +58,7 @@ class Session(Workspace):
         # A repeat that was passed by must not swallow a later correction.
         self.open_queries = {row: each for row, each in self.open_queries.items() if not each.is_repeat}
         plan = self.plan if follows_goal else None
-        if plan and (made := plan.new_round) and made.is_next_in(self):
+        if plan and (made := plan.due_round(self)):
             self.begin_round(made)
         plan = plan and replace(plan, ranked=self.sightings.forgotten(plan.ranked))
         goal = goal_of(self) if follows_goal else None

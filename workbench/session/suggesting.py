@@ -16,7 +16,7 @@ from workbench.io.imports.suggestion_tables import (
     SuggestionSource,
 )
 from workbench.io.imports.suggestions import (
-    Found,
+    ReadSuggestions,
     SuggestionReport,
     in_our_classes,
     is_own_table,
@@ -33,10 +33,16 @@ from workbench.session.reading import read_pool
 from workbench.session.training import CurrentModel
 from workbench.storage.store import Store
 
-__all__ = ["Found", "SuggestionReport", "SuggestionSource", "import_suggestions", "read_suggestions"]
+__all__ = [
+    "ReadSuggestions",
+    "SuggestionReport",
+    "SuggestionSource",
+    "import_suggestions",
+    "read_suggestions",
+]
 
 
-def import_suggestions(workspace: Workspace, found: Found, progress: Progress) -> SuggestionReport:
+def import_suggestions(workspace: Workspace, found: ReadSuggestions, progress: Progress) -> SuggestionReport:
     """They take the place of any that the source had. The columns that gave them away are left out."""
     source, classes, spec = found.source, workspace.classes, workspace.spec
     suggestions, report = in_our_classes(workspace, found)
@@ -67,12 +73,12 @@ def remove_suggestions(workspace: Workspace, source: str) -> None:
 
 def read_suggestions(
     state: ProjectState, source: SuggestionSource, consent: Consent, progress: Progress
-) -> Found:
+) -> ReadSuggestions:
     """Nothing is written. `consent` is for a pretrained network that an earlier project's model needs."""
     path, pool = source.path and real_path(source.path), state.pool
     source = replace(source, name=source.name.strip(), path=path)
     if path and path.suffix.lower() in (".wbm", ".wbp"):
-        return Found(source, *_predicted(state, path, consent, progress), pool.whole_rows)
+        return ReadSuggestions(source, *_predicted(state, path, consent, progress), pool.whole_rows)
     return read_from_tables(state, source, progress)
 
 
@@ -96,12 +102,7 @@ def _predicted(
         # Those of an added file's records that the project had already are not in the pool.
         kept = np.ones(len(dataset), bool)
         if place.known and len(dataset) != len(ours):
-            kept = (
-                np.unpackbits(
-                    np.frombuffer(bytes.fromhex(place.known.split()[-1]), np.uint8), count=len(kept)
-                )
-                == 0
-            )
+            kept = ~place.known_mask(len(dataset))
         if kept.sum() != len(ours):
             raise WorkbenchError(
                 f"{path.name} reads other items in {place.path.name} than this project does. Export its "

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
-from workbench.core.paths import FORBIDDEN, real_path
+from workbench.core.paths import FORBIDDEN, real_path, require_folder
 from workbench.core.progress import Progress, no_progress
 from workbench.items.split import MAX_PEOPLE, Split
 from workbench.log.classes import name_key
@@ -106,8 +106,7 @@ def collect(workspace: Workspace, folder: Path, progress: Progress = no_progress
 
 
 def _existing(folder: Path) -> Path:
-    if not folder.is_dir():
-        raise WorkbenchError(f"The folder {folder} does not exist. Make it, or choose another.")
+    require_folder(folder)
     return real_path(folder)
 
 

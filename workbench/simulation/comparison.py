@@ -12,6 +12,7 @@ import numpy as np
 
 from workbench.core.arrays import Floats
 from workbench.core.errors import WorkbenchError, listing
+from workbench.core.paths import require_folder
 from workbench.core.settings import STRATEGIES
 from workbench.goals.registry import GOALS
 from workbench.simulation.report import Draw, Report, bands, csv_text, picture, write
@@ -178,8 +179,7 @@ _LEGEND = (
 def check_output(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
         raise WorkbenchError(f"Cannot save results as {path.name}. End the name in {', '.join(FORMATS)}.")
-    if not path.parent.is_dir():
-        raise WorkbenchError(f"The folder {path.parent} does not exist. Make it, or choose another.")
+    require_folder(path.parent)
 
 
 def _aligned(rows: list[list[str]]) -> str:

@@ -57,7 +57,7 @@ def _stated_probabilities(pool: Pool) -> Floats | None:
 
 
 @dataclass(frozen=True)
-class Run:
+class Standing:
     """Where a strategy stands."""
 
     model: PoolModel
@@ -86,9 +86,9 @@ class Rival:
         self._steps = label_with(learner, self._expert, len(features.rows) - 1)
         self.run = self._run(learner.fit(request.training_set.first(0)), 0)
 
-    def _run(self, model: Model, cursor: int) -> Run:
+    def _run(self, model: Model, cursor: int) -> Standing:
         choice = model.choose(Turn(self._unasked, len(model.training_set), cursor))
-        return Run(PoolModel(model, self._features, self._request), choice.row if choice else None)
+        return Standing(PoolModel(model, self._features, self._request), choice.row if choice else None)
 
     def advance(self, expert: Expert) -> None:
         """One more label. If the expert has changed, the answers already given stand."""

@@ -13,7 +13,7 @@ from workbench.data.features.pipeline import Features
 from workbench.learning.feature_pool import FeaturePool
 from workbench.learning.learner import Learner
 from workbench.learning.training_set import TrainingSet
-from workbench.simulation.demo import Run
+from workbench.simulation.demo import Standing
 from workbench.simulation.experts import Expert, teacher_scores
 
 LATEST = 20  # queries
@@ -28,7 +28,7 @@ _GAP = np.full((1, 2), np.nan)  # between the pieces of a line
 class Fields:
     """One run's model, over the plane's grid."""
 
-    run: Run
+    run: Standing
     accuracy: float | None
     belief: Floats  # (cells, cells, k)
     variance: Floats
@@ -75,7 +75,7 @@ class Plane:
             return None
         return cls(columns, features, key, expert)
 
-    def fields(self, run: Run, is_hard: bool) -> Fields:
+    def fields(self, run: Standing, is_hard: bool) -> Fields:
         model, grid, labels = run.model, self._grid, run.model.training_set
         return Fields(
             run,
@@ -88,7 +88,7 @@ class Plane:
             int(self._is_near[labels.rows[-LATEST:]].sum()),
         )
 
-    def _moves(self, run: Run, is_hard: bool) -> list[tuple[int, float, Floats]]:
+    def _moves(self, run: Standing, is_hard: bool) -> list[tuple[int, float, Floats]]:
         """By refitting, which is what EAPC's score approximates."""
         if run.next_row is None:
             return []

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -28,6 +29,11 @@ class PackedCells(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(self._cells)
+
+
+def time_now() -> str:
+    """As times are stored: ISO 8601 in UTC, always of one length, so that they sort as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,11 +18,11 @@ from workbench.gui.common.messages import (
     pick_folder,
 )
 from workbench.gui.common.task import run_task, with_models
+from workbench.gui.dialogs.ambiguities import asking
 from workbench.gui.dialogs.duplicates import DuplicatesDialog
 from workbench.gui.dialogs.export import ExportDialog
 from workbench.gui.dialogs.features import ColumnsDialog, FeaturesDialog
 from workbench.gui.dialogs.held_labels import HeldLabelsDialog
-from workbench.gui.dialogs.questions import asking
 from workbench.gui.dialogs.sources import ProjectSourcesDialog, answering, pick_sources
 from workbench.gui.project_view import ProjectView
 from workbench.project.state import ProjectState

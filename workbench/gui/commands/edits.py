@@ -8,7 +8,7 @@ from workbench.gui.common.widgets import run_command
 from workbench.gui.dialogs.classes import ClassesDialog
 from workbench.gui.dialogs.goal import GoalDialog
 from workbench.gui.dialogs.groups import GroupsDialog
-from workbench.gui.dialogs.project_questions import QuestionsDialog
+from workbench.gui.dialogs.questions import QuestionsDialog
 from workbench.gui.dialogs.reading_aids import ReadingAidsDialog
 from workbench.gui.dialogs.settings import SettingsDialog
 from workbench.gui.project_view import ProjectView

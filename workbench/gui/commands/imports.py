@@ -5,6 +5,7 @@ from functools import partial
 from workbench.core.errors import Cancelled, WorkbenchError, listing
 from workbench.core.progress import Progress
 from workbench.core.results import SuggestionAccuracy
+from workbench.core.wording import counted
 from workbench.gui.common.dialog import run_dialog
 from workbench.gui.common.messages import (
     TABLES,
@@ -12,7 +13,7 @@ from workbench.gui.common.messages import (
     pick_file,
 )
 from workbench.gui.common.task import run_task
-from workbench.gui.common.wording import counted, without_options
+from workbench.gui.common.wording import without_options
 from workbench.gui.dialogs.import_labels import ImportDialog, VouchDialog
 from workbench.gui.dialogs.suggestions import ComparisonDialog, SuggestionsDialog
 from workbench.gui.project_view import ProjectView
@@ -30,7 +31,7 @@ def import_labels(view: ProjectView) -> None:
 
 
 def import_suggestions(view: ProjectView) -> None:
-    def run(found: suggesting.Found) -> None:
+    def run(found: suggesting.ReadSuggestions) -> None:
         report = view.controller.run_change("Importing", suggesting.import_suggestions, found)
         view.notices.post("result", f"{report} Model > Compare with the suggestions tells how good they are.")
 

@@ -36,10 +36,6 @@ def typed_names(typed: str) -> list[str]:
     return [name for part in parts if (name := part.strip().rstrip(_COMMAS))]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 def bound_keys(words: str) -> str:
     """With the keys that stand in for others on this system."""
     return re.sub(r"\bF\d+\b", lambda key: _MAC_KEYS.get(key[0], key[0]), words) if ON_MAC else words

@@ -14,7 +14,7 @@ from workbench.gui.common.wording import abridged
 from workbench.gui.common.workers import Worker
 from workbench.gui.plots.panel import Legend, PlotPanel, PlottedNumbers, pg
 from workbench.gui.session.controller import Controller
-from workbench.simulation.demo import COMPARED, Run
+from workbench.simulation.demo import COMPARED, Standing
 from workbench.simulation.plane import LATEST, Fields, Plane
 
 _IDEAS = {
@@ -118,7 +118,7 @@ class HeatMaps(QObject):
         for signal in (self.shading.currentIndexChanged, controller.classes_changed, theme().changed):
             signal.connect(self._draw)
 
-    def show_runs(self, runs: Mapping[str, Run], is_hard: bool) -> None:
+    def show_runs(self, runs: Mapping[str, Standing], is_hard: bool) -> None:
         plane, known = self._plane, self._fields
 
         def work(_: object) -> dict[str, Fields]:

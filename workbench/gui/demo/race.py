@@ -10,7 +10,7 @@ from workbench.gui.common.widgets import RIGHT, Line, having, restyle, text
 from workbench.gui.common.workers import Job, Worker
 from workbench.gui.demo.player import Player
 from workbench.gui.session.controller import Controller
-from workbench.simulation.demo import COMPARED, REPEATS, Rival, Run, SliderTrial
+from workbench.simulation.demo import COMPARED, REPEATS, Rival, SliderTrial, Standing
 
 
 class Race(QObject):
@@ -24,7 +24,7 @@ class Race(QObject):
         self._controller, self._player, self._needs_models = controller, player, needs_models
         self.worker, self.is_on = Worker(self, "race"), True
         self._rivals: dict[str, Rival] = {}
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, Standing] = {}
         self.curves: dict[str, list[float]] = {}  # the rivals' true accuracy after each label
         self.own: str | None = None
         controller.asked.connect(self._keep_pace)
@@ -57,8 +57,8 @@ class Race(QObject):
             return
         names, count = STRATEGIES if self.is_on else COMPARED, len(model.training_set)
 
-        def work(job: Job) -> tuple[str | None, dict[str, Run], dict[str, list[float]]]:
-            runs, curves = {own: Run(model, query.row if query else None)} if own else {}, {}
+        def work(job: Job) -> tuple[str | None, dict[str, Standing], dict[str, list[float]]]:
+            runs, curves = {own: Standing(model, query.row if query else None)} if own else {}, {}
             for name in (name for name in names if name != own):
                 if name not in rivals or len(rivals[name].accuracies) > count:
                     rivals[name] = Rival(model.features, key, model.request, name, expert)
@@ -70,7 +70,7 @@ class Race(QObject):
 
         self.worker.submit(work, self._show, self._report)
 
-    def _show(self, outcome: tuple[str | None, dict[str, Run], dict[str, list[float]]]) -> None:
+    def _show(self, outcome: tuple[str | None, dict[str, Standing], dict[str, list[float]]]) -> None:
         self.own, self.runs, curves = outcome
         self.curves = curves if self.is_on else {}
         self.moved.emit()

@@ -18,7 +18,7 @@ T = TypeVar("T")
 _MOST_SHOWN = 3  # of those that need no answer
 
 
-class Questions(QFrame):
+class Ambiguities(QFrame):
     """A line for each ambiguity, with its readings and the cells that they give. An answered one stays."""
 
     picked = Signal(object)  # the reading
@@ -92,10 +92,10 @@ def _key(ambiguity: Ambiguity) -> tuple[str, tuple[str, ...]]:
     return ambiguity.option, ambiguity.columns
 
 
-class QuestionsDialog(Dialog):
+class AmbiguitiesDialog(Dialog):
     def __init__(self, parent: QWidget, unclear: UnclearData) -> None:
         super().__init__(parent, "Choose how to read the data", "Continue")
-        self.questions = Questions()
+        self.questions = Ambiguities()
         self.arrange(
             text(f"{unclear.path.name} can be read in more than one way.", wrap=True), self.questions
         )
@@ -115,6 +115,6 @@ def asking(parent: QWidget, read: Callable[[UnclearData | None, dict[str, Any]],
         except UnclearData as error:
             if unclear and unclear.path != error.path:
                 options = TableOptions()
-            if not run_dialog(dialog := QuestionsDialog(parent, unclear := error)):
+            if not run_dialog(dialog := AmbiguitiesDialog(parent, unclear := error)):
                 raise Cancelled from None
             options = answered(options, dialog.questions.readings)

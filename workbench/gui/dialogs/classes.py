@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.wording import counted
 from workbench.gui.common.dialog import Dialog, run_dialog
 from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.messages import choose
@@ -33,7 +34,6 @@ from workbench.gui.common.widgets import (
     text_box,
     text_line,
 )
-from workbench.gui.common.wording import counted
 from workbench.gui.item.answer_words import titled
 from workbench.gui.item.class_picker import INDENT, matching
 from workbench.log.classes import ClassList, name_key

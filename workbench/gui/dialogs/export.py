@@ -12,6 +12,7 @@ from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.paths import data_folder
 from workbench.core.progress import Progress
 from workbench.core.results import About
+from workbench.core.wording import counted
 from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, form, framed, holding, row
 from workbench.gui.common.messages import pick_target
@@ -27,7 +28,7 @@ from workbench.gui.common.widgets import (
     text,
     text_line,
 )
-from workbench.gui.common.wording import counted, without_options
+from workbench.gui.common.wording import without_options
 from workbench.gui.goal_views import title_of, view_of
 from workbench.gui.session.controller import Controller
 from workbench.io.exports import FORMATS, ExportPlan, export, export_warning, on_certainty, preview

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError, listing
 from workbench.core.progress import Progress, no_progress
+from workbench.core.wording import counted
 from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import column, form, holding, row
 from workbench.gui.common.messages import TABLE_PATTERNS, pick_file
@@ -26,7 +27,7 @@ from workbench.gui.common.widgets import (
     text,
     text_line,
 )
-from workbench.gui.common.wording import abridged, counted, without_options
+from workbench.gui.common.wording import abridged, without_options
 from workbench.gui.item.answer_words import titled
 from workbench.io.imports.answer_parsing import OddRow
 from workbench.io.imports.file_answers import answers_by_question

@@ -12,6 +12,7 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.paths import real_path
 from workbench.core.progress import Progress
 from workbench.core.settings import DEFAULT_STRATEGY, STRATEGIES
+from workbench.core.wording import counted
 from workbench.data.dataset import Dataset
 from workbench.data.features.pipeline import suited_to_language
 from workbench.data.features.recipe import Recipe
@@ -31,7 +32,8 @@ from workbench.gui.common.messages import PROJECTS, TABLES, attempt, pick_file, 
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.common.widgets import Line, button, choices, delayed, text, text_box, text_line
-from workbench.gui.common.wording import counted, typed_names, without_options
+from workbench.gui.common.wording import typed_names, without_options
+from workbench.gui.dialogs.ambiguities import Ambiguities
 from workbench.gui.dialogs.features import FeatureChooser, NamesSwitch
 from workbench.gui.dialogs.goal import GoalChooser
 from workbench.gui.dialogs.import_labels import vouching_box
@@ -42,7 +44,6 @@ from workbench.gui.dialogs.new_project_parts import (
     ValueNamesDialog,
     preview_of,
 )
-from workbench.gui.dialogs.questions import Questions
 from workbench.gui.dialogs.settings import STRATEGY_HELP
 from workbench.gui.dialogs.sources import Additions, SourcesDialog, answering, pick_sources
 from workbench.gui.dialogs.special_columns import SpecialColumns
@@ -76,7 +77,7 @@ class NewProjectDialog(Dialog):
         self.sources = button("", lambda: attempt(self, self._edit_sources), "compact", hint)
         self._value_names: dict[str, str] = {}
         self.table, self.cautions, self.images = TablePreview(), Cautions(), ImageChoices()
-        self.questions = Questions()
+        self.questions = Ambiguities()
         self._folder = (
             None if isinstance(reading, WorkbenchError) or reading.has_columns else preview_of(reading)
         )

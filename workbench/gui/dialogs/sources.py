@@ -18,7 +18,7 @@ from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.messages import TABLES, attempt, pick_files, pick_folder
 from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import Line, TextGrid, button, choices, having, narrowable, text
-from workbench.gui.dialogs.questions import QuestionsDialog
+from workbench.gui.dialogs.ambiguities import AmbiguitiesDialog
 from workbench.project.state import ProjectState
 from workbench.session.linking import Choices
 from workbench.session.previews import SourcePreview
@@ -43,7 +43,7 @@ def answering(parent: QWidget, additions: Additions, run: Callable[[], T]) -> T:
         except UnclearData as error:
             if error.path not in additions:
                 raise
-            if not run_dialog(dialog := QuestionsDialog(parent, error)):
+            if not run_dialog(dialog := AmbiguitiesDialog(parent, error)):
                 raise Cancelled from None
             options = with_choices(TableOptions(), additions[error.path])
             additions[error.path] = choices_in(answered(options, dialog.questions.readings))

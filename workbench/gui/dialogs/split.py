@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from workbench.core.errors import listing
+from workbench.core.wording import counted
 from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, row
 from workbench.gui.common.widgets import button, having, text, text_box, text_line
-from workbench.gui.common.wording import counted
 from workbench.gui.goal_views import VIEWS
 from workbench.log.logins import logins_among
 from workbench.session import team

@@ -22,7 +22,7 @@ from workbench.io.imports.suggestion_tables import UnclearColumns
 from workbench.log.classes import name_key
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import TOO_EARLY, with_interval
-from workbench.session.suggesting import Found, SuggestionSource, read_suggestions
+from workbench.session.suggesting import ReadSuggestions, SuggestionSource, read_suggestions
 
 _KINDS = f"Tables, results, models and projects (*.wbm *.wbp {TABLE_PATTERNS});;All files (*)"
 _MOST_NAMES = 200
@@ -34,11 +34,11 @@ _ABOUT = (
 
 
 class SuggestionsDialog(Dialog):
-    def __init__(self, parent: QWidget, state: ProjectState, run: Callable[[Found], None]) -> None:
+    def __init__(self, parent: QWidget, state: ProjectState, run: Callable[[ReadSuggestions], None]) -> None:
         super().__init__(parent, titled("Import suggestions", state), "Import")
         self._state, self._run = state, run
         self._path: Path | None = None
-        self._found: Found | None = None
+        self._found: ReadSuggestions | None = None
         self._where, self._reading = Line(role="heading"), text(wrap=True)
         self.name = text_line("The source's name", placeholderText="Such as GPT-4o")
         self._boxes = [choices(f"{name} column") for name in ("Class", "Confidence", "Id")]

@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QFrame
 from workbench.analysis.labels import history, overwritten, own_soft_label, tied_classes
 from workbench.core.arrays import Ints
 from workbench.core.results import HistoryEntry
+from workbench.core.wording import counted
 from workbench.gui.common.layout import column, framed
 from workbench.gui.common.messages import choose
 from workbench.gui.common.widgets import ANY_WIDTH, Line, button, having, text, text_box, text_line
-from workbench.gui.common.wording import counted, shortened
+from workbench.gui.common.wording import shortened
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.item.tag_panel import answer_panel
 from workbench.gui.session.controller import Controller

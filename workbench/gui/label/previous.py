@@ -6,11 +6,12 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.reasons import Reason
+from workbench.core.wording import counted
 from workbench.data.images import ImageSource
 from workbench.gui.common.layout import column, row
 from workbench.gui.common.pictures import Thumbnails
 from workbench.gui.common.widgets import Line, tool_button
-from workbench.gui.common.wording import counted, shown_keys
+from workbench.gui.common.wording import shown_keys
 from workbench.gui.item.answer_words import answer_words
 from workbench.gui.session.controller import Controller
 from workbench.gui.session.project_controller import ProjectController

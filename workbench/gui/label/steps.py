@@ -18,14 +18,14 @@ _NARROWEST, _WIDEST, _GAP = 96, 190, 4  # pixels
 
 
 @dataclass(frozen=True)
-class Step:
+class PassStep:
     name: str
     words: str
     is_asked: bool = False
     is_answered: bool = False
 
 
-class Steps(QWidget):
+class PassSteps(QWidget):
     """Only this pass's answers are told, since any other label may have to stay out of sight."""
 
     def __init__(self, project: ProjectController) -> None:
@@ -33,7 +33,7 @@ class Steps(QWidget):
         having(self, accessibleName="The questions about this item", sizePolicy=ANY_WIDTH, visible=False)
         self.setFixedHeight(2 * self.fontMetrics().height() + 8)
         self._project = project
-        self.steps: list[Step] = []
+        self.steps: list[PassStep] = []
         for signal in (project.asked, project.changed, project.chose):
             signal.connect(self._show)
 
@@ -47,19 +47,21 @@ class Steps(QWidget):
             told = "\n".join(f"{step.name}: {step.words}" for step in self.steps)
             having(self, accessibleDescription=told, toolTip=tip(told)).update()
 
-    def _step_of(self, controller: Controller) -> Step | None:
+    def _step_of(self, controller: Controller) -> PassStep | None:
         project, state = self._project, controller.session
         name, row = state.question.name, project.row
         if controller is project.asking and row is not None:
-            return Step(name, "Now", is_asked=True)
+            return PassStep(name, "Now", is_asked=True)
         if controller in project.left:  # a follow-up would give away the answer that is still to come
             return (
-                None if any(each.session is state.leader for each in project.left) else Step(name, "To come")
+                None
+                if any(each.session is state.leader for each in project.left)
+                else PassStep(name, "To come")
             )
         if said := controller.just_said:
-            return Step(name, answer_words(state.classes, said), is_answered=True)
+            return PassStep(name, answer_words(state.classes, said), is_answered=True)
         is_usual = row is not None and controller in project.in_passes and state.leader is None
-        return Step(name, "Not needed") if is_usual else None
+        return PassStep(name, "Not needed") if is_usual else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Where not all fit, those around the one that is asked."""

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from workbench.core.arrays import Floats
 from workbench.core.reasons import Reason
 from workbench.core.results import StoredGoal
+from workbench.core.wording import counted
 from workbench.gui.common.layout import STRETCH, column, framed, holding, row, scrolling, stacked
 from workbench.gui.common.messages import choose, explain
 from workbench.gui.common.preferences import Preferences
@@ -23,7 +24,7 @@ from workbench.gui.common.widgets import (
     hide_if,
     text,
 )
-from workbench.gui.common.wording import counted, shown_keys
+from workbench.gui.common.wording import shown_keys
 from workbench.gui.common.workers import Worker
 from workbench.gui.item.answer_panel import AnswerPanel, OneKey
 from workbench.gui.item.answer_words import guess_words
@@ -32,7 +33,7 @@ from workbench.gui.item.tag_panel import answer_panel
 from workbench.gui.label.group_strip import GroupStrip
 from workbench.gui.label.guide import GUIDE, JudgingHelp
 from workbench.gui.label.previous import PreviousAnswer
-from workbench.gui.label.steps import Steps
+from workbench.gui.label.steps import PassSteps
 from workbench.gui.plots.dashboard import Dashboard
 from workbench.gui.plots.goal_panel import GoalPanel, ObstacleButtons
 from workbench.gui.session.controller import Controller
@@ -68,7 +69,7 @@ class LabelTab(QWidget):
         self._guess_timer = delayed(self, 60, self._work_out_guess)
         self.item, self.steps, self.previous = (
             ItemView(project.first),
-            Steps(project),
+            PassSteps(project),
             PreviousAnswer(project),
         )
         self.group = GroupStrip(project)

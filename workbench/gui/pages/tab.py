@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLayout, QPushButton, QWidget
 
 from workbench.core.arrays import Ints
+from workbench.core.wording import counted
 from workbench.gui.common.layout import STRETCH, beside, column, framed, holding, row
 from workbench.gui.common.messages import explain
 from workbench.gui.common.preferences import Preferences
@@ -27,7 +28,7 @@ from workbench.gui.common.widgets import (
     text,
     tool_button,
 )
-from workbench.gui.common.wording import abridged, counted, shown_keys
+from workbench.gui.common.wording import abridged, shown_keys
 from workbench.gui.item.answer_panel import PRESETS
 from workbench.gui.item.class_picker import KEYS, ClassPicker
 from workbench.gui.item.item_view import ItemView

@@ -1,6 +1,6 @@
 """What the Pages tab says."""
 
-from workbench.gui.common.wording import counted
+from workbench.core.wording import counted
 from workbench.gui.goal_views import view_of
 from workbench.gui.pages.supply import Marks, PageSupply
 from workbench.gui.session.controller import Controller

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.core.arrays import Floats
 from workbench.core.results import Share
+from workbench.core.wording import counted
 from workbench.gui.common.painting import ink_on
 from workbench.gui.common.theme import colours, translucent
 from workbench.gui.common.widgets import having
-from workbench.gui.common.wording import abridged, counted, tip
+from workbench.gui.common.wording import abridged, tip
 from workbench.gui.plots.panel import PlotPanel, PlottedNumbers, pg, small_font
 from workbench.log.classes import ClassList
 from workbench.storage.records import ClassRecord

@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QPushButton, QWidget
 
 from workbench.core.results import GoalStatus, Obstacle
+from workbench.core.wording import counted
 from workbench.goals.base import remedies
 from workbench.gui.common.layout import STRETCH, column, empty, holding, row
 from workbench.gui.common.widgets import (
@@ -19,7 +20,7 @@ from workbench.gui.common.widgets import (
     text,
     tool_button,
 )
-from workbench.gui.common.wording import counted, tip
+from workbench.gui.common.wording import tip
 from workbench.gui.goal_views import title_of, view_of
 from workbench.gui.session.controller import Controller
 

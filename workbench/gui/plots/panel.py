@@ -341,7 +341,3 @@ class Legend(QLabel):
             for mark, colour, words in entries
         )
         self.setText("&nbsp; ".join(marked))
-
-    def show_scale(self, low: str, shades: Sequence[str], high: str) -> None:
-        bar = "".join(f"<span style='background: {escape(shade)}'>{'&nbsp;' * 4}</span>" for shade in shades)
-        self.setText(f"{escape(low)}&nbsp;{bar}&nbsp;{escape(high)}")

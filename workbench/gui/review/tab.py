@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from workbench.analysis.labels import has_others_labels
 from workbench.analysis.review import BY_CLASS, ReviewTable
 from workbench.core.arrays import Ints
+from workbench.core.wording import counted
 from workbench.gui.common.layout import beside, column, row
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.widgets import (
@@ -20,7 +21,7 @@ from workbench.gui.common.widgets import (
     quiet_slider,
     restyle,
 )
-from workbench.gui.common.wording import abridged, counted, shown_keys
+from workbench.gui.common.wording import abridged, shown_keys
 from workbench.gui.common.workers import Worker
 from workbench.gui.item.inspector import Inspector
 from workbench.gui.review.columns import Cell

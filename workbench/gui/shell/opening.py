@@ -25,7 +25,7 @@ from workbench.gui.common.messages import (
     pick_folder,
 )
 from workbench.gui.common.task import run_task
-from workbench.session.samples import Sample, copy_sample, earlier_copy, latest_project, stem_for
+from workbench.session.samples import SampleProject, copy_sample, earlier_copy, latest_project, stem_for
 
 if TYPE_CHECKING:
     from workbench.data.dataset import Dataset
@@ -53,10 +53,10 @@ class Opening:
             lambda: self._open_project(projects[0]) if projects else self._new_project(path, others),
         )
 
-    def open_sample(self, sample: Sample) -> None:
+    def open_sample(self, sample: SampleProject) -> None:
         attempt(self._window, lambda: self._open_sample(sample))
 
-    def _open_sample(self, sample: Sample) -> None:
+    def _open_sample(self, sample: SampleProject) -> None:
         window, earlier = self._window, earlier_copy(sample)
         if earlier and (
             run_task(window, "Opening", lambda _: _is_untouched(earlier)) or self._resumes(earlier)

@@ -15,7 +15,7 @@ from workbench.gui.common.theme import with_icon
 from workbench.gui.common.widgets import ANY_WIDTH, CENTRED, Line, button, having, text
 from workbench.gui.common.wording import tip
 from workbench.gui.shell.opening import Opening
-from workbench.session.samples import GUIDED, Sample, samples
+from workbench.session.samples import GUIDED, SampleProject, samples
 
 _MOST_LISTED, _PICTURE = 5, 60
 _FORMATS = "CSV, Excel, JSON, SPSS, Stata, RIS, PubMed, plain text · JPEG, PNG, TIFF, DICOM, HEIC"
@@ -71,7 +71,7 @@ class WelcomeScreen(QWidget):
         if not self.recent_cards:
             self._recent.addWidget(text("Projects that you open will be listed here.", "muted"))
 
-    def _sample_card(self, sample: Sample) -> QPushButton:
+    def _sample_card(self, sample: SampleProject) -> QPushButton:
         picture, is_guided = text(), sample.name == GUIDED
         picture.setPixmap(QIcon(str(sample.picture)).pixmap(_PICTURE + 24 * is_guided))
         title = text("New here?", "title", True) if is_guided else text(sample.title, "heading")

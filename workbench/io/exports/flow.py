@@ -31,7 +31,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Step:
+class FlowStep:
     """Its box, less those that leave, is the next step's."""
 
     phase: str
@@ -41,7 +41,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Flow:
-    steps: list[Step]
+    steps: list[FlowStep]
     earlier: Box | None  # of an update: what earlier searches included
     total: Box | None
     notes: list[str]
@@ -60,12 +60,12 @@ def flow_of(state: ProjectState, class_name: str | None) -> Flow:
     count, last = sum(each[0][-1].box.count for each in flows), steps[-1].box
     unfinished += ["an earlier search is not finished"] * any(each[2] for each in flows)
     earlier, total = f"{last.title} from earlier searches", f"Total {last.title.lower()}"
-    steps[-1] = Step(steps[-1].phase, Box(f"New {last.title.lower()}", last.count))
+    steps[-1] = FlowStep(steps[-1].phase, Box(f"New {last.title.lower()}", last.count))
     notes.append("Duplicates include the records that an earlier search had found.")
     return Flow(steps, Box(earlier, count), Box(total, count + last.count), notes, unfinished)
 
 
-def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step], list[str], list[str]]:
+def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[FlowStep], list[str], list[str]]:
     counts, goal = record_counts(state, state.batch), goal_of(state)
     rows, kept = state.in_scope(np.ones(len(state.pool), bool)), _included(state, class_name)
     given, status = _decisions(state, rows, kept), goal.status(state, None)
@@ -74,7 +74,7 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step]
     sources = {PurePath(name).stem: count for name, count in counts.identified.items()}
     sources = sources if len(sources) == len(counts.identified) else counts.identified
     identified = Box("Records identified", sum(counts.identified.values()), sources)
-    steps = [Step("Identification", identified, [Box("Duplicate records removed", counts.removed)])]
+    steps = [FlowStep("Identification", identified, [Box("Duplicate records removed", counts.removed)])]
     if not is_read.all():
         why = (
             "Records not screened, as the stopping rule was met"
@@ -82,7 +82,7 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step]
             else "Records not yet screened"
         )
         steps.append(
-            Step(
+            FlowStep(
                 "Identification",
                 Box("Records after duplicates were removed", len(rows)),
                 [_box(why, ~is_read)],
@@ -93,7 +93,7 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step]
         _excluded("Records excluded", state, rows[is_out], given[is_out]),
         *_awaiting("Records", given),
     ]
-    steps.append(Step("Screening", _box("Records screened", is_read), leaving))
+    steps.append(FlowStep("Screening", _box("Records screened", is_read), leaving))
 
     notes, labels = [status.text] * has_stopped, state.labels(kept)
     if weak := np.isin(labels.rows[(labels.bases > Basis.DISPUTED) & (labels.classes >= 0)], rows).sum():
@@ -105,7 +105,7 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step]
     }
     sought = _box("Reports sought for retrieval", is_kept)
     if (stage := _full_texts(state, kept)) is None:
-        steps.append(Step("Screening", sought))
+        steps.append(FlowStep("Screening", sought))
     else:
         steps += _assessed(stage, rows[is_kept], sought, class_name, state.classes.title(kept))
         lacks["full texts await a decision or a ruling"] = any(len(each.leaving) > 1 for each in steps[-3:])
@@ -113,7 +113,9 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[Step]
     return steps, notes, [words for words, applies in lacks.items() if applies]
 
 
-def _assessed(state: ProjectState, rows: Ints, sought: Box, class_name: str | None, name: str) -> list[Step]:
+def _assessed(
+    state: ProjectState, rows: Ints, sought: Box, class_name: str | None, name: str
+) -> list[FlowStep]:
     kept = _included(state, class_name, name)
     given = _decisions(state, rows, kept)
     absent = [
@@ -125,13 +127,13 @@ def _assessed(state: ProjectState, rows: Ints, sought: Box, class_name: str | No
     waiting = [_box("Reports not yet assessed", is_open)] * bool(is_open.any())
     excluded = _excluded("Reports excluded", state, rows[is_out], given[is_out])
     return [
-        Step("Screening", sought, [_box("Reports not retrieved", is_absent), *waiting]),
-        Step(
+        FlowStep("Screening", sought, [_box("Reports not retrieved", is_absent), *waiting]),
+        FlowStep(
             "Screening",
             _box("Reports assessed for eligibility", is_assessed),
             [excluded, *_awaiting("Reports", given)],
         ),
-        Step("Included", _box("Studies included in review", is_kept)),
+        FlowStep("Included", _box("Studies included in review", is_kept)),
     ]
 
 

@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 from workbench.core.errors import listing
+from workbench.core.wording import counted
 from workbench.io.imports.answer_parsing import Answers, NoVote
 from workbench.items.matching.files import Placing
 
@@ -74,12 +75,12 @@ class ImportReport:
             "this project has ruled otherwise": _quoted(self.overruled),
             "the follow-up does not apply to that item": _quoted(self.not_applicable),
         }
-        parts = [f"{_counted(count, 'row')} because {why}" for why, count in counts.items() if count]
+        parts = [f"{counted(count, 'row')} because {why}" for why, count in counts.items() if count]
         parts += [
-            f"{_counted(len(v), 'row')} ({listing(v, 5)}) because {why}" for why, v in lists.items() if v
+            f"{counted(len(v), 'row')} ({listing(v, 5)}) because {why}" for why, v in lists.items() if v
         ]
         if twice := _quoted(self.in_two_classes):
-            parts.append(f"{_counted(len(twice), 'item')} ({listing(twice, 5)}) with two different classes")
+            parts.append(f"{counted(len(twice), 'item')} ({listing(twice, 5)}) with two different classes")
         if self.unknown_questions:
             parts.append(f"the questions that this project lacks ({listing(self.unknown_questions)})")
         return "".join(f" Left out {part}." for part in parts)
@@ -96,13 +97,13 @@ class ImportReport:
             "Without a probability, and given the mean of the others": self.without_probability,
             "Answers that say nothing about some tags": self.partial,
         }
-        counted = "".join(f" {title}: {count:,}." for title, count in counts.items() if count)
+        numbers = "".join(f" {title}: {count:,}." for title, count in counts.items() if count)
         taken = "".join(f" {words}" for words in dict.fromkeys(self.fields) if words)
         if self.named_after_files:
             taken += f" People are named after their files: {listing(self.named_after_files)}."
         each = "; ".join(f"{name}: {count:,}" for name, count in self.by_question)
         return (
-            f"Labels imported: {self.imported:,}{f' ({each})' * bool(each)}.{counted}{self.left_out}{taken}"
+            f"Labels imported: {self.imported:,}{f' ({each})' * bool(each)}.{numbers}{self.left_out}{taken}"
         )
 
 
@@ -133,7 +134,3 @@ def _names(columns: Sequence[str]) -> str:
 
 def _quoted(items: Sequence[str]) -> list[str]:
     return [item if re.fullmatch(r"line \d+", item) else f'id "{item}"' for item in items]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

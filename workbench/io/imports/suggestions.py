@@ -64,7 +64,7 @@ class SuggestionReport:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class ReadSuggestions:
     """Suggestions that are read and placed, but still in the source's own names."""
 
     source: SuggestionSource  # with its columns settled
@@ -107,7 +107,7 @@ class Found:
         return np.bincount(named + 1, minlength=len(self.raw.names) + 1)[1:].tolist()
 
 
-def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Progress) -> Found:
+def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Progress) -> ReadSuggestions:
     """From the project's own table, another, or a camera-trap tool's results."""
     path, pool, table = source.path, state.pool, None
     if path and (results := read_results(path)):
@@ -144,7 +144,7 @@ def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Pr
         source = replace(
             source, id_column=ids, class_column=label, probability_column=stated, score_columns=scores
         )
-    return Found(
+    return ReadSuggestions(
         source, raw, rows, pool.whole_rows, [column.name for column in table.columns] if table else ()
     )
 
@@ -187,7 +187,7 @@ def follow_own_columns(workspace: Workspace) -> None:
                 workspace.set_suggestions(record.source, renewed)
 
 
-def in_our_classes(state: ProjectState, found: Found) -> tuple[Suggestions, SuggestionReport]:
+def in_our_classes(state: ProjectState, found: ReadSuggestions) -> tuple[Suggestions, SuggestionReport]:
     raw, name, size = found.raw, found.source.name, len(state.pool)
     if not name:
         raise WorkbenchError("The source needs a name, such as that of the model. Type one.")

@@ -7,7 +7,6 @@ may be the item is a candidate, on which the person decides.
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from itertools import compress
 
 import numpy as np
@@ -21,7 +20,7 @@ from workbench.items.matching.comparison import KeptComparison
 from workbench.items.pool import IMAGE_CELL, KEPT_CELL_LENGTH, NO_IMAGE, Pool
 from workbench.log.classes import name_key
 from workbench.log.label_log import LabelLog
-from workbench.storage.records import ItemRecord
+from workbench.storage.records import ItemRecord, time_now
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def moved_to(
 
     `edited` are the numbers of those that have changed somewhere, if only beyond the cells that were kept.
     """
-    records, now = pool.records(rows), datetime.now(UTC).isoformat(timespec="microseconds")
+    records, now = pool.records(rows), time_now()
     pairs = []
     for old in items:
         if new := records.get(old.number):

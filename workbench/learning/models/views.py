@@ -91,7 +91,7 @@ def _links(points: Floats, anchors: Floats, norms: Floats) -> sparse.csr_array:
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class KernelTerm:
     """One kernel of the sum, with the values expected before any label."""
 
     columns: slice
@@ -146,7 +146,7 @@ class ViewMap:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Views(ViewMap):
-    terms: tuple[Term, ...]
+    terms: tuple[KernelTerm, ...]
     relevances: int  # how many features, or groups of them, have a relevance of their own
     relevance_spread: float  # the prior's standard deviation of a log relevance
 
@@ -157,8 +157,8 @@ class Views(ViewMap):
         return cls(
             directions=pool.embedded and pool.width >= 16,
             terms=(
-                Term(slice(0, pool.width), "matern32", 1.0, 1.5, sources),
-                Term(slice(0, pool.width), "linear", 1.3 if pool.embedded else 0.6, 1.0, sources),
+                KernelTerm(slice(0, pool.width), "matern32", 1.0, 1.5, sources),
+                KernelTerm(slice(0, pool.width), "linear", 1.3 if pool.embedded else 0.6, 1.0, sources),
             ),
             relevances=int(sources.max(initial=-1)) + 1,
             relevance_spread=0.55 if pool.embedded else 0.7,
@@ -175,14 +175,14 @@ class Views(ViewMap):
         steps = whitened = graph = None
         if not pool.embedded and pool.width <= _WIDEST:
             steps, whitened = _QuantileSteps.of(sample), _Whitened.of(sample)
-            terms.append(Term(following(len(steps.sources)), "rbf", 0.6, 1.5, steps.sources, power=0.5))
-            terms.append(Term(following(pool.width), "matern32", 0.25, 1.5))
+            terms.append(KernelTerm(following(len(steps.sources)), "rbf", 0.6, 1.5, steps.sources, power=0.5))
+            terms.append(KernelTerm(following(pool.width), "matern32", 0.25, 1.5))
         # Two classes in a table are seldom two clusters, and there the graph cost accuracy.
         if pool.embedded or pool.class_count > 2:
             anchors = _directions(sample) if plain.directions else sample
             graph = GraphMap.of(anchors, pool.random(RandomPurpose.GRAPH), progress)
             terms.append(
-                Term(following(graph.coordinates.shape[1]), "linear", 0.35 if pool.embedded else 0.15)
+                KernelTerm(following(graph.coordinates.shape[1]), "linear", 0.35 if pool.embedded else 0.15)
             )
         return replace(plain, steps=steps, whitened=whitened, graph=graph, terms=tuple(terms))
 

@@ -146,7 +146,6 @@ class EapcModel(StrategyModel):
         class_index, level = np.unravel_index(likely.argmax(), likely.shape)
         return EapcWorkings(
             likeliest=(int(class_index), int(level)),
-            likeliest_chance=float(likely.max()),
             candidates=len(self.ranking.rows),
             over_the_mean=self.ratings(self.ranking.rows)[self.ranking.rows == row].item(),
         )
