@@ -95,10 +95,8 @@ def _agreement_among(state: ProjectState, by_item: Iterable[list[Event]], who: s
         return None
     shared = [sorted(each, key=lambda answer: answer.annotator) for each in answers if len(each) > 1]
     given = [[classes.given(answer) or 0 for answer in each] for each in shared]
-    disputed, random = (
-        sum(len(classes.most_exact(each)) > 1 for each in given),
-        _randomly_shared(state, shared),
-    )
+    disputed = sum(len(classes.most_exact(each)) > 1 for each in given)
+    random = _randomly_shared(state, shared)
     exact, given = given, [_at_one_level(classes, each) if classes.has_parents else each for each in given]
     found = Agreement(None, annotators, len(shared), disputed, "", random_items=len(random))
     measured = random or range(len(shared))

@@ -51,11 +51,9 @@ class ReviewTable:
         hides_key: bool = False,
         hidden: Bools | None = None,
     ) -> None:
-        self._pool, self._classes, self._applies = (
-            state.pool,
-            state.classes,
-            state.applies() if state.leader else None,
-        )
+        self._pool = state.pool
+        self._classes = state.classes
+        self._applies = state.applies() if state.leader else None
         self._hides_folders = hides_key and state.spec.kind.is_folder and bool(state.spec.answer_key)
         size, self._works = len(self._pool), state.works
         self.hidden = np.zeros(size, bool) if hidden is None else hidden
@@ -252,9 +250,8 @@ class ReviewTable:
     def _put(self, rows: Ints, probabilities: Floats) -> None:
         outcomes = self._classes.outcomes
         self.predicted[rows] = best = outcomes.likeliest(probabilities)
-        self.confidence[rows] = outcomes.chance_of(
-            probabilities, best
-        )  # `max` is slow along so short an axis
+        # `max` is slow along so short an axis.
+        self.confidence[rows] = outcomes.chance_of(probabilities, best)
 
     def _order_named(self, sort: str) -> str | int | ShownColumn:
         """One of `SORTS`, the class whose probability it is, or a column."""

@@ -110,10 +110,8 @@ def levels_of(state: ProjectState, column: str) -> tuple[list[str], Ints]:
     """The different cells in order, and each row's place among them."""
     coded = _cells(state, column).combine_chunks().dictionary_encode()
     _require_few(state, (column,), len(coded.dictionary))
-    names, nameless = (
-        coded.dictionary.to_pylist(),
-        _TOP if state.pool.kind.is_folder and column != MONTH else _BLANK,
-    )
+    names = coded.dictionary.to_pylist()
+    nameless = _TOP if state.pool.kind.is_folder and column != MONTH else _BLANK
     while nameless in names:
         nameless = f"({nameless})"
     order = sorted(range(len(names)), key=lambda at: _rank(names[at]))

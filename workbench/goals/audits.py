@@ -84,9 +84,7 @@ class Audits:
         once = np.intersect1d(wrong, np.r_[pending.due, pending.resting])
         if not len(once):
             return None
-        is_urgent, is_last = (
-            test.hangs_on(once, len(np.intersect1d(once, audit.uncovered))),
-            test.draws.next_row is None,
-        )
+        is_urgent = test.hangs_on(once, len(np.intersect1d(once, audit.uncovered)))
+        is_last = test.draws.next_row is None
         is_in_the_way = is_urgent or is_last or 2 * len(wrong) > self.allowed
         return pending.to_retry(once, is_urgent, is_last) if is_in_the_way else None

@@ -213,9 +213,8 @@ class Planner:
         self._stands_for = self._size / len(rows)
         if plan := self._without_model(rows):
             return plan
-        is_told = (
-            len(state.classes) > LONG_LIST and state.suggested()
-        )  # it would take too long to meet them all
+        # With so many classes, it would take too long to meet them all.
+        is_told = len(state.classes) > LONG_LIST and state.suggested()
         expected = 0 if is_told else awaited(len(state.classes))
         if len(state.training_set()) < max(10, 2 * expected) and state.available().any():
             return self.blank
@@ -282,10 +281,8 @@ class Planner:
     ) -> _Option:
         """The rows are asked in the order of their `worth`. `outlook` is for `cheapest_audit`."""
         places = np.flatnonzero(~np.isin(held.rows, self._pending.guess_seen))
-        order, errors = (
-            places[np.argsort(-worth[places], kind="stable")],
-            self._stands_for * float(doubts.sum()),
-        )
+        order = places[np.argsort(-worth[places], kind="stable")]
+        errors = self._stands_for * float(doubts.sum())
         cost = cheapest_audit(
             self._size, errors, doubts[order], self._stands_for, self._spare, risk, **outlook
         )

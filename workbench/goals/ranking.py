@@ -101,11 +101,9 @@ def rank(
 
     With no find, no suggestion and no item with the words, nothing is ranked, and the strategy explores.
     """
-    plan, labels, pending = (
-        _hinted(state.pool, words, model, previous, progress),
-        state.labels(sought, in_any_batch=True),
-        Pending.of(state, sought),
-    )
+    plan = _hinted(state.pool, words, model, previous, progress)
+    labels = state.labels(sought, in_any_batch=True)
+    pending = Pending.of(state, sought)
     classes = state.classes
     labels = labels[(labels.classes >= 0) & ~np.isin(labels.classes, classes.above(sought))]
     found = labels.rows[classes.holds(labels.classes, sought)]
@@ -132,9 +130,8 @@ def rank(
     from workbench.learning.ranker import Examples, Ranker
 
     taught, replies = labels[~labels.are_duplicates], state.tally(sought).replies
-    taught = taught[
-        np.argsort(looked_up(taught.rows, replies.rows, replies.places, 0))
-    ]  # a fit extends the last
+    # A fit extends the last.
+    taught = taught[np.argsort(looked_up(taught.rows, replies.rows, replies.places, 0))]
     examples = Examples(taught.rows, classes.holds(taught.classes, sought), taught.probabilities.clip(0.1))
     ranker = Ranker.fit(plan.views, examples, plan.ranker, plan.priors)
     rows, scanned_at = _candidates(pending.mask, plan, features, read)

@@ -39,9 +39,8 @@ def rare_class_picks(
     for index in np.sort(rare[np.argsort(-sizes[rare], kind="stable")[:_MOST_SEARCHED]]).tolist():
         if wanted := _picks_left(_finds(state, index), sizes[index], least):
             others = np.flatnonzero(~holds(frozen, index))
-            wanted += int(
-                np.count_nonzero(holds(guesses[others], index))
-            )  # the model has learned since the freeze
+            # The model has learned since the freeze.
+            wanted += int(np.count_nonzero(holds(guesses[others], index)))
             scores = _scores(state, model, index, rows[others], rows[~holds(guesses, index)])
             rankings.append(others[np.argsort(-scores, kind="stable")[:wanted]].tolist())
     in_turn = sorted((turn, place) for ranking in rankings for turn, place in enumerate(ranking))

@@ -48,10 +48,8 @@ class Screening:
         self.audit: Audit | None = None
         if round_:
             self.outside, draws = out_of_reach(round_, self.pending), replay(state, round_, sought)
-            classes, at_first = (
-                looked_up(draws.rows, settled.rows, settled.classes, NO_CLASS),
-                answers.classes[first[order]],
-            )
+            classes = looked_up(draws.rows, settled.rows, settled.classes, NO_CLASS)
+            at_first = answers.classes[first[order]]
             if is_double:  # two people's verdict on an item about which they differ is the first ruling
                 rulings = answers[answers.bases == Basis.RULING]
                 at_first = looked_up(read.answered_rows, rulings.rows, rulings.classes, at_first)

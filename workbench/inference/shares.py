@@ -19,10 +19,8 @@ def shares_from(sample: Sample, jointly: bool = False) -> list[Share]:
     known, unknown, count = today[:UNUSABLE_COLUMN], today[UNRESOLVED_COLUMN], len(today) - 2
     tests = count - sample.of_tags if jointly and count > 2 else 1  # two shares are one number
     counts = (_tag_counts if sample.of_tags else _counts)(today, sums.estimates)
-    usable, at_most = (
-        float(sample.answered(np.r_[counts, 0])),
-        max(float(sample.answered(today)) + unknown, 1),
-    )
+    usable = float(sample.answered(np.r_[counts, 0]))
+    at_most = max(float(sample.answered(today)) + unknown, 1)
     shares = counts[:-1] / max(usable, 1e-9)
     least, most = known / at_most, (known + unknown) / at_most
     ends: list[tuple[float, float] | None] = [None] * count

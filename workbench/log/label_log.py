@@ -178,9 +178,8 @@ class LabelLog:
             work, since = self.joined[event.item]
             if event.item != work or event.time < since or event.given in FROM_FILES:
                 self._as_given[len(self.events)] = event
-            if (
-                event.item != work
-            ):  # to mark a duplicate as unusable was a way to be rid of it, not of the work
+            # To mark a duplicate as unusable was a way to be rid of it, not of the work.
+            if event.item != work:
                 event = replace(
                     event, item=work, kind=Kind.CLEAR if event.kind is Kind.UNUSABLE else event.kind
                 )

@@ -249,6 +249,9 @@ class ProjectContents:
     def state_at(self, row: int) -> ItemState:
         return self.log.item_states.get(self.number_at(row) or -1) or ItemState()
 
+    def history_at(self, row: int) -> list[Event]:
+        return self.log.history(self.number_at(row) or -1)
+
     def rows_with(self, *statuses: Status) -> Ints:
         rows = (self.items[n].position for n, s in self.log.item_states.items() if s.status in statuses)
         return np.array([row for row in rows if row is not None], np.int64)

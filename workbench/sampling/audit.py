@@ -106,12 +106,10 @@ class ClassAudit:
 
     def __init__(self, state: ProjectState, round_: Round, pending: Bools, allowed: int, risk: float) -> None:
         self.round, self.classes = round_, _frozen_classes(state, round_)
-        draws, labels, twins, start = (
-            replay(state, round_),
-            state.labels(),
-            state.pool.twins,
-            round_.start_in(state),
-        )
+        draws = replay(state, round_)
+        labels = state.labels()
+        twins = state.pool.twins
+        start = round_.start_in(state)
 
         # A class that was a label when it was frozen stands only while that label does.
         is_other = round_.planes["sure"] == 0

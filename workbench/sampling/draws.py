@@ -140,9 +140,8 @@ def _with_open_query(state: ProjectState, round_: Round, end: int) -> int:
     is_draw = (
         at < len(replies) and replies.were_drawn[at] and replies.annotators[at] == round_.record.annotator
     )
-    if is_draw and (
-        at > first or "together" in round_.details
-    ):  # another round's draw may bring this one's next item along
+    # Another round's draw may bring this one's next item along.
+    if is_draw and (at > first or "together" in round_.details):
         is_draw = replay(state, round_, end=end).next_row == replies.rows[at]
     return int(replies.places[at]) if is_draw else end
 

@@ -130,10 +130,8 @@ def _first_told(state: ProjectState) -> Ints:
 
 def _of_group_draws(state: ProjectState, groups: Groups, draws: Draws) -> Draws:
     """A group leaves with the first of its members. A draw from a group that had left is no draw of one."""
-    kept, key = (
-        draws.round.totals if draws.round else {},
-        (groups, state.batch, state.leader and state.leader.revision),
-    )
+    kept = draws.round.totals if draws.round else {}
+    key = (groups, state.batch, state.leader and state.leader.revision)
     if kept.get(_GroupRound, (None,))[0] != key:
         kept[_GroupRound] = key, _GroupRound(draws.round, state, groups)
     round_, codes, scope = kept[_GroupRound][1], groups.codes[draws.rows], state.scope()

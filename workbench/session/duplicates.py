@@ -147,10 +147,8 @@ def _settled(
     pool, works = workspace.pool, workspace.works
     rows, is_begun = pool.derived(rows_by_key), any(log.events for log in workspace.logs)
     added = {key for key, row in rows.items() if is_new[row]} if is_begun and is_new is not None else set()
-    abstract, batches = (
-        fields_of(pool).get("abstract"),
-        np.array([s.batch for s in pool.spec.sources])[source_places(pool)],
-    )
+    abstract = fields_of(pool).get("abstract")
+    batches = np.array([s.batch for s in pool.spec.sources])[source_places(pool)]
 
     def merit(key: int) -> tuple[object, ...]:
         """The fullest record stands for a work, unless another is of an earlier batch or was in play."""

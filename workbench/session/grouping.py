@@ -68,10 +68,8 @@ def answer_group(session: Session, query: OpenQuery, event: Event, reply: GroupR
         return
     others: dict[int, Event] = {}
     for row in () if query.is_repeat or event.kind is Kind.UNUSABLE else covered_by(session, query.row):
-        is_labeled, is_shown = (
-            bool(session.state_at(row).deciding),
-            row in reply.in_sight or row in reply.opened,
-        )
+        is_labeled = bool(session.state_at(row).deciding)
+        is_shown = row in reply.in_sight or row in reply.opened
         if not is_labeled or (is_shown and event.kind is Kind.LABEL):  # nothing is overwritten unseen
             given = Given.SINGLY if row in reply.opened else Given.WITH_GROUP if is_shown else Given.IN_BULK
             others[row] = replace(event, given=given)

@@ -81,9 +81,8 @@ def import_labels(
         _leave_out(workspace, columns, progress)
         is_same_data = np.array_equal(workspace.pool.fingerprints, pool.fingerprints)
         if not is_same_data or revisions != [part.question.revision for part in parts]:
-            return import_labels(
-                workspace, source, progress, own_answers
-            )  # saved again or answered meanwhile
+            # It was saved again, or answered, meanwhile.
+            return import_labels(workspace, source, progress, own_answers)
     with workspace.one_action() if any(each.fresh or each.rulings for each in changes) else nullcontext():
         return _total([each.record(own_answers == "keep") for each in changes])
 
@@ -245,7 +244,7 @@ def _sorted_rulings(state: ProjectState, imported: Entries) -> tuple[Entries, in
     """
     log, fresh, unchanged, overruled = state.log, [], 0, []
     for row, event in imported:
-        history = log.history(state.number_at(row) or -1)
+        history = state.history_at(row)
         standing = state.state_at(row).ruling
         if not any(each.kind is Kind.RULING and each.batch not in log.undone for each in history):
             fresh.append((row, as_ruling(event, history)))

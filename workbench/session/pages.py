@@ -83,9 +83,8 @@ class _Guessed:
             random = np.random.default_rng([state.seed, len(state.log.events)])
             places = random.choice(places, most, replace=False, shuffle=False)
         rows = prepared[places]
-        if (
-            plan and goal_of(state).sought(state.classes) is not None
-        ):  # a sample may hold none of a rare class
+        # A sample may hold none of a rare class.
+        if plan and goal_of(state).sought(state.classes) is not None:
             rows = np.r_[plan.ranked[allowed[plan.ranked]][:most], rows]
         rows = state.pool.one_of_each(rows)
         rows = rows[np.isin(rows, prepared, kind="table")]

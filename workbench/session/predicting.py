@@ -20,11 +20,9 @@ from workbench.project.trainer import PoolModel
 
 def predict_pool(state: ProjectState, model: PoolModel, progress: Progress) -> Prediction:
     """For a follow-up, only the items that it is asked about."""
-    rows, matrix, scope = (
-        model.features.rows,
-        model.features.matrix,
-        state.applies() if state.leader else None,
-    )
+    rows = model.features.rows
+    matrix = model.features.matrix
+    scope = state.applies() if state.leader else None
     places = np.arange(len(rows)) if scope is None else np.flatnonzero(scope[rows])
     items = state.pool.ids.take(rows[places])
     distributions, chances = model.predictions(matrix if scope is None else matrix[places], progress, places)

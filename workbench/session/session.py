@@ -141,7 +141,7 @@ class Session(Workspace):
 
     def rule(self, row: int, label: Event) -> None:
         require_in_scope(self, [] if label is WITHDRAWAL else [row])
-        self.record([(row, as_ruling(label, self.log.history(self.number_at(row) or -1)))])
+        self.record([(row, as_ruling(label, self.history_at(row)))])
 
     def withdraw_ruling(self, row: int) -> None:
         if self.state_at(row).ruling is None:

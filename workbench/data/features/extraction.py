@@ -186,9 +186,8 @@ def _compute(messages: Iterator[Any]) -> Iterator[np.ndarray | str]:
     threads = min(cores, _MAX_THREADS)
     running: deque[Future[np.ndarray | str]] = deque()
     image: SharedImage | None = None
-    fingerprint = lru_cache(4096)(
-        lambda path, *_times: fingerprint_file(path)
-    )  # once for all a file's series
+    # Once for all a file's series.
+    fingerprint = lru_cache(4096)(lambda path, *_times: fingerprint_file(path))
     with ThreadPoolExecutor(threads) as pool:
         for item in messages:
             if extractor.modality == IMAGE and not (image and image.holds(item)):

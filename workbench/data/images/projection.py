@@ -64,7 +64,6 @@ class _Stack:
             np.median(darkest[is_inside]),
             np.median(brightest[is_inside]),
         )
-        above = (
-            float(np.nanmax(self._brightest)) - high
-        )  # of all pixels, so that no small bright spot is lost
+        # Of all pixels, so that no small bright spot is lost.
+        above = float(np.nanmax(self._brightest)) - high
         return bool(low - darkest.min() > _DARKER * above + high - low)

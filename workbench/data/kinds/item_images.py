@@ -150,10 +150,8 @@ class ItemImages:
             fullest = [headers[at] for at in self.leading[scans[counts == counts.max()]].tolist()]
             kind = _commonest([header.kind for header in fullest])
             usual = Counter(header for header in fullest if header.kind == kind).most_common(1)[0][0]
-            kinds, looks = (
-                [kind] * len(usual.names),
-                described(usual.names, usual.colours, kind.endswith(COLOUR)),
-            )
+            kinds = [kind] * len(usual.names)
+            looks = described(usual.names, usual.colours, kind.endswith(COLOUR))
         levels = self._levels(scans, kinds, progress) if self.options.scale == "project" else {}
         return tuple(Channel(*look, kinds[at], levels.get(at)) for at, look in enumerate(looks))
 

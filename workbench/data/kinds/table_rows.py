@@ -213,9 +213,8 @@ def _files(
             cell: split_series(cell[0]) if options.series else (cell[0], None)
             for cell in dict.fromkeys(cells)
         }
-        distinct = list(
-            dict.fromkeys((cell[1], file) for cell, (file, _) in named.items())
-        )  # each is sought once
+        # Each is sought once.
+        distinct = list(dict.fromkeys((cell[1], file) for cell, (file, _) in named.items()))
         if folders:
             found = locate_in_folders(distinct, home, progress)
         else:

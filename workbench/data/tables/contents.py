@@ -51,10 +51,8 @@ class Contents:
     warnings: tuple[str, ...] = ()
     ambiguities: tuple[Ambiguity, ...] = ()  # each applies only while its option is left open
     above: list[Row] = field(default_factory=list)  # the rows above the header
-    proven: tuple[str | None, bool | None] = (
-        None,
-        None,
-    )  # the decimal mark and `day_first`, if cells show them
+    # The decimal mark and `day_first`, if cells show them.
+    proven: tuple[str | None, bool | None] = (None, None)
     file_columns: tuple[Column, ...] = ()  # before any were mapped; set after the cache
 
 

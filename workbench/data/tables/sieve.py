@@ -314,9 +314,8 @@ class Sieve:
 
     def _is_total(self, cells: list[str]) -> bool:
         first = next(cell for cell in cells if cell.strip())
-        if (
-            not TOTAL.fullmatch(first.strip()) or self._labels[cell_key(first)] > 1
-        ):  # "average" can be a grade
+        # "average" can be a grade.
+        if not TOTAL.fullmatch(first.strip()) or self._labels[cell_key(first)] > 1:
             return False
         return sum(map(is_word, cells[:50])) == 1 < filled(cells)
 

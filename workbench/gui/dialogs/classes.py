@@ -74,10 +74,8 @@ class ClassesDialog(Dialog):
         self.footer.insertWidget(0, self.instruct)
         hint = "What belongs in this class, and what does not. Shown while you label."
         self.guideline = text_box("Guideline", placeholderText=hint)
-        self._colour, self.heir = (
-            button("Colour…", self._recolour),
-            narrowable(choices("The class to merge into", minimumContentsLength=12)),
-        )
+        self._colour = button("Colour…", self._recolour)
+        self.heir = narrowable(choices("The class to merge into", minimumContentsLength=12))
         self.merge, self.remove = button("Merge", self._merge), button("Remove…", self._remove)
         self.add = button("Add a class…", self._add)
         details = column(
@@ -131,10 +129,8 @@ class ClassesDialog(Dialog):
         with QSignalBlocker(self.list):
             self.list.clear()
             for index in listed:
-                indent, count = (
-                    INDENT * len(classes.above(index)),
-                    sum(counts[n] for n in classes.members(index)),
-                )
+                indent = INDENT * len(classes.above(index))
+                count = sum(counts[n] for n in classes.members(index))
                 title = f"{classes.path(index) if typed else indent + classes.title(index)}  ({count:,})"
                 self.list.addItem(QListWidgetItem(swatch(classes.entries[index].colour), title))
             if len(found) > len(listed):
@@ -170,10 +166,8 @@ class ClassesDialog(Dialog):
         return is_same or self._edit(lambda: self.classes.placing(name, parent))
 
     def _instruct(self) -> None:
-        dialog, words = (
-            Dialog(self, "General instructions", "OK"),
-            text_box("Instructions", self.instructions),
-        )
+        dialog = Dialog(self, "General instructions", "OK")
+        words = text_box("Instructions", self.instructions)
         dialog.arrange(text("They stand at the top of the guide, for all questions.", wrap=True), (words, 1))
         dialog.resize(560, 360)
         if run_dialog(dialog):

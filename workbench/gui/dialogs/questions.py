@@ -117,11 +117,9 @@ class QuestionDialog(Dialog):
             self.answer.setCurrentIndex(max(self.answer.findData(state.condition_name), 0))
 
     def carry_out(self) -> None:
-        name, guideline, is_later = (
-            self.name.text(),
-            self.guideline.toPlainText().strip(),
-            self.later.isChecked(),
-        )
+        name = self.name.text()
+        guideline = self.guideline.toPlainText().strip()
+        is_later = self.later.isChecked()
         when = (leader, self.answer.currentData()) if (leader := self.leader.currentData()) else None
         if when and when[1] is None:
             raise WorkbenchError("Choose the answer after which it is asked.")

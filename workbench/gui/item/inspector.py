@@ -56,10 +56,8 @@ class Inspector(QFrame):
         self.note = text_line("Your note", placeholderText="Add a note")
         self.history = text_box("History", readOnly=True, maximumHeight=96, placeholderText="No history yet")
         self.similar = button("Find similar items", lambda: self.similar_wanted.emit(self.shown))
-        above, below = (
-            (self._title, self.state, self.team, self.others),
-            (self.history, self.note, self.similar),
-        )
+        above = (self._title, self.state, self.team, self.others)
+        below = (self.history, self.note, self.similar)
         self.setLayout(column(*above, (self.item, 1), *below, spacing=6, margin=12))
         self.answer = answer_panel(controller)
         self.clear_answer = button(

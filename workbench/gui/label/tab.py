@@ -67,11 +67,9 @@ class LabelTab(QWidget):
         self._watching: dict[Controller, tuple[Dashboard, QWidget, GoalPanel, ObstacleButtons]] = {}
         self._asked_at = ""  # the time
         self._guess_timer = delayed(self, 60, self._work_out_guess)
-        self.item, self.steps, self.previous = (
-            ItemView(project.first),
-            PassSteps(project),
-            PreviousAnswer(project),
-        )
+        self.item = ItemView(project.first)
+        self.steps = PassSteps(project)
+        self.previous = PreviousAnswer(project)
         self.group = GroupStrip(project)
         self.title, self.reason, self.guess = Line(role="title"), Line(role="small"), Line(role="heading")
         self.note, self.undo = Line(role="note"), self.previous.undo
@@ -312,7 +310,7 @@ class LabelTab(QWidget):
                 event.kind is Kind.NOTE
                 and event.time >= self._asked_at
                 and event.batch not in state.log.undone
-                for event in state.log.history(state.number_at(query.row) or -1)
+                for event in state.history_at(query.row)
             ):
                 words = "Your note is saved."
         self.note.setText(words)

@@ -95,10 +95,8 @@ class SamplingPlot(PlotPanel):
         self._steps: dict[int, Event] = {}
         self._size, self._p_min = 1, 0.0
         self._bars = pg.PlotCurveItem()
-        self._floor, self._divider = (
-            pg.InfiniteLine(angle=0),
-            pg.InfiniteLine((_PAST_ENDS + _POOL_STARTS) / 2),
-        )
+        self._floor = pg.InfiniteLine(angle=0)
+        self._divider = pg.InfiniteLine((_PAST_ENDS + _POOL_STARTS) / 2)
         self._passed_dots, self._dots = pg.ScatterPlotItem(size=3, pen=None), pg.ScatterPlotItem(pen=None)
         self._random_dots, self.mark = pg.ScatterPlotItem(brush=None), pg.ScatterPlotItem(symbol="d")
         self._captions = pg.TextItem("earlier", anchor=(0, 0.2)), pg.TextItem("now, by rank", anchor=(1, 0.2))

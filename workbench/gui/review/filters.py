@@ -150,10 +150,8 @@ class Filters(QObject):
 
     def take_sources(self, sources: list[str]) -> bool:
         """Of suggestions. Whether that has changed the view."""
-        before, views = (
-            self.view.currentData(),
-            {f"You and {name} disagree": AGAINST + name for name in sources},
-        )
+        before = self.view.currentData()
+        views = {f"You and {name} disagree": AGAINST + name for name in sources}
         if views != self._source_views:
             self._source_views = views
             refill(self.view, (_VIEWS | views).items(), before)

@@ -125,9 +125,8 @@ class ItemList(QTableView):
         self.unfit: Bools = np.zeros(0, bool)  # for each of `rows`: it no longer passes the filters
         self.table: ReviewTable | None = None
         self.is_telling = False  # being listed, or the place in the list, tells of an item's label or guess
-        self.hidden_when_listed: Bools = np.zeros(
-            0, bool
-        )  # for the pool's rows; the list tells nothing of them
+        # For the pool's rows; the list tells nothing of them.
+        self.hidden_when_listed: Bools = np.zeros(0, bool)
         self.notice, self.is_problem = "", False  # shown in place of an empty list
         self.column_layout = ColumnLayout(controller)
         self._is_arranging, self._caption_height = False, 0

@@ -293,5 +293,5 @@ class Controller(QObject):
         session, log = self.session, self.session.log
         if session.state_at(query.row).status is Status.OPEN:
             return []
-        events = log.history(session.number_at(query.row) or -1)
+        events = session.history_at(query.row)
         return [event for event in events if event.kind is not Kind.NOTE and event.batch not in log.undone]

@@ -192,11 +192,8 @@ def _unsettled_in_words(job: Export) -> str | None:
 
 
 def _gone_in_words(job: Export) -> str | None:
-    gone, plan = (
-        sum(job.state.items[number].position is None for number in job.labeled_numbers.tolist()),
-        job.plan,
-    )
-    if not gone or not (plan.with_table or plan.format in ("huggingface", "ris")):
+    gone = sum(job.state.items[number].position is None for number in job.labeled_numbers.tolist())
+    if not gone or not (job.plan.with_table or job.plan.format in ("huggingface", "ris")):
         return None
     return (
         f"Labeled items that are no longer in the data are left out: {gone:,}. "

@@ -169,10 +169,8 @@ class _Package:
 
     def _of_media(self) -> Iterator[tuple[int, list[Row]]]:
         job, state, classes = self._job, self._job.state, self._job.state.classes
-        final, labels = (
-            final_classes(state, job.model if job.plan.whole_pool else None),
-            state.labels(in_any_batch=True),
-        )
+        final = final_classes(state, job.model if job.plan.whole_pool else None)
+        labels = state.labels(in_any_batch=True)
         answered = dict(zip(labels.rows.tolist(), labels.answered_rows.tolist(), strict=True))
         is_given = final.sources != Basis.SUGGESTED
         rows = np.flatnonzero((final.classes != NO_CLASS) & (is_given | job.plan.whole_pool))

@@ -30,10 +30,8 @@ class TrainTestSplit:
     @classmethod
     def of(cls, state: ProjectState) -> Self:
         """The earliest draws come first, since the pool that they were made from was the most whole."""
-        labels, places = (
-            state.tally().labels if state.leader is None else state.labels(in_any_batch=True),
-            dict[int, int](),
-        )
+        labels = state.tally().labels if state.leader is None else state.labels(in_any_batch=True)
+        places = dict[int, int]()
         for draws in all_draws(state):
             if draws.round is None or _is_even(draws.round):
                 places.update(zip(draws.drawn_rows.tolist(), draws.places[draws.drawn].tolist(), strict=True))

@@ -50,20 +50,16 @@ class TagAnswers(Answers):
         for index, tags in enumerate(self._tags):
             rows = answers.get(index, ()) if answers else [index]
             fault = next((self._faults[row] for row in rows if row in self._faults), None)
-            no_vote, place = (
-                self._no_votes.get(index),
-                (self.file.records[index], persons[index], tags, fault),
-            )
+            no_vote = self._no_votes.get(index)
+            place = (self.file.records[index], persons[index], tags, fault)
             if not rows or statuses[index] == "duplicate" or no_vote is NoVote.OTHER_QUESTION:
                 continue
             if tags is None and not fault and len(rows) == 1:
                 if index in self._unlabeled or (names_people and not persons[index]):
                     continue
                 no_vote = no_vote or (None if self._source.empty_means_none else NoVote.NO_TAGS)
-            if (
-                place,
-                no_vote,
-            ) in seen:  # a record's tags are repeated for each entry of any list beside them
+            # A record's tags are repeated for each entry of any list beside them.
+            if (place, no_vote) in seen:
                 continue
             seen.add((place, no_vote))
             if not (answers or fault or len(self._shares)) and 0 <= stated[index] < GIVEN_FROM:

@@ -130,10 +130,8 @@ class Joining:
         if (ours := self._same_question(other, paired, related)) is None:
             taken = {name_key(each.record.name) for each in self._questions}
             names = chain([record.name], (f"{record.name} {number}" for number in count(2)))
-            name, number = (
-                next(each for each in names if name_key(each) not in taken),
-                len(self._questions) + 1,
-            )
+            name = next(each for each in names if name_key(each) not in taken)
+            number = len(self._questions) + 1
             added = replace(record, number=number, name=name, id=record.id or uuid.uuid4().hex)
             self._questions.append(_Question(added, other.classes, goals=[aim.goal for aim in other.aims]))
             renamed = f", as {name!r}, since that name stands for another here" * (name != record.name)

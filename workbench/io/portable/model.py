@@ -189,10 +189,8 @@ class PortableModel:
         items, found = dataset.ids(self.intake.id_column).take(rows).to_pylist(), []
         for each in self.questions:
             distributions, chances = each.predicted(matrix, dataset, progress)
-            confidence, kind = (
-                each.outcomes.confidence(chances),
-                Form.TAGS if each.classifier.tags else Form.CHOICE,
-            )
+            confidence = each.outcomes.confidence(chances)
+            kind = Form.TAGS if each.classifier.tags else Form.CHOICE
             prediction = Prediction(items, list(each.classes), distributions, confidence, each.parents)
             applies = self.applies(each, matrix, dataset, progress)
             found.append(

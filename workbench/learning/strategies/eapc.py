@@ -177,11 +177,9 @@ class Eapc(Strategy):
             count, classes, stated = 2, pool.given(training_set), training_set.distributions
             stated = np.where(classes == 1, stated, 1 - stated)
         else:
-            count, classes, stated = (
-                pool.class_count,
-                training_set.classes[:, None],
-                training_set.probabilities[:, None],
-            )
+            count = pool.class_count
+            classes = training_set.classes[:, None]
+            stated = training_set.probabilities[:, None]
         untrained = SoftLabelSvm.untrained(pool.width, count, settings.bins, settings.b, settings.c)
         earlier = self._svms.each if self._svms else (untrained,) * stated.shape[1]
         points, asked, trained = np.c_[SVM_SCALE * points, np.ones(len(points))], ~np.isnan(stated), []

@@ -51,10 +51,8 @@ class FsalModel(StrategyModel):
         """
         whitened, scores, even = self.gp.whitened(points), self.scores(points), 1 / self.pool.class_count
         mean: Floats = whitened @ self.gp.coefficients
-        variance, items = (
-            self.gp.variance_from(points, whitened, self.gp.explained(whitened)),
-            np.arange(len(points)),
-        )
+        variance = self.gp.variance_from(points, whitened, self.gp.explained(whitened))
+        items = np.arange(len(points))
         if self.rescore and rows is not None:
             mean, scores = self.rescore(rows, mean), self.rescore(rows, scores)
             if self.pool.outcomes.are_tags:

@@ -66,10 +66,8 @@ class WordModel:
     def restored(cls, stored: "Stored") -> "WordModel":
         words = stored.names("words", _MAX_WORDS)
         stored.require("words", words)
-        idf, axes = (
-            stored.array("idf", len(words)),
-            stored.array("axes", len(words), range(1, _DIMENSIONS + 1)),
-        )
+        idf = stored.array("idf", len(words))
+        axes = stored.array("axes", len(words), range(1, _DIMENSIONS + 1))
         return cls(words, idf, axes, stored.has("is_veiled") and stored.flag("is_veiled"))
 
 

@@ -118,9 +118,8 @@ class RowSource:
     merges: Merges = field(default_factory=Merges)
     warnings: list[str] = field(default_factory=list)  # grows while `rows` is read
     ambiguities: list[Ambiguity] = field(default_factory=list)
-    uncomputed: dict[int, int] = field(
-        default_factory=dict
-    )  # by column: the line of a formula with no result
+    # By column: the line of a formula with no result.
+    uncomputed: dict[int, int] = field(default_factory=dict)
 
 
 def row_as_text(values: Iterable[object], with_points: set[int], durations: bool) -> list[str]:

@@ -138,10 +138,8 @@ def summary(job: Export) -> list[list[str]]:
 def _counts(job: Export) -> list[list[str]]:
     """With the data at hand, each of its items is in one row from "Labeled" to "Not answered"."""
     state, pool = job.state, job.state.linked_pool
-    rows, size = (
-        rows_of(state, np.array(list(job.labeled), np.int64)),
-        state.item_count - len(state.works.copies),
-    )
+    rows = rows_of(state, np.array(list(job.labeled), np.int64))
+    size = state.item_count - len(state.works.copies)
     labeled, gone = rows[rows != GONE], int(np.sum(rows == GONE))
     skipped, unusable = map(state.rows_with, (Status.SKIPPED, Status.UNUSABLE))
     answers = [answer for item_state in job.labeled.values() for answer in item_state.answers.values()]
