@@ -131,7 +131,7 @@ def export(
         str | None,
         Option(
             help="csv, xlsx, jsonl, parquet, numpy, folders, huggingface, label-studio, doccano, crowd-kit, "
-            "camtrap-dp, counts, draws, ris, prisma, card or model. By default, the one that "
+            "camtrap-dp, counts, draws, ris, prisma, codebook, card or model. By default, the one that "
             "OUT's ending stands for."
         ),
     ] = None,

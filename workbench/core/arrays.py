@@ -1,4 +1,4 @@
-"""Names for array types, and a look-up that NumPy lacks."""
+"""Names for array types, and two look-ups that NumPy lacks."""
 
 from typing import Any
 
@@ -17,3 +17,10 @@ def looked_up(wanted: Ints, keys: Ints, values: Ints, missing: int | Ints) -> In
     distinct, first = np.unique(keys, return_index=True)
     at = np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)
     return np.where(distinct[at] == wanted, values[first[at]], missing)
+
+
+def places_in(rows: Ints, size: int) -> Ints:
+    """For each number below `size`, its place in `rows`, or -1."""
+    places = np.full(size, -1)
+    places[rows] = np.arange(len(rows))
+    return places

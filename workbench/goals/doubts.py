@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints, places_in
 from workbench.core.limits import LONG_LIST
 from workbench.core.progress import Progress
 from workbench.goals.base import LastingPlan, ModelSource
@@ -55,8 +55,7 @@ class _Beliefs:
         labels[given.rows] = given.classes
         probabilities = np.zeros((len(rows), len(state.classes)), np.float32)
         if model is not None:
-            places = np.full(len(state.pool), -1)
-            places[model.taught_rows] = np.arange(len(model.taught_rows))
+            places = places_in(model.taught_rows, len(state.pool))
             is_taught = places[rows] >= 0
             if is_taught.any():
                 probabilities[is_taught] = model.held_out_probabilities()[places[rows[is_taught]]]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from workbench.analysis.insight import only_says_certain
+from workbench.core.arrays import places_in
 from workbench.core.results import ProbabilityGap
 from workbench.goals.base import ModelSource, percent
 from workbench.goals.probabilities import DISTANCE, points
@@ -27,8 +28,7 @@ def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap |
     if (scope := state.scope()) is not None:
         first = first[scope[fitted.features.rows[first.rows]]]
     unit = goal_of(state).tag_unit(state.classes)
-    places = np.full(len(fitted.features.rows), -1)
-    places[taught.rows] = np.arange(len(taught))
+    places = places_in(taught.rows, len(fitted.features.rows))
     # What was skipped, or changed to another class, cannot be taken to have been near.
     at = places[first.rows]
     is_known = first.are_blind & (at >= 0) & (taught.given[at] == first.classes)

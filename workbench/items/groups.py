@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.errors import WorkbenchError
+from workbench.core.wording import counted
 from workbench.items.hashes import first_places
 from workbench.items.pool import Pool
 
@@ -127,7 +128,7 @@ class Groups:
     def summary(self) -> str:
         middle, most = np.median(self.sizes), self.sizes.max()
         return (
-            f"The {len(self.codes):,} items make {len(self):,} group{'s' * (len(self) > 1)}. "
+            f"The {len(self.codes):,} items make {counted(len(self), 'group')}. "
             f"The typical one has {middle:g}, and the largest {most:,}."
         )
 
@@ -140,7 +141,8 @@ def groups_by(rule: GroupRule | None, pool: Pool | None) -> Groups | None:
 
 def bursts_in(pool: Pool) -> Groups | None:
     """If most items are photos that came a few at a time."""
-    if not pool.has_images or pool.context.times is None or pool.datasets[0].images.regions is not None:  # type: ignore[union-attr]
+    images = pool.datasets[0].images
+    if not pool.has_images or pool.context.times is None or (images and images.regions is not None):
         return None
     groups = Groups.of(GroupRule(within_seconds=USUAL_GAP), pool)
     in_bursts = groups.sizes[(groups.sizes > 1) & (groups.sizes <= _LARGEST_USUAL_BURST)]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints, places_in
 from workbench.core.progress import Progress, no_progress
 from workbench.core.results import Accuracy, Advice
 from workbench.learning.accuracy import CheckedModel
@@ -106,11 +106,10 @@ class Model:
     def pool_probabilities(self, rows: Ints, progress: Progress = no_progress) -> Floats:
         """(m, k) `probabilities` of the pool's own rows. Quicker for those that the fit has scored."""
         scored, scores = self._strategy_model.scores_at_hand()
-        places = np.full(self._pool.size, -1)
-        places[scored] = np.arange(len(scored))
+        places = places_in(scored, self._pool.size)
         at_hand, probabilities = places[rows] >= 0, np.empty((len(rows), self._pool.class_count))
         scores = self._blend.rescored(rows[at_hand], scores[places[rows[at_hand]]])
-        probabilities[at_hand] = self.outcomes.chances(self._calibration() * scores)
+        probabilities[at_hand] = self.outcomes.chances(self._blend.sharpness * scores)
         if len(others := rows[~at_hand]):
             probabilities[~at_hand] = self.probabilities(self._pool.features[others], progress, others)
         return probabilities
@@ -134,7 +133,7 @@ class Model:
         fit = self._slider_fit(self._blend, progress)
         own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).with_slider(fit.scores, fit.link)
         scores, log_shares = own.outputs(features, progress)
-        odds = self._calibration() * self._blend.rescored(rows, scores, features)
+        odds = self._blend.sharpness * self._blend.rescored(rows, scores, features)
         return fit.link(log_shares, odds), softmax(odds)
 
     def predictor(self, progress: Progress = no_progress) -> Classifier:
@@ -154,7 +153,7 @@ class Model:
         """(n, k) `distributions` for each label when it is left out."""
         labels = self.training_set
         if self.outcomes.are_tags:
-            return self._tag_link(self._calibration() * self._held_out_scores())
+            return self._tag_link(self._blend.sharpness * self._blend.held_out_scores)
         return self._slider_fit(self._blend, no_progress).held_out if len(labels) else labels.distributions
 
     def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
@@ -199,11 +198,11 @@ class Model:
 
     def held_out_classes(self) -> Ints:
         """(n,) The class predicted for each label when it is left out."""
-        return self.outcomes.predicted(self._held_out_scores())
+        return self.outcomes.predicted(self._blend.held_out_scores)
 
     def held_out_probabilities(self) -> Floats:
         """(n, k) Calibrated, for each label when it is left out."""
-        return self.outcomes.chances(self._calibration() * self._held_out_scores())
+        return self.outcomes.chances(self._blend.sharpness * self._blend.held_out_scores)
 
     def doubts(self) -> Floats:
         """(n,) For each label, the probability that the other labels give to a different class.
@@ -238,30 +237,23 @@ class Model:
 
     def _pool_odds(self, features: Floats, progress: Progress, rows: Ints) -> Floats:
         own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).log_odds(features, progress)
-        return self._calibration() * self._blend.rescored(rows, own, features)
+        return self._blend.sharpness * self._blend.rescored(rows, own, features)
 
     @cached_property
     def _tag_link(self) -> TagLink:
         some = np.flatnonzero(heard(self.training_set))[-_LINK_LABELS:]
-        labels, odds = self.training_set[some], self._calibration() * self._held_out_scores()[some]
+        labels, odds = self.training_set[some], self._blend.sharpness * self._blend.held_out_scores[some]
         return TagLink.fitted(odds, labels.distributions, self._pool.given(labels))
 
     def _unseen_scores(self, rows: Ints) -> Floats:
-        places = np.full(self._pool.size, -1)
-        places[self.training_set.rows] = np.arange(len(self.training_set))
+        places = places_in(self.training_set.rows, self._pool.size)
         labeled, scores = places[rows] >= 0, np.empty((len(rows), self._pool.class_count))
-        scores[labeled] = self._held_out_scores()[places[rows[labeled]]]
+        scores[labeled] = self._blend.held_out_scores[places[rows[labeled]]]
         scores[~labeled] = self._blend.scores(rows[~labeled])
         return scores
-
-    def _held_out_scores(self) -> Floats:
-        return self._blend.held_out_scores
 
     def _slider_fit(self, blend: Blend, progress: Progress) -> SliderFit:
         if blend not in self._sliders:
             odds = blend.sharpness * blend.held_out_scores
             self._sliders[blend] = SliderFit.of(blend.model, self.training_set, odds, progress)
         return self._sliders[blend]
-
-    def _calibration(self) -> float:
-        return self._blend.sharpness

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit
 
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Floats, Ints, places_in
 from workbench.core.limits import LONG_LIST
 from workbench.learning.models.calibration import softmax
 from workbench.learning.priors import Prior
@@ -163,8 +163,7 @@ def _mix_ups(named: Ints, classes: Ints, count: int) -> Ints:
     times[: count * count] += 2 * (count * count <= _MOST_MIX_UPS and (named >= 0).any())
     repeated = np.flatnonzero(times > 1)
     commonest = repeated[np.argsort(-times[repeated], kind="stable")[:_MOST_MIX_UPS]]
-    places = np.full(len(times), -1)
-    places[commonest] = np.arange(len(commonest))
+    places = places_in(commonest, len(times))
     return places.reshape(-1, count)
 
 

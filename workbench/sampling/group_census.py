@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints, places_in
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Share
 from workbench.inference.guesses import Guesses, TagGuesses
@@ -138,8 +138,7 @@ def _of_group_draws(state: ProjectState, groups: Groups, draws: Draws) -> Draws:
     entries = np.flatnonzero((round_.weights[codes] > 0) & (True if scope is None else scope[draws.rows]))
     entries = np.sort(entries[np.unique(codes[entries], return_index=True)[1]])
     left, left_before = codes[entries], entries.searchsorted(draws.left_before)
-    place_of = np.full(len(groups), -1)
-    place_of[left] = np.arange(len(left))
+    place_of = places_in(left, len(groups))
     drawn = place_of[codes[draws.drawn]]
     weight_left = round_.total_weight - np.r_[0, np.cumsum(round_.weights[left])][left_before]
     chances = round_.weights[codes[draws.drawn]] / np.maximum(weight_left, 1)

@@ -114,9 +114,8 @@ class Works:
         self._signatures: dict[tuple[int, int], str] = {}
         works = ((time, [rows[key] for key in keys if key in rows]) for time, keys in joins.works)
         joined = sorted((work, time) for time, work in works if len(work) > 1)
-        self.records = {
-            work[0]: work for work, _ in joined
-        }  # by the row that stands for them, which is first
+        # By the row that stands for them, which is first.
+        self.records = {work[0]: work for work, _ in joined}
         self.since = {work[0]: time for work, time in joined}
         self._standing = {row: work[0] for work, _ in joined for row in work[1:]}
         # The records that count for nothing, and those that stand for them.
