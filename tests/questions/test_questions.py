@@ -43,6 +43,17 @@ def classes_of(question):
     return {label.item: label.class_name for label in question.labels()}
 
 
+def test_a_pass_that_was_broken_off_is_finished_first(project):
+    one_pass(project)
+    item = project.next_item().item
+    project.label(item, "exclude")
+    project.close()
+    with Project.open(project.path) as again:
+        assert one_pass(again) == (item, ["side", "reason"])
+    with Project.open(project.path) as again:
+        assert again.next_item().item != item
+
+
 def test_each_question_has_its_own_classes_labels_and_goal_also_after_reopening(project):
     project.label("1", "include")
     project.question("side").label("2", "up", 0.8)

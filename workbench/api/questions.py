@@ -9,7 +9,7 @@ from workbench.core.paths import AnyPath
 from workbench.core.results import NextItem, QuestionInfo
 from workbench.log.questions import LISTS, form_named
 from workbench.session import codebooks, questions
-from workbench.session.passes import next_pass, stage_of
+from workbench.session.passes import next_pass, stage_of, unfinished_pass
 
 
 class QuestionCalls(ProjectBase):
@@ -89,7 +89,8 @@ class QuestionCalls(ProjectBase):
         """
         stage = stage_of(self._now)
         asked = [self._for(each)._planned() for each in self._now.questions if stage_of(each) == stage]
-        self._pass = next_pass(asked, lambda session: self._for(session)._model())
+        resumed = None if self._pass else unfinished_pass(asked)
+        self._pass = resumed or next_pass(asked, lambda session: self._for(session)._model())
         if self._pass is None:
             return None
         item, leader = self._session.pool.ids[self._pass.query.row], self._pass.leader.question.name

@@ -19,7 +19,7 @@ from workbench.project.trainer import PoolModel
 from workbench.sampling.rounds import Round
 from workbench.session.grouping import GroupReply, answer_group
 from workbench.session.own_share import audit_waits
-from workbench.session.queries import OpenQuery, is_asked_blind
+from workbench.session.queries import OpenQuery, is_asked_blind, query_behind
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
 
@@ -115,6 +115,26 @@ def next_pass(
         if query := leader.next_query(partial(model, leader), follows_goals):
             return Pass(leader, query, questions)
     return None
+
+
+def unfinished_pass(questions: Sequence[Session]) -> Pass | None:
+    """This person's last pass, if it was broken off with some of these `questions` left."""
+    lasts = [
+        (event, each)
+        for each in (questions if len(questions) > 1 else ())
+        if (event := next((e for e in reversed(each.log.queries) if e.annotator == each.annotator), None))
+    ]
+    if not lasts:
+        return None
+    item = max(reversed(lasts), key=lambda last: last[0].time)[0].item
+    event, leader = min(
+        (last for last in lasts if last[0].item == item), key=lambda last: last[0].reason == Reason.ALONG
+    )
+    if event.kind is not Kind.LABEL or (query := query_behind(leader, event)) is None:
+        return None
+    for question in questions:
+        question.open_queries.clear()
+    return found if (found := Pass(leader, query, questions)).questions() else None
 
 
 def begin_together(open_: Sequence[Session]) -> bool:

@@ -275,7 +275,7 @@ class LabelTab(QWidget):
             self._show_interlude()
             return
         self._give_reason()
-        if on_show != query.row or not is_step:  # or it would lose its zoom and its place in the text
+        if (on_show, before) != (query.row, query.row) or not is_step:  # or it would lose its zoom
             self._show_member(query.row)
         if self.answer.isVisible() and not controller.is_demo:
             self.answer.slider.setFocus()

@@ -19,7 +19,7 @@ from workbench.gui.common.widgets import delayed
 from workbench.gui.session.controller import Controller
 from workbench.session import planning
 from workbench.session.grouping import GroupReply, answer_group
-from workbench.session.passes import Pass, begin_together, next_pass, stage_of
+from workbench.session.passes import Pass, begin_together, next_pass, stage_of, unfinished_pass
 from workbench.session.queries import expected_row
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
@@ -99,13 +99,16 @@ class ProjectController(QObject):
         if self.chosen not in self.in_passes:
             self.chosen = self.in_passes[0]
         self.chose.emit()
-        if self.in_passes != before:
+        if self.in_passes == before:
+            return
+        if not (later_stage and self._resume([each.session for each in self.in_passes])):
             self.ask_afresh()
 
     def start(self, features: Features | None = None) -> None:
         """Also takes the session back after `suspend`."""
-        self.is_suspended = False
         sessions = [self.session] if self.is_demo else self.session.questions
+        were_asked = list(self._known) if self.is_suspended else sessions
+        self.is_suspended = False
         for session in (each for each in sessions if each not in self._known):
             self._known[session] = Controller(self, session, self.first.modeling)
             self._follow(self._known[session])
@@ -122,6 +125,7 @@ class ProjectController(QObject):
         self._patience.start(_PATIENCE_MS if len(self.session.pool) <= _QUICK_POOL else 0)
         self.chose.emit()
         self.changed.emit()
+        self._resume([each.session for each in self.in_passes if each.session in were_asked])
 
     def suspend(self) -> None:
         """Let go of the session: the window reads a frozen state until `start`."""
@@ -303,6 +307,11 @@ class ProjectController(QObject):
         has_moved = self.current is not None and self.current.questions() != [e.session for e in self.left]
         if (settled or has_moved or self.is_finished) and not self._go_on():
             self._ask()
+
+    def _resume(self, questions: list[Session]) -> bool:
+        if found := unfinished_pass(questions):
+            self._show(found)
+        return found is not None
 
     def _go_on(self) -> bool:
         """To the next question about the item on screen, if it has one."""
