@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from workbench.analysis.duplicates import duplicates_notice
 from workbench.core.arrays import Ints
@@ -19,12 +19,10 @@ from workbench.gui.common.messages import NAME, show_message
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.theme import with_icon
 from workbench.gui.common.widgets import (
-    CENTRED,
     RIGHT,
     Line,
     button,
     command_button,
-    having,
     hide_if,
     restyle,
     run_command,
@@ -57,17 +55,6 @@ from workbench.storage.records import Event
 _TABS = {"Review": ReviewTab, "Map": MapTab, "Insight": InsightTab, "Counts": CountsTab, "Team": TeamTab}
 _ROOM_FOR_ICONS = 1200  # the width of the screen
 _OBSTACLE = "In the way"  # a tab without a button
-
-
-class _NoPages(QLabel):
-    is_settled = True
-
-    def __init__(self) -> None:
-        super().__init__(
-            "A page confirms one class for many items, so it cannot hold each item's own set of tags.\n"
-            "To give the same tags to many items, select them in Review."
-        )
-        having(self, "title", alignment=CENTRED, wordWrap=True)
 
 
 class ProjectView(QWidget):
@@ -222,8 +209,6 @@ class ProjectView(QWidget):
         return with_icon(made, title) if room_for(self).width() >= _ROOM_FOR_ICONS else made
 
     def _build_tab(self, title: str) -> QWidget:
-        if title == "Pages" and self.controller.state.classes.takes_several:
-            return _NoPages()
         if title == "Pages":
             pages = PagesTab(self.controller)
             pages.singles_wanted.connect(partial(self.show_tab, "Label"))
@@ -278,7 +263,7 @@ class ProjectView(QWidget):
     def open_lassoed(self, rows: Ints) -> None:
         controller, query = self.controller, self.controller.query
         allowed = Eligible.of(controller.state, controller.session.plan, [query.row] if query else [])
-        if allowed.rows[rows].any() and not (controller.is_demo or controller.state.classes.takes_several):
+        if allowed.rows[rows].any() and not controller.is_demo:
             self.show_tab("Pages")
             self.tabs["Pages"].show_lassoed(rows)
         else:

@@ -177,6 +177,14 @@ class ClassList:
     def title(self, answer: int) -> str:
         return self.titles[answer]
 
+    def shown(self, answer: int) -> ClassRecord:
+        """The name, colour and guideline of an answer."""
+        return self.entries[answer]
+
+    def picking(self, index: int, answer: int | None) -> int:
+        """What `answer` becomes when that class is picked. A tag is put on or taken off."""
+        return index
+
     def holds(self, answers: Ints, index: int) -> Bools:
         """Which of these answers say that the item is of that class."""
         return answers == index if index < len(self) else np.isin(answers, self.members(index))

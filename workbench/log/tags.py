@@ -10,6 +10,7 @@ from workbench.log.classes import ClassList, SoftLabel
 from workbench.storage.records import ClassRecord, Event, Form
 
 NO_TAGS = "none of these"
+_GREY = "#777777"
 
 
 class TagList(ClassList):
@@ -30,6 +31,15 @@ class TagList(ClassList):
 
     def title_of(self, tags: Iterable[int]) -> str:
         return "; ".join(self.names[index] for index in sorted(tags)) or NO_TAGS
+
+    def shown(self, answer: int) -> ClassRecord:
+        """Several tags, or none, have no colour of their own."""
+        if len(tags := self.tags_in(answer)) == 1:
+            return self.entries[min(tags)]
+        return ClassRecord(number=-1, name=self.title(answer), colour=_GREY)
+
+    def picking(self, index: int, answer: int | None) -> int:
+        return self.number_of({index} ^ (set() if answer is None else self.tags_in(answer)))
 
     def holds(self, answers: Ints, index: int) -> Bools:
         return self.outcomes.holds(answers, index)

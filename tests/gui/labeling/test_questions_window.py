@@ -285,3 +285,32 @@ def test_someone_who_only_says_certain_is_told_on_insight_and_when_exporting(app
         dialog.reject()
 
     app.menu("Export…", look)
+
+
+def test_a_pass_that_was_broken_off_goes_on_after_reopening(app, survey):
+    item = survey.next_item().item
+    survey.label(item, "gull", 0.8)
+    app.open(survey.path)
+    assert app.item == item
+    assert steps(app) == [("class", "gull, 80%"), ("kind of gull", "Now"), ("age", "To come")]
+    app.press("2", "W")
+    with app.view.project.paused():
+        pass
+    assert (app.item, asked(app)) == (item, "age")
+    app.press("2", "T")
+    assert app.item != item and stated(survey.question("age")) == [(item, "adult", 1.0)]
+
+
+def test_a_page_confirms_a_set_of_tags_and_a_number_puts_one_on_or_takes_it_off(app, tagged):
+    known = tagged.items[:12]
+    tagged.label(known, ["ringed", "injured"])
+    app.open(tagged.path)
+    app.press("Ctrl+B")
+    tab = app.view.tabs["Pages"]
+    app.until(lambda: tab.supply.page and tab.page_view.seen() == tab.page_view.rows)
+    assert "“ringed; injured” and no other tag" in tab.title.text()
+    items = [app.session.pool.ids[row] for row in tab.page_view.rows]
+    app.press("Down", "1", "2", "Down", "1", "3", "Down", "2", "2", "E")
+    given = {each.item: each.class_name for each in tagged.labels() if each.item not in known}
+    corrected = {items[0]: "moulting; injured", items[1]: "none of these"}
+    assert given == dict.fromkeys(items, "ringed; injured") | corrected

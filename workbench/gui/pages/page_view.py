@@ -210,7 +210,7 @@ class PageView(QAbstractScrollArea):
         palette, mark = colours(), self.marks.picked.get(row)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if mark is not None:
-            record = self._controller.state.classes.entries[mark] if mark >= 0 else None
+            record = self._controller.state.classes.shown(mark) if mark >= 0 else None
             words = record.name if record else {LEFT_OPEN: "Picked out", UNUSABLE: "Unusable"}[mark]
             colour = QColor(
                 record.colour if record else palette.danger if mark == LEFT_OPEN else palette.muted

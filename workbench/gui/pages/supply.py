@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -37,14 +37,19 @@ class Marks:
         if self.picked.pop(row, None) is None:
             self.picked[row] = LEFT_OPEN
 
-    def give(self, mark: int, pointed_at: int | None) -> bool:
-        """To the items that wait for a class, or else the one pointed at, or else the whole page."""
+    def give(self, change: Callable[[int | None], int], pointed_at: int | None) -> bool:
+        """To the items that wait for a class, or else the one pointed at, or else the whole page.
+
+        `change` makes the new mark from the answer that stands.
+        """
         rows = self.waiting or ([] if pointed_at is None else [pointed_at])
-        if not rows and mark == UNUSABLE:
+        if not rows and change(self.class_index) == UNUSABLE:
             return False
         if not rows:
-            self.class_index = mark
-        self.picked.update(dict.fromkeys(rows, mark))
+            self.class_index = change(self.class_index)
+        for row in rows:
+            own = self.picked.get(row, LEFT_OPEN)
+            self.picked[row] = change(own if own >= 0 else self.class_index)
         self.picked = {row: given for row, given in self.picked.items() if given != self.class_index}
         return True
 

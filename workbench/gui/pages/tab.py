@@ -157,7 +157,7 @@ class PagesTab(QWidget):
         self.page_view.show_page([], Marks())
         self.picker.set_classes(self._controller.state.classes)
         classes = self._controller.state.classes
-        self.slider.set_classes(classes.entries, len(classes))
+        self.slider.set_classes(classes.entries, 2 if classes.takes_several else len(classes))
 
     def _measure(self) -> None:
         room = self.page_view.viewport().size()
@@ -188,18 +188,19 @@ class PagesTab(QWidget):
 
     def _describe(self) -> None:
         state, rows, marks = self._controller.state, self.page_view.rows, self.page_view.marks
-        record = None if marks.class_index is None or not rows else state.classes.entries[marks.class_index]
+        record = None if marks.class_index is None or not rows else state.classes.shown(marks.class_index)
         self._swatch.setVisible(record is not None)
         if record:
             self._swatch.setPixmap(swatch(record.colour).pixmap(18, 18))
-        self.title.setText(wording.question(len(rows), abridged(record.name, 60) if record else None))
+        name, are_tags = abridged(record.name, 60) if record else None, state.classes.takes_several
+        self.title.setText(wording.question(len(rows), name, are_tags))
         self.guideline.setText(wording.remark(self._controller, self.supply, record) if rows else "")
         rest, percent = len(rows) - len(marks.picked), self.slider.percent
         self.summary.setText(wording.summary(rest, marks) if rows else "")
         self.save.setText("Confirm" if percent is None else f"Confirm, {percent}%")
         self.save.setEnabled(percent is not None)
         self.undo.setEnabled(state.next_undo() is not None)
-        self._tell(wording.next_step(marks) if rows else "", "muted")
+        self._tell(wording.next_step(marks, are_tags) if rows else "", "muted")
         if self.slider.problem:
             self._tell(self.slider.problem)
         self.page_view.viewport().update()
@@ -220,9 +221,11 @@ class PagesTab(QWidget):
         self.page_view.setFocus()
         if self.supply.page is None:
             return
+        classes = self._controller.state.classes
+        change = (lambda _: UNUSABLE) if mark == UNUSABLE else partial(classes.picking, mark)
         if mark == UNUSABLE and self.supply.is_beside_audit:
             self._tell("While the audit runs, pick such an item out and leave it open.")
-        elif self.page_view.marks.give(mark, self.page_view.current):
+        elif self.page_view.marks.give(change, self.page_view.current):
             self._describe()
         else:
             self._tell("First point at the item that is unusable.")

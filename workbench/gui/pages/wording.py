@@ -4,12 +4,19 @@ from workbench.core.wording import counted
 from workbench.gui.goal_views import view_of
 from workbench.gui.pages.supply import Marks, PageSupply
 from workbench.gui.session.controller import Controller
+from workbench.log.tags import NO_TAGS
 from workbench.storage.records import ClassRecord
 
 
-def question(count: int, class_name: str | None) -> str:
+def question(count: int, class_name: str | None, are_tags: bool) -> str:
     if not count:
         return ""
+    if are_tags:
+        these = "does this" if count == 1 else f"do these {count}"
+        if class_name is None:
+            return f"Which tags {these} have?"
+        tags = "none of the tags" if class_name == NO_TAGS else f"“{class_name}” and no other tag"
+        return f"{these.capitalize()} have {tags}?"
     if class_name is None:
         return "Which class is this?" if count == 1 else f"Which class are these {count}?"
     return f"Is this “{class_name}”?" if count == 1 else f"Are these {count} all “{class_name}”?"
@@ -32,7 +39,9 @@ def remark(controller: Controller, supply: PageSupply, record: ClassRecord | Non
     )
 
 
-def next_step(marks: Marks) -> str:
+def next_step(marks: Marks, are_tags: bool) -> str:
+    if are_tags and marks.class_index is not None:
+        return "Point at a wrong item and press a tag's number, to put that tag on or take it off."
     if waiting := len(marks.waiting):
         them = "it its" if waiting == 1 else f"those {waiting} their"
         return (
