@@ -144,48 +144,6 @@ def label_by_keys(window, truth, arguments):
     )
 
 
-def browse(window, heartbeat):
-    view = window.view
-    for tab in ("Review", "Map", "Insight"):
-        began = time.perf_counter()
-        view.show_tab(tab)
-        page = view.tabs[tab]
-        until(lambda page=page: page.is_settled and getattr(page, "raster", True) is not None)
-        print(f"  {tab} ready in {time.perf_counter() - began:.1f} s; {heartbeat.take()}")
-        for step in range(100 if tab != "Insight" else 0):
-            if tab == "Review":
-                bar = page.items.verticalScrollBar()
-                bar.setValue(bar.maximum() * step // 99)
-            else:
-                page.box.scaleBy((0.97, 0.97) if step < 50 else (1.03, 1.03))
-            pause(0.016)
-        if tab != "Insight":
-            print(f"  {tab} {'scrolled' if tab == 'Review' else 'zoomed'}: {heartbeat.take()}")
-        if tab == "Review" and not view.controller.state.pool.has_images:
-            sift(page, heartbeat)
-
-
-def sift(page, heartbeat):
-    def sort_by(key):
-        page.filters.sort.setCurrentIndex(page.filters.sort.findData(key))
-
-    for name, step in {
-        "a filter": lambda: page.filters.search.setText("x3 > 0.5"),
-        "sorting by a column": lambda: sort_by("column:x7"),
-        "a first search with OR": lambda: page.filters.search.setText("1.2345 OR 0.4321"),
-        "another search": lambda: page.filters.search.setText("2.1111"),
-        "clearing it": page.filters.search.clear,
-        "sorting by a class's chance": lambda: sort_by(f"probability:{CLASSES[0]}"),
-        "selecting all": page.items.selectAll,
-    }.items():
-        began, worked = time.perf_counter(), time.process_time()
-        step()
-        until(lambda: page.is_settled)
-        page.items.viewport().repaint()
-        times = f"{time.perf_counter() - began:.2f} s, {time.process_time() - worked:.2f} of CPU"
-        print(f"  Review, {name}: {times}; {len(page.items.rows):,} listed; {heartbeat.take()}")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=20_000)
@@ -203,7 +161,6 @@ def main():
     parser.add_argument(
         "--judging", action="store_true", help="with the guide open, and hints for every other item"
     )
-    parser.add_argument("--tabs", action="store_true", help="also scroll Review and zoom the Map")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -245,8 +202,6 @@ def main():
             until(window.isActiveWindow)
             heartbeat = Heartbeat()
             print(f"  {label_by_keys(window, truth, arguments)}; {heartbeat.take()}")
-            if arguments.tabs:
-                browse(window, heartbeat)
             window.close_project()
         print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
         application.closeAllWindows()

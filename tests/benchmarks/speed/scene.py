@@ -123,7 +123,8 @@ class Scene:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def forget_reading(self):
-        shutil.rmtree(cache_folder() / "tables", ignore_errors=True)
+        """And the images' features."""
+        shutil.rmtree(cache_folder(), ignore_errors=True)
 
     def out(self, name):
         return self.scratch / name

@@ -89,7 +89,7 @@ def _start(s):
         dialog.classes.setPlainText("\n".join(CLASSES))
         dialog.path.setText(str(s.out("new.wbp")))
         if s.features:
-            select(dialog.features.prose if s.kind == "text" else dialog.features.images, s.features)
+            select(dialog.features.prose if s.kind == "text" else dialog.features.image, s.features)
         accept(dialog)
 
     return [choosing(s.data), answer]

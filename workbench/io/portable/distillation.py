@@ -89,10 +89,13 @@ def _made_up(
     across *= ~is_swapped
 
     def blends(items: Floats) -> Floats:
-        made = (
-            items[first] + shares * (items[second] - items[first]) + across * (items[third] - items[fourth])
+        def blend(at: Ints) -> Floats:
+            start, step = items[first[at]], items[third[at]] - items[fourth[at]]
+            return start + shares[at] * (items[second[at]] - start) + across[at] * step
+
+        return np.concatenate(
+            [items, in_chunks(blend, np.arange(count), progress=progress)], dtype=np.float32
         )
-        return np.concatenate([items, made], dtype=np.float32)
 
     return blends(theirs), blends(ours)
 
