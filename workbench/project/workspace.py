@@ -172,9 +172,12 @@ class Workspace(ProjectState):
         self.store.put_fingerprints(pool.fingerprints, pool.extras)
         self.item_count = len(pool)
 
-    def record(self, entries: Sequence[tuple[int, Event]]) -> None:
-        """Log events about rows of the pool, as one action. It is on disk on return, or nowhere."""
-        stamp, is_bulk = self._action or self.stamp(), len(entries) > 1
+    def record(self, entries: Sequence[tuple[int, Event]], each_judged: bool = False) -> None:
+        """Log events about rows of the pool, as one action. It is on disk on return, or nowhere.
+
+        Several count as given in bulk, unless they were `each_judged`.
+        """
+        stamp, is_bulk = self._action or self.stamp(), len(entries) > 1 and not each_judged
         offered = self.classes.offered  # before any that another program has just added
         with self.writing():
             # An answer is about the work. An import may tell its records apart, and is kept as it came.

@@ -77,10 +77,13 @@ def answer_group(session: Session, query: OpenQuery, event: Event, reply: GroupR
     is_seen = event.prediction_visible or session.sightings.for_query(query)
 
     def record_others() -> None:
-        for row, own in others.items():  # one at a time, or they would count as given in bulk
+        entries = []
+        for row, own in others.items():
             seen = own.prediction_visible if is_seen is False else is_seen
-            session.record([(row, replace(own, reason=Reason.GROUP, seconds=None, prediction_visible=seen))])
+            entries.append((row, replace(own, reason=Reason.GROUP, seconds=None, prediction_visible=seen)))
             session.open_queries.pop(row, None)
+        if entries:
+            session.record(entries, each_judged=True)
 
     own = replace(reply.exceptions.get(query.row, event), seconds=event.seconds)
     # The others leave a round before the drawn item does, so that none of them passes for the next draw.
