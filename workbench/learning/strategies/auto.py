@@ -15,7 +15,7 @@ from workbench.core.reasons import Reason
 from workbench.learning.choice import AutoWorkings, Choice, RankedCandidates, Turn, among_best, lowest
 from workbench.learning.feature_pool import FeaturePool, RandomPurpose
 from workbench.learning.geometry import distinct_columns, in_chunks, shared_prefix
-from workbench.learning.models.gp import Observations, Posterior
+from workbench.learning.models.gp import EXACT_LIMIT, Observations, Posterior
 from workbench.learning.models.kernels import KernelValues
 from workbench.learning.models.tuning import tuned, tuning_count
 from workbench.learning.models.views import ViewMap, Views
@@ -223,7 +223,10 @@ class Auto(Strategy):
     def _regress(
         self, views: Views, training_set: TrainingSet, progress: Progress
     ) -> tuple[Posterior, float]:
-        inputs, targets = self._describe(views, training_set.rows), _targets(self.pool, training_set)
+        inputs, targets = (
+            self._describe(views, training_set.rows, progress),
+            _targets(self.pool, training_set),
+        )
         head = training_set[: tuning_count(len(training_set))]
         if self._tuned is None or not _same(self._tuned[0], head):
             # The checks stay out of it, or the accuracy measured on them would be flattered.
@@ -237,10 +240,14 @@ class Auto(Strategy):
         self._tuned = head, noise, gp
         return gp, noise
 
-    def _describe(self, views: Views, rows: Ints) -> Floats:
+    def _describe(self, views: Views, rows: Ints, progress: Progress) -> Floats:
         known_rows, known = self._described or (rows[:0], np.empty((0, views.width)))
         shared = shared_prefix((known_rows, rows))
-        inputs = np.concatenate([known[:shared], in_chunks(views, self.pool.points(rows[shared:]))])
+        inputs = np.empty((len(rows), views.width))
+        inputs[:shared] = known[:shared]
+        for start in range(shared, len(rows), EXACT_LIMIT):
+            progress("Updating the model", start, len(rows))
+            inputs[start : start + EXACT_LIMIT] = views(self.pool.points(rows[start : start + EXACT_LIMIT]))
         self._described = rows, inputs
         return inputs
 
