@@ -151,3 +151,13 @@ def test_the_model_follows_a_change_of_the_groups_at_once(frames):
     project.group_items()
     with Project.open(project.path) as again:
         assert grouped < len(project.doubts()) == len(again.doubts())
+
+
+def test_groups_that_are_answered_only_in_part_give_no_estimate(tmp_path):
+    rows = "".join(f"{at},p{at // 4},{at * at % 17},{at % 5}\n" for at in range(400))
+    (table := tmp_path / "t.csv").write_text(f"id,patient,size,age\n{rows}")
+    with Project.create(tmp_path / "p.wbp", table, CLASSES, id_column="id", goal="count") as project:
+        project.group_items("patient")
+        for _ in range(15):
+            project.label(project.next_query().item, CLASSES[0])
+        assert project.shares() and project.shares(unit="group") is None

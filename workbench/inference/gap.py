@@ -63,7 +63,7 @@ def cheapest_proof(
     `weight` less for each whole distance that an answer removes.
     """
     size, total = len(expected) * stands_for, expected.sum() * stands_for
-    certain = max(size - np.floor(allowed), 1)
+    certain = max(size - np.floor(max(allowed, 0)), 1)
     picks = np.unique(np.r_[0, np.geomspace(1, certain, _STEPS).round()])[:, None]
     removed = stands_for * np.interp(
         picks / stands_for, np.arange(len(expected) + 1), np.r_[0, expected.cumsum()]

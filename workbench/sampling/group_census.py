@@ -67,6 +67,12 @@ class GroupCensus(Census):
         holders = (named.rows[classes.holds(named.classes, index)] for index in range(len(self.names)))
         self._values = 1.0 * np.array([np.isin(self.answered.rows, groups.codes[rows]) for rows in holders]).T
 
+    @property
+    def has_figures(self) -> bool:
+        """Not if most of the drawn groups are answered only in part: an estimate would be a mere guess."""
+        drawn = np.concatenate([np.empty(0, np.int64), *(each.drawn_rows for each in self.draws)])
+        return super().has_figures and 2 * np.isin(drawn, self.known.rows).sum() >= len(drawn)
+
     def of_rows(self, values: Ints) -> Ints:
         return values[self._groups.firsts]
 
