@@ -39,12 +39,12 @@ def pace(state: ProjectState) -> Pace | None:
     """None until a label has been timed. Items labeled in one action share its time."""
     log = state.log
     timed = [
-        min(event.seconds, _BREAK_SECONDS) / len(log.batches[event.batch])
+        min(event.seconds, _BREAK_SECONDS) / len(log.actions[event.action])
         for event in list(log.events)
         if event.kind is Kind.LABEL
         and event.seconds is not None
         and event.annotator == state.annotator
-        and event.batch not in log.undone
+        and event.action not in log.undone
     ]
     if (total := sum(timed)) <= 0:
         return None

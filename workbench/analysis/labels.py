@@ -115,7 +115,7 @@ def history(state: ProjectState, row: int) -> list[HistoryEntry]:
             _as_named_then(log.classes, event),
             event.probability,
             None if event.kind is Kind.RULING else event.note,
-            event.batch in log.undone,
+            event.action in log.undone,
         )
         for event in log.history(number or -1)
     ]

@@ -45,7 +45,7 @@ class Pending:
         is_failure &= np.isin(twins[replies.rows], twins[lacking.rows], kind="table")
         failures = np.flatnonzero(is_failure)[::-1]
         failures = failures[
-            [state.log.events[at].batch not in state.log.undone for at in replies.places[failures]]
+            [state.log.events[at].action not in state.log.undone for at in replies.places[failures]]
         ]
         groups, latest, times = np.unique(
             twins[replies.rows[failures]], return_index=True, return_counts=True

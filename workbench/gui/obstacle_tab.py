@@ -44,7 +44,7 @@ class ObstacleTab(BackgroundTab):
         else:
             self._rows = np.sort(state.pool.one_of_each(rows)).tolist()
         self._pool, self._place = state.pool, 0
-        self._decided: dict[int, str] = {}  # each row's batch, which may since have been undone
+        self._decided: dict[int, str] = {}  # each row's action, which may since have been undone
         self.item = DisputeView(controller, shows_answers=is_disputed, is_ruling=obstacle.kind != "skipped")
         title, task = _WORDS[obstacle.kind]
         self.count, self.outcome = text(role="heading"), text(wrap=True, alignment=CENTRED)
@@ -90,7 +90,7 @@ class ObstacleTab(BackgroundTab):
 
     def _move_on(self) -> None:
         """At once, since the next keys are meant for the next item."""
-        self._decided[self.rows[self._place]] = self.controller.state.log.events[-1].batch
+        self._decided[self.rows[self._place]] = self.controller.state.log.events[-1].action
         self.refresh()
 
     def _follow_undo(self) -> None:
@@ -99,7 +99,7 @@ class ObstacleTab(BackgroundTab):
             self._rows, self._decided = [], {}
             if self.isVisible():
                 self.left.emit()
-        for each in [each for each, batch in self._decided.items() if batch in state.log.undone]:
+        for each in [each for each, action in self._decided.items() if action in state.log.undone]:
             del self._decided[each]
             self._place = self.rows.index(each)
             if self.isVisible():

@@ -127,16 +127,16 @@ class ProjectView(QWidget):
 
     def undo(self) -> None:
         session = self.project.session
-        batch = session.next_undo()
+        action = session.next_undo()
         self.project.undo()
-        if not batch or not (logs := [log for log in session.logs if batch in log.undone]):
+        if not action or not (logs := [log for log in session.logs if action in log.undone]):
             return
-        if logs[0].is_merge(batch):
+        if logs[0].is_merge(action):
             words = "The merge was undone."
         elif self.tab in ("Label", "Pages", _OBSTACLE):
             return  # what was taken back comes on screen again
         else:
-            words = f"Undone: your last change, to {self._items_in(logs[0].batches[batch])}."
+            words = f"Undone: your last change, to {self._items_in(logs[0].actions[action])}."
         self.notices.post("result", words, {"Redo": self.project.redo})
 
     def add_tab(self, title: str, tab: QWidget) -> None:

@@ -74,17 +74,17 @@ WITHDRAWAL = Event(kind=Kind.RULING)
 
 def as_ruling(event: Event, history: Iterable[Event]) -> Event:
     """A label or `WITHDRAWAL`, naming every earlier ruling. So it beats them whatever the clocks say."""
-    earlier = " ".join(each.batch for each in history if each.kind is Kind.RULING)
+    earlier = " ".join(each.action for each in history if each.kind is Kind.RULING)
     return replace(event, kind=Kind.RULING, reason=Reason.RULED, prediction_visible=None, note=earlier)
 
 
 def ruling_in_force(rulings: Sequence[Event], classes: ClassList) -> tuple[Event | None, tuple[Event, ...]]:
     """The ruling that stands, and those of another class that were made without sight of it."""
-    replaced = {batch for ruling in rulings for batch in (ruling.note or "").split()}
-    rivals = [r for r in rulings if r.batch not in replaced and classes.given(r) is not None]
+    replaced = {action for ruling in rulings for action in (ruling.note or "").split()}
+    rivals = [r for r in rulings if r.action not in replaced and classes.given(r) is not None]
     if not rivals:
         return None, ()
-    *others, latest = sorted(rivals, key=lambda ruling: (ruling.time, ruling.batch))
+    *others, latest = sorted(rivals, key=lambda ruling: (ruling.time, ruling.action))
     return latest, tuple(other for other in others if classes.given(other) != classes.given(latest))
 
 
@@ -97,15 +97,15 @@ class SharedImports:
     def __init__(self, events: Iterable[Event]) -> None:
         self._said: dict[str, dict[int | None, object]] = defaultdict(dict)
         for event in filter(_is_unsigned, events):
-            self._said[event.batch][event.item] = gist(event)
+            self._said[event.action][event.item] = gist(event)
         self._alike: dict[tuple[str, str], bool] = {}
 
     def are_one(self, answer: Event, other: Event) -> bool:
         """People who import sheets of their own differ somewhere; copies of one file differ nowhere."""
         if not (_is_unsigned(answer) and _is_unsigned(other)):
             return False
-        if (pair := (answer.batch, other.batch)) not in self._alike:
-            first, second = sorted((self._said[batch] for batch in pair), key=len)
+        if (pair := (answer.action, other.action)) not in self._alike:
+            first, second = sorted((self._said[action] for action in pair), key=len)
             self._alike[pair] = all(second.get(item, said) == said for item, said in first.items())
         return self._alike[pair]
 

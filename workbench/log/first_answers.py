@@ -26,13 +26,13 @@ def first_reply(
     Only a person's first label for an item can count or, for a goal's draw, their first blind one.
     Undoing it does not help once they answer again.
     """
-    latest = {event.annotator: place for place, event in history if event.batch not in undone}
+    latest = {event.annotator: place for place, event in history if event.action not in undone}
     have_labeled: set[str] = set()
     have_answered_blind: set[str] = set()
     candidates = []
     for place, event in history:
         who = event.annotator
-        if event.batch in undone and not (event.reason in _RANDOM and place < latest.get(who, -1)):
+        if event.action in undone and not (event.reason in _RANDOM and place < latest.get(who, -1)):
             continue
         if event.kind in _SET_ASIDE:
             candidates.append((place, event, _SET_ASIDE[event.kind]))
@@ -58,6 +58,6 @@ def first_draw(history: Sequence[Placed], undone: Set[str]) -> tuple[float, bool
     Asking about it again, after a skip or an undo, is no new draw. Nor is a query that was certain.
     """
     at = next(at for at, (_, event) in enumerate(history) if event.reason in DRAWN)
-    earlier = [e.kind for _, e in history[:at] if e.batch not in undone and e.kind in _SETTLING]
+    earlier = [e.kind for _, e in history[:at] if e.action not in undone and e.kind in _SETTLING]
     chance = history[at][1].sampling_probability
     return chance if chance < 1 else 0.0, earlier[-1:] == [Kind.LABEL]

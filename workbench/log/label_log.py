@@ -85,21 +85,21 @@ class LabelLog:
     def with_joins(self, joined: Mapping[int, tuple[int, str]]) -> "LabelLog":
         return LabelLog(self.stored_events, self.classes, self.question, joined)
 
-    def is_merge(self, batch: str) -> bool:
-        return batch in self.batches and self.batches[batch][0].kind is Kind.MERGE
+    def is_merge(self, action: str) -> bool:
+        return action in self.actions and self.actions[action][0].kind is Kind.MERGE
 
-    def size_of(self, batch: str | None) -> int:
+    def size_of(self, action: str | None) -> int:
         """How many events undoing or redoing it goes through."""
-        if batch is None:
+        if action is None:
             return 0
-        return len(self.stored_events if self.is_merge(batch) else self.batches[batch])
+        return len(self.stored_events if self.is_merge(action) else self.actions[action])
 
     def _rebuild(self) -> None:
         self.events: list[Event] = []  # the log without the merges themselves, and what undone ones brought
-        self.batches: dict[str, list[Event]] = {}
-        self.batch_ends: dict[str, int] = {}  # the place in `events` of each batch's last one
+        self.actions: dict[str, list[Event]] = {}
+        self.action_ends: dict[str, int] = {}  # the place in `events` of each action's last one
         self.undone: set[str] = set()
-        self.moved_at: dict[str, str] = {}  # the time at which each batch was last done, undone or redone
+        self.moved_at: dict[str, str] = {}  # the time at which each action was last done, undone or redone
         self.acted_at: dict[str, str] = {}  # the time of each person's latest action
         self._undoable: dict[str, list[str]] = defaultdict(list)
         self._redoable: dict[str, list[str]] = defaultdict(list)
@@ -114,7 +114,7 @@ class LabelLog:
     def _take(self, events: Sequence[Event]) -> None:
         """Only the items concerned are worked out again, so that an undo is as quick as a label."""
         events = list(map(self._file, events))
-        actions = (self.batches[event.target] if event.target else [event] for event in events)
+        actions = (self.actions[event.target] if event.target else [event] for event in events)
         touched = dict.fromkeys(
             event.item for action in actions for event in action if event.item is not None
         )
@@ -122,13 +122,13 @@ class LabelLog:
             self._replay(item)
         self._order_labeled(touched)
         if any(event.target for event in events):
-            self.queries = [e for e in self._asked if e.cursor is not None and e.batch not in self.undone]
+            self.queries = [e for e in self._asked if e.cursor is not None and e.action not in self.undone]
         else:
             self.queries += [event for event in events if event.cursor is not None]
 
     @property
     def labels_since_repeat(self) -> int:
-        latest = (event for event in reversed(self._asked) if event.batch not in self.undone)
+        latest = (event for event in reversed(self._asked) if event.action not in self.undone)
         return sum(e.kind is Kind.LABEL for e in takewhile(lambda e: e.kind is not Kind.REPEAT, latest))
 
     def answers(self) -> list[Event]:
@@ -148,7 +148,7 @@ class LabelLog:
         return [
             event
             for event, following in zip(events, [*events[1:], None], strict=True)
-            if event.batch not in self.undone
+            if event.action not in self.undone
             or (
                 following is not None
                 and following is self.item_states[item].answers.get(event.annotator)
@@ -188,21 +188,21 @@ class LabelLog:
 
     def _stack(self, event: Event) -> None:
         if event.kind is not Kind.MERGE and not (event.target and self.is_merge(event.target)):
-            self.batch_ends[event.batch] = len(self.events)
+            self.action_ends[event.action] = len(self.events)
             self.events.append(event)
-        self.moved_at[event.target or event.batch] = event.time
+        self.moved_at[event.target or event.action] = event.time
         if event.target is None:
-            if event.batch not in self.batches:
+            if event.action not in self.actions:
                 self.acted_at[_actor(event)] = event.time
-                self._undoable[_actor(event)].append(event.batch)
+                self._undoable[_actor(event)].append(event.action)
                 self._redoable[_actor(event)].clear()
-            self.batches.setdefault(event.batch, []).append(event)
+            self.actions.setdefault(event.action, []).append(event)
             if event.item is not None:
                 self._places[event.item] += (len(self.events) - 1,)
             if event.cursor is not None or event.kind is Kind.REPEAT:
                 self._asked.append(event)
             return
-        owner = _actor(self.batches[event.target][0])
+        owner = _actor(self.actions[event.target][0])
         if event.kind is Kind.UNDO:
             self.undone.add(event.target)
             source, sink = self._undoable[owner], self._redoable[owner]
@@ -211,7 +211,7 @@ class LabelLog:
             source, sink = self._redoable[owner], self._undoable[owner]
         if source[-1:] == [event.target]:
             source.pop()
-        elif event.target in source:  # a merged log may undo out of turn, or one batch twice
+        elif event.target in source:  # a merged log may undo out of turn, or one action twice
             source.remove(event.target)
         elif event.target in sink:
             return
@@ -220,7 +220,7 @@ class LabelLog:
     def _replay(self, item: int) -> None:
         state, rulings, given_on = ItemState(), [], dict[str, int | None]()
         for place in self._places[item]:
-            if (event := self.events[place]).batch in self.undone:
+            if (event := self.events[place]).action in self.undone:
                 continue
             if event.kind is Kind.RULING:
                 rulings.append(place)
@@ -331,7 +331,7 @@ def _in_force(stored_events: Sequence[Event]) -> list[Event]:
         for event in stored_events
         if (event.merge is None or last_word.get(event.merge) is not Kind.UNDO)
         and (event.target is None or event.target in brought_by)
-        and brought_by.setdefault(event.batch, event.merge) == event.merge
+        and brought_by.setdefault(event.action, event.merge) == event.merge
     ]
 
 

@@ -29,12 +29,12 @@ def logins_among(origins: Mapping[str, bool]) -> set[str]:
 
 
 def aliases(events: Iterable[Event], logins: set[str]) -> dict[str, str]:
-    """Each is made from the random batch of that person's first action, so all copies agree on it."""
+    """Each is made from the random id of that person's first action, so all copies agree on it."""
     found: dict[str, str] = {}
     for event in events if logins else ():
         for name in (event.annotator, event.recorded_by or ""):
             # A merge tells two people of one name apart as "name (file)".
             if name not in found and (name in logins or name.partition(" (")[0] in logins):
-                alias = f"annotator-{event.batch[:6]}"
+                alias = f"annotator-{event.action[:6]}"
                 found[name] = alias + "b" * (alias in found.values())
     return found

@@ -128,15 +128,15 @@ class _Taught(_RowTable):
     checks: Bools
     places: Ints
     probabilities: Floats
-    batches: Ints  # a hash of the action that gave it
+    actions: Ints  # a hash of the one that gave it
     are_preset: Bools
 
     @property
     def are_judged(self) -> Bools:
         """Not those of one key, nor of a page, a selection or a file that gave all the same probability."""
-        _, first, batch, sizes = np.unique(self.batches, True, True, True)
-        varies = np.bincount(batch, self.probabilities != self.probabilities[first[batch]]) > 0
-        return ~self.are_preset & (varies | (sizes == 1))[batch]
+        _, first, action, sizes = np.unique(self.actions, True, True, True)
+        varies = np.bincount(action, self.probabilities != self.probabilities[first[action]]) > 0
+        return ~self.are_preset & (varies | (sizes == 1))[action]
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +186,7 @@ class Tally:
         if earlier and start == len(log.events):
             return earlier
         new = log.events[start:]
-        actions = (log.batches[event.target] if event.target else [event] for event in new)
+        actions = (log.actions[event.target] if event.target else [event] for event in new)
         numbers = {event.item for action in actions for event in action if event.item is not None}
         touched = {n: (row, items[n].edited_at) for n in numbers if (row := items[n].position) is not None}
 
@@ -289,7 +289,7 @@ def _taught(log: LabelLog, number: int, row: int, *_: object) -> _Entry:
         return None
     label, is_check = item.soft_label, item.origin.reason == Reason.CHECK
     is_preset = all(each.is_standing or each.reason == Reason.CONFIRMED for each in item.deciding)
-    slider = label.probability, hash(item.deciding[-1].batch), is_preset
+    slider = label.probability, hash(item.deciding[-1].action), is_preset
     target = label if len(log.classes) > LONG_LIST else label.target
     return row, label.class_index, target, coin_of(item.origin), is_check, item.labeled_at, *slider
 

@@ -191,22 +191,22 @@ class ProjectContents:
         return list(heapq.merge(*(log.stored_events for log in self.logs), key=lambda event: event.time))
 
     def next_undo(self) -> str | None:
-        """The batch of this person's latest action, whichever question it was about."""
+        """This person's latest action, whichever question it was about."""
         return self._latest(LabelLog.next_undo)[1]
 
     def next_redo(self) -> str | None:
-        undone_at, batch = self._latest(LabelLog.next_redo)
-        others = (log for log in self.logs if batch not in log.batches)
-        return None if any(log.acted_at.get(self.annotator, "") > undone_at for log in others) else batch
+        undone_at, action = self._latest(LabelLog.next_redo)
+        others = (log for log in self.logs if action not in log.actions)
+        return None if any(log.acted_at.get(self.annotator, "") > undone_at for log in others) else action
 
     def _latest(self, next_in: Callable[[LabelLog, str], str | None]) -> tuple[str, str | None]:
         logs = (each.log for each in self.questions)
-        found = [(log.moved_at[batch], batch) for log in logs if (batch := next_in(log, self.annotator))]
+        found = [(log.moved_at[action], action) for log in logs if (action := next_in(log, self.annotator))]
         return max(found, default=("", None))
 
-    def size_of(self, batch: str | None) -> int:
+    def size_of(self, action: str | None) -> int:
         """How many events undoing or redoing it goes through."""
-        return sum(log.size_of(batch) for log in self.logs if batch in log.batches)
+        return sum(log.size_of(action) for log in self.logs if action in log.actions)
 
     @property
     def column_titles(self) -> dict[str, str]:

@@ -191,7 +191,7 @@ class Workspace(ProjectState):
                     given=Given.IN_BULK if is_bulk and event.given is Given.SINGLY else event.given,
                     offered=event.offered or offered,
                     question=self.question.number,
-                    batch=stamp.batch,
+                    action=stamp.action,
                     time=stamp.time,
                     annotator=event.annotator or stamp.annotator,
                     recorded_by=None if event.annotator in ("", stamp.annotator) else stamp.annotator,
@@ -396,24 +396,24 @@ class Workspace(ProjectState):
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError, WorkbenchError) as error:
             raise damaged(self.path, error) from error
 
-    def _reverse(self, kind: Kind, next_batch: Callable[[], str | None]) -> list[Event]:
-        batch, told = next_batch(), len(self.news)
+    def _reverse(self, kind: Kind, next_action: Callable[[], str | None]) -> list[Event]:
+        action, told = next_action(), len(self.news)
         # What a replaced file has only just brought is not what the person means.
         if self.catch_up() and len(self.news) == told:
-            batch = next_batch()
-        if batch is None:
+            action = next_action()
+        if action is None:
             return []
-        stamp = replace(self.stamp(), kind=kind, target=batch)
+        stamp = replace(self.stamp(), kind=kind, target=action)
         with self.writing():
-            concerned = [log for log in self.logs if batch in log.batches]
+            concerned = [log for log in self.logs if action in log.actions]
             events = [replace(stamp, question=log.question) for log in concerned]
             self.store.append(events)
         for log, event in zip(concerned, events, strict=True):
             log.extend([event])
-        return [event for log in concerned for event in log.batches[batch]]
+        return [event for log in concerned for event in log.actions[action]]
 
     def stamp(self) -> Event:
-        return Event(kind=Kind.NOTE, batch=uuid.uuid4().hex, annotator=self.annotator, time=time_now())
+        return Event(kind=Kind.NOTE, action=uuid.uuid4().hex, annotator=self.annotator, time=time_now())
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -153,9 +153,9 @@ def _checks(state: ProjectState) -> Draws:
     if not len(checks):
         return Draws(None, size, checks.rows, checks.rows, checks.rows, checks.rows, np.empty(0))
     stands = np.isin(replies.rows, tally.labels.rows)
-    for batch in log.undone & log.batch_ends.keys():
-        last = log.batch_ends[batch]
-        stands[slice(*replies.places.searchsorted([last - len(log.batches[batch]), last], "right"))] = False
+    for action in log.undone & log.action_ends.keys():
+        last = log.action_ends[action]
+        stands[slice(*replies.places.searchsorted([last - len(log.actions[action]), last], "right"))] = False
     seen = replies[np.where(np.isin(replies.rows, checks.rows), replies.were_checks, stands)]
     rows, places = _with_duplicates(state.pool, seen.rows, seen.places)
     rows, places = _never_open(state.out_of_scope(), -1, rows, places)

@@ -66,7 +66,7 @@ class Round:
             question=state.question.number,
             annotator=state.annotator,
             time=time_now(),
-            follows=state.log.events[-1].batch if state.log.events else None,
+            follows=state.log.events[-1].action if state.log.events else None,
             details={
                 **(details or {}),
                 "basis": subject_of(state),
@@ -98,7 +98,7 @@ class Round:
 
     def start_in(self, state: ProjectState) -> int:
         """The place in the log of the last event before the round; -1 if there was none."""
-        return -1 if self.record.follows is None else state.log.batch_ends[self.record.follows]
+        return -1 if self.record.follows is None else state.log.action_ends[self.record.follows]
 
     @cached_property
     def planes(self) -> dict[str, Plane]:
@@ -227,5 +227,5 @@ def rounds_in_force(state: ProjectState, goal: str | None = None) -> list[Round]
     return [
         opened.get(record.id) or opened.setdefault(record.id, Round(record, state))
         for record in sorted(rounds_begun(state, goal), key=lambda record: (record.time, record.id))
-        if record.follows is None or record.follows in state.log.batch_ends
+        if record.follows is None or record.follows in state.log.action_ends
     ]

@@ -246,7 +246,7 @@ def _sorted_rulings(state: ProjectState, imported: Entries) -> tuple[Entries, in
     for row, event in imported:
         history = state.history_at(row)
         standing = state.state_at(row).ruling
-        if not any(each.kind is Kind.RULING and each.batch not in log.undone for each in history):
+        if not any(each.kind is Kind.RULING and each.action not in log.undone for each in history):
             fresh.append((row, as_ruling(event, history)))
         elif standing and log.classes.soft_label_of(standing).is_like(log.classes.soft_label_of(event)):
             unchanged += 1

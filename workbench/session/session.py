@@ -148,13 +148,13 @@ class Session(Workspace):
             raise WorkbenchError(f"There is no ruling on {self.pool.ids[row]!r} to withdraw.")
         self.rule(row, WITHDRAWAL)
 
-    def vouch_for_imports(self, annotator: str | None = None, batch: str | None = None) -> int:
+    def vouch_for_imports(self, annotator: str | None = None, action: str | None = None) -> int:
         """Declare the imported labels, or one annotator's or import's, to be evidence. Returns how many."""
         entries = [
             (item.position, replace(answer, given=Given.VOUCHED, merge=None))
             for answer in self.log.answers()
             if answer.given is Given.IMPORTED and annotator in (None, answer.annotator)
-            if batch in (None, answer.batch)
+            if action in (None, answer.action)
             if (item := self.items[answer.item or 0]).position is not None
             and answer.time > (item.edited_at or "")
         ]

@@ -92,13 +92,13 @@ def retire(path: Path, backups: list[Path] | None = None) -> None:
             backup.rename(backup.with_name(f"kept {backup.name}"))
 
 
-def backups_beyond(path: Path, batches: Set[str]) -> list[Path]:
+def backups_beyond(path: Path, actions: Set[str]) -> list[Path]:
     """The backups of `path` that hold actions other than these, newest first."""
-    return [backup for backup in reversed(_backups_in(_folder_for(path))) if _holds_more(backup, batches)]
+    return [backup for backup in reversed(_backups_in(_folder_for(path))) if _holds_more(backup, actions)]
 
 
-def batches_in(db: sqlite3.Connection) -> set[str]:
-    return {batch for (batch,) in db.execute("SELECT DISTINCT batch FROM events")}
+def actions_in(db: sqlite3.Connection) -> set[str]:
+    return {action for (action,) in db.execute("SELECT DISTINCT batch FROM events")}
 
 
 def uri_of(path: Path) -> str:
@@ -148,14 +148,14 @@ class RollingBackup:
     def _copy(self, copy: sqlite3.Connection) -> None:
         try:
             with closing(copy):
-                if not (batches := batches_in(copy)):
+                if not (actions := actions_in(copy)):
                     return
                 self._target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 with replacing(self._target) as draft:
                     copy_database(copy, draft)
                     with suppress(FileNotFoundError):
                         os.utime(draft, ns=(self._path.stat().st_mtime_ns,) * 2)
-            outdated = [p for p in _backups_in(self._target.parent)[:-KEPT] if not _holds_more(p, batches)]
+            outdated = [p for p in _backups_in(self._target.parent)[:-KEPT] if not _holds_more(p, actions)]
             for old in outdated:
                 old.unlink(missing_ok=True)
         except (OSError, sqlite3.Error, WorkbenchError) as error:
@@ -163,10 +163,10 @@ class RollingBackup:
             _log.warning("No backup of %s was made: %s", self._path.name, error)
 
 
-def _holds_more(backup: Path, batches: Set[str]) -> bool:
+def _holds_more(backup: Path, actions: Set[str]) -> bool:
     try:
         with closing(sqlite3.connect(f"{uri_of(backup)}?mode=ro", uri=True)) as db:
-            return not batches_in(db) <= batches
+            return not actions_in(db) <= actions
     except sqlite3.Error:
         return True
 

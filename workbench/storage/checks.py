@@ -86,14 +86,14 @@ def check_events(
     events: Sequence[Event], items: Collection[int], classes: Mapping[int, set[int]], tagged: Collection[int]
 ) -> None:
     actions: set[str] = set()
-    merges = {None, *(event.batch for event in events if event.kind is Kind.MERGE)}
+    merges = {None, *(event.action for event in events if event.kind is Kind.MERGE)}
     for number, event in enumerate(events, 1):
         if event.kind in (Kind.UNDO, Kind.REDO):
             sound = event.target in actions and event.item is None
         else:
             is_placed = event.item is event.merge is None if event.kind is Kind.MERGE else event.item in items
             sound = event.target is None and is_placed
-            actions.add(event.batch)
+            actions.add(event.action)
         if event.kind is Kind.LABEL or event.class_number is not None or event.others:
             own = classes.get(event.question, ())
             sound = sound and _is_share(event.probability)
@@ -146,7 +146,7 @@ def check_rounds(rounds: Sequence[RoundRecord]) -> None:
 
 def _has_sound_details(event: Event) -> bool:
     return (
-        type(event.batch) is type(event.annotator) is type(event.time) is str
+        type(event.action) is type(event.annotator) is type(event.time) is str
         and all(isinstance(text, str | NoneType) for text in (event.note, event.strategy, event.recorded_by))
         and event.reason in _REASONS
         and _is_share(event.sampling_probability)

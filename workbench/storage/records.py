@@ -114,10 +114,10 @@ FROM_FILES = (Given.IMPORTED, Given.VOUCHED)
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Event:
-    """One line of the log. The events of one action share a batch, and are undone together."""
+    """One line of the log. The events of one action are undone together."""
 
     kind: Kind
-    batch: str = ""
+    action: str = ""  # a random id
     annotator: str = ""
     recorded_by: str | None = None  # who imported it, if that is someone else; they can undo it
     time: str = ""  # ISO 8601, UTC
@@ -128,8 +128,8 @@ class Event:
     class_number: int | None = None  # None in an answer of tags
     probability: float | None = None
     others: tuple[tuple[int, float], ...] = ()  # stated probabilities of other classes, or of the tags
-    note: str | None = None  # of a ruling: the batches of those that it replaces
-    target: str | None = None  # the batch that is undone or redone
+    note: str | None = None  # of a ruling: the actions of those that it replaces
+    target: str | None = None  # the action that is undone or redone
     seconds: float | None = None
     prediction_visible: bool | None = False  # None where it cannot be known
     strategy: str | None = None
@@ -139,7 +139,7 @@ class Event:
     score_share: float | None = None
     passed_over: tuple[float, ...] = ()
     variance: float | None = None
-    merge: str | None = None  # the batch of the merge that brought it
+    merge: str | None = None  # the action of the merge that brought it
     is_standing: bool = False  # the probability was set beforehand for all items, not judged for this one
     standout: tuple[float, ...] = ()  # as in `Choice`
 
@@ -152,7 +152,7 @@ class RoundRecord:
     goal: str
     annotator: str
     time: str
-    follows: str | None  # the batch of the last event before it
+    follows: str | None  # the action of the last event before it
     details: Mapping[str, Any]
     planes: bytes = field(repr=False)  # compressed; each has a byte for every item
     question: int = FIRST_QUESTION

@@ -251,7 +251,7 @@ class Store(Tables):
         names = {(r.question, r.number): (r.name, *r.former_names) for r in self.contents().classes}
         return (
             self._has_save(earlier.last_save())
-            and backups.batches_in(earlier._db) <= backups.batches_in(self._db)
+            and backups.actions_in(earlier._db) <= backups.actions_in(self._db)
             and all(r.name in names.get((r.question, r.number), ()) for r in earlier._classes())
         )
 

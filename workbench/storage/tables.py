@@ -40,7 +40,7 @@ from workbench.storage.records import (
     SuggestionRecord,
 )
 
-_EVENT_COLUMNS = [field.name for field in fields(Event)]
+_EVENT_FIELDS = [field.name for field in fields(Event)]
 _LATEST_SUM = "SELECT last_event, last_item, checksum FROM saves ORDER BY number DESC LIMIT 1"
 SIGN = 1 << 63  # SQLite's integers are signed, fingerprints are not
 
@@ -124,13 +124,13 @@ class Tables:
         self._put("classes", ClassRecord, (map(_cell, astuple(record)) for record in stored))
 
     def append(self, events: Iterable[Event]) -> None:
-        marks = ", ".join("?" * len(_EVENT_COLUMNS))
+        marks = ", ".join("?" * len(_EVENT_FIELDS))
         # Events share a few lists of classes, and most of their other lists are empty.
         encoders = dict.fromkeys(("others", "passed_over", "standout"), _listed) | {
             "offered": cache(class_mask)
         }
-        encoded = [(_EVENT_COLUMNS.index(name), encode) for name, encode in encoders.items()]
-        cells_of = attrgetter(*_EVENT_COLUMNS)
+        encoded = [(_EVENT_FIELDS.index(name), encode) for name, encode in encoders.items()]
+        cells_of = attrgetter(*_EVENT_FIELDS)
 
         def row(event: Event) -> list[object]:
             cells = list(cells_of(_renumbered(event, 1)))
@@ -139,7 +139,7 @@ class Tables:
             return cells
 
         rows = map(row, events)
-        self._write(f"INSERT INTO events ({', '.join(_EVENT_COLUMNS)}) VALUES ({marks})", rows)
+        self._write(f"INSERT INTO events ({_columns(_EVENT_FIELDS)}) VALUES ({marks})", rows)
 
     def put_rounds(self, rounds: Iterable[RoundRecord]) -> None:
         rows = [
@@ -203,7 +203,7 @@ class Tables:
     def _read(self, table: str, record: type[Any], **decoders: Callable[[Any], object]) -> list[Any]:
         """A record for each row. NULL is never decoded."""
         names, found = [field.name for field in fields(record)], []
-        for row in self._db.execute(f"SELECT {', '.join(names)} FROM {table} ORDER BY rowid"):
+        for row in self._db.execute(f"SELECT {_columns(names)} FROM {table} ORDER BY rowid"):
             cells = dict(zip(names, row, strict=True))
             for name, decode in decoders.items():
                 if cells[name] is not None:
@@ -243,7 +243,7 @@ class Tables:
         self._db.execute(f"DELETE FROM events WHERE batch IN {gone}")
         self._rows_were_edited = True
 
-    def drop_known(self, batches: Collection[str]) -> None:
+    def drop_known(self, actions: Collection[str]) -> None:
         """For a copy in memory that is to be merged: keep only the items of which it has news.
 
         One event stays of each action that is undone, and of each name, since other entries refer to those.
@@ -253,7 +253,7 @@ class Tables:
             new = [
                 each
                 for (each,) in self._db.execute("SELECT DISTINCT batch FROM events")
-                if each not in batches
+                if each not in actions
             ]
             self._db.execute(
                 """
@@ -319,6 +319,11 @@ def committing(db: sqlite3.Connection) -> Iterator[None]:
 def last_save_in(db: sqlite3.Connection) -> int | None:
     row = db.execute("SELECT token FROM saves ORDER BY number DESC LIMIT 1").fetchone()
     return row[0] if row else None
+
+
+def _columns(names: Iterable[str]) -> str:
+    """For these fields of a record. The file keeps an event's action in the column `batch`."""
+    return ", ".join("batch" if name == "action" else name for name in names)
 
 
 def _renumbered(record: Any, direction: int) -> Any:

@@ -39,9 +39,8 @@ class DuplicatesDialog(PlainDialog):
         self._session, self._fields = session, fields_of(session.pool)
         self._pairs: list[Sequence[int]] = []
         self._picked = sorted(picked)
-        self._before: list[
-            tuple[Joins, int, int]
-        ] = []  # each decision, with the tab and the place in its list
+        # Each decision, with the tab and the place in its list.
+        self._before: list[tuple[Joins, int, int]] = []
         pool = session.pool
         self._titles = pool.column_cells(self._fields["title"]) if self._fields else pool.ids
         self.tabs = having(QTabBar(), expanding=False, drawBase=False, focusPolicy=NO_FOCUS)

@@ -284,16 +284,19 @@ class VouchDialog(Dialog):
 
     def __init__(self, parent: QWidget, state: ProjectState) -> None:
         imported = [each for each in state.log.answers() if each.given is Given.IMPORTED]
-        counts = Counter((each.annotator, each.batch) for each in imported)
+        counts = Counter((each.annotator, each.action) for each in imported)
         if not counts:
             raise WorkbenchError("There are no imported labels to vouch for.")
         super().__init__(parent, titled("Vouch for imported labels", state), "Vouch for them")
-        batches = [*dict.fromkeys(each.batch for each in state.log.events if each.given is Given.IMPORTED)]
-        batches = [batch for batch in batches if batch not in state.log.undone]
+        actions = [*dict.fromkeys(each.action for each in state.log.events if each.given is Given.IMPORTED)]
+        actions = [action for action in actions if action not in state.log.undone]
         self._parts: dict[str, tuple[str | None, str | None]] = {}
-        for name, batch in sorted(counts, key=lambda part: batches.index(part[1])):
-            which = f"Import {batches.index(batch) + 1}: " if len(batches) > 1 else ""
-            self._parts[f"{which}{counted(counts[name, batch], 'label')} under the name {name}"] = name, batch
+        for name, action in sorted(counts, key=lambda part: actions.index(part[1])):
+            which = f"Import {actions.index(action) + 1}: " if len(actions) > 1 else ""
+            self._parts[f"{which}{counted(counts[name, action], 'label')} under the name {name}"] = (
+                name,
+                action,
+            )
         if len(counts) > 1:
             self._parts[f"All {len(imported):,} imported labels"] = None, None
         self.whose = choices("The labels", [(title, title) for title in self._parts])
@@ -314,7 +317,7 @@ class VouchDialog(Dialog):
 
     @property
     def chosen(self) -> tuple[str | None, str | None]:
-        """The annotator and the batch, where None stands for all."""
+        """The annotator and the action, where None stands for all."""
         return self._parts[self.whose.currentData()]
 
     def _allow(self) -> None:

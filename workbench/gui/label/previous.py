@@ -38,9 +38,9 @@ class PreviousAnswer(QWidget):
         project.asked.connect(self._show)
         project.first.data_changed.connect(self.picture.thumbnails.forget)
 
-    def tell_guess(self, batch: str, guess: str) -> None:
+    def tell_guess(self, action: str, guess: str) -> None:
         """It shows for as long as that answer is the last one."""
-        self._guessed = (batch, guess)
+        self._guessed = (action, guess)
         self._show()
 
     def _show(self) -> None:
@@ -53,9 +53,9 @@ class PreviousAnswer(QWidget):
         place = None if event is None or event.item is None else state.items[event.item].position
         title = "" if place is None else state.pool.title(place)
         # Undo takes back a whole page or import, so one of its items must not stand for it.
-        action = state.log.batches[event.batch] if event else []
-        if (count := len({each.item for each in action} - {None})) > 1 and any(
-            each.reason == Reason.GROUP for each in action
+        events = state.log.actions[event.action] if event else []
+        if (count := len({each.item for each in events} - {None})) > 1 and any(
+            each.reason == Reason.GROUP for each in events
         ):
             title = f"a group of {count:,}"
         elif event and count > 1:
@@ -64,8 +64,8 @@ class PreviousAnswer(QWidget):
         title = f"{state.question.name} · " * (bool(title) and len(project.controllers) > 1) + title
         self.title.setText(f"Previous: {title}" if title else "Your last answer will show here.")
         self.given.setText(words)
-        batch, guess = self._guessed
-        self.guess.setText(f"Model guessed {guess}" if event and event.batch == batch else "")
+        action, guess = self._guessed
+        self.guess.setText(f"Model guessed {guess}" if event and event.action == action else "")
         self.picture.show_image(None if place is None else state.pool.image(place))
         self.undo.setEnabled(state.next_undo() is not None)
 
@@ -97,7 +97,7 @@ def _latest(controller: Controller) -> Event | None:
         event
         for event in islice(reversed(state.log.events), 200)
         if event.annotator == state.annotator
-        and event.batch not in state.log.undone
+        and event.action not in state.log.undone
         and event.item not in hidden
         and event.reason != Reason.GROUP
         and answer_words(state.classes, event)

@@ -250,7 +250,7 @@ class LabelTab(QWidget):
             self.group.show_member(query.row)
             self.answer.prompt("This is the one that you are asked about. Look at it, then answer again.")
         elif self._project.answer(event, self.group.reply) and query and guess and event.kind is Kind.LABEL:
-            self.previous.tell_guess(controller.state.log.events[-1].batch, guess)
+            self.previous.tell_guess(controller.state.log.events[-1].action, guess)
             controller.sightings.add([query.row])
 
     def _show_query(self) -> None:
@@ -309,7 +309,7 @@ class LabelTab(QWidget):
             elif any(
                 event.kind is Kind.NOTE
                 and event.time >= self._asked_at
-                and event.batch not in state.log.undone
+                and event.action not in state.log.undone
                 for event in state.history_at(query.row)
             ):
                 words = "Your note is saved."

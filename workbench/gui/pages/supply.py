@@ -63,7 +63,7 @@ _AFTER_DRAWING_MS = 60
 
 @dataclass(frozen=True, eq=False)
 class _Saved:
-    batch: str
+    action: str
     page: SuggestedPage
     marks: Marks
     within: Ints | None
@@ -143,7 +143,7 @@ class PageSupply(QObject):
                 return False
         finally:
             self._is_saving = False
-        self._saved.append(_Saved(controller.state.log.events[-1].batch, page, self.marks, self.within))
+        self._saved.append(_Saved(controller.state.log.events[-1].action, page, self.marks, self.within))
         self.passed.update(left)
         self._worker.cancel()
         self._soon.stop()
@@ -169,7 +169,7 @@ class PageSupply(QObject):
         if self._is_saving or controller.is_suspended or not self._is_active:
             return
         undone = None
-        while self._saved and self._saved[-1].batch in controller.state.log.undone:
+        while self._saved and self._saved[-1].action in controller.state.log.undone:
             undone = self._saved.pop()
             self.passed.difference_update(undone.page.rows.tolist())
         if undone:

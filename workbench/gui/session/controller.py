@@ -294,4 +294,4 @@ class Controller(QObject):
         if session.state_at(query.row).status is Status.OPEN:
             return []
         events = session.history_at(query.row)
-        return [event for event in events if event.kind is not Kind.NOTE and event.batch not in log.undone]
+        return [event for event in events if event.kind is not Kind.NOTE and event.action not in log.undone]

@@ -25,9 +25,9 @@ class Authors:
     ) -> None:
         """`theirs` are the events of `other` about the items that it has news of, in our numbers."""
         self._ours, self._theirs, self._known, self._file = ours, theirs, known, other.path
-        self._new = [event for event in theirs if event.batch not in known]
+        self._new = [event for event in theirs if event.action not in known]
         last_word = {event.target: event.kind for event in (*ours, *self._new) if event.target}
-        self._undone = {batch for batch, kind in last_word.items() if kind is Kind.UNDO}
+        self._undone = {action for action, kind in last_word.items() if kind is Kind.UNDO}
         self._imports = SharedImports([*ours, *self._new])
         self._usual = {} if copies else self._names_of_strangers(other.log.events)
         self._kept_apart: dict[tuple[str, str], set[int | None]] = defaultdict(set)
@@ -39,20 +39,20 @@ class Authors:
         for subject, voices in _by_subject(self._theirs).items():
             here = ours[subject]
             for annotator, events in voices.items():
-                if all(event.batch in self._known for event in events):
+                if all(event.action in self._known for event in events):
                     continue
                 name, repeats = self._place(annotator, voices, here)
                 names[subject, annotator] = name
                 dropped |= set(map(id, repeats))
                 if name != annotator:  # so that none of their other annotators is given it too
-                    here[name] = [*here.get(name, ()), *(e for e in events if e.batch not in self._known)]
+                    here[name] = [*here.get(name, ()), *(e for e in events if e.action not in self._known)]
         kept = [event for event in self._new if id(event) not in dropped]
         self._repeated = len(self._new) - len(kept)
-        batches = {event.batch for event in (*self._ours, *kept)}
+        actions = {event.action for event in (*self._ours, *kept)}
         return [
             event if event.target else replace(event, annotator=names[_subject(event), event.annotator])
             for event in kept
-            if event.target is None or event.target in batches
+            if event.target is None or event.target in actions
         ]
 
     def remarks(self) -> Iterator[str]:
@@ -69,7 +69,7 @@ class Authors:
         events = voices[annotator]
         name = _name_so_far(annotator, voices, here) or self._usual.get(annotator, annotator)
         ours, theirs = self._standing(here.get(name, ())), self._standing(events)
-        shared = {event.batch for event in ours} & {event.batch for event in theirs}
+        shared = {event.action for event in ours} & {event.action for event in theirs}
         ours, ahead = _after(ours, shared), _after(theirs, shared)
         # An import that we lack, though we hold what followed it, was left out as a repeat before.
         repeats = [e for e in theirs[: len(theirs) - len(ahead)] if e.reason == Reason.IMPORTED]
@@ -90,16 +90,16 @@ class Authors:
         return name, repeats
 
     def _standing(self, events: Sequence[Event]) -> list[Event]:
-        return [event for event in events if event.kind in _REPLACING and event.batch not in self._undone]
+        return [event for event in events if event.kind in _REPLACING and event.action not in self._undone]
 
     def _aliases(self, annotator: str) -> Iterator[str]:
         return (f"{annotator} ({self._file.stem}{f' {n}' if n > 1 else ''})" for n in count(1))
 
     def _names_of_strangers(self, theirs: Sequence[Event]) -> dict[str, str]:
         """In projects that were made separately, one name is taken for two people throughout."""
-        our_names = {e.batch: e.annotator for e in self._ours if _is_by_hand(e)}
+        our_names = {e.action: e.annotator for e in self._ours if _is_by_hand(e)}
         by_hand = [event for event in theirs if _is_by_hand(event)]
-        earlier = {e.annotator: our_names[e.batch] for e in by_hand if e.batch in our_names}
+        earlier = {e.annotator: our_names[e.action] for e in by_hand if e.action in our_names}
         taken = {event.annotator for event in (*self._ours, *theirs)}
         clashing = {event.annotator for event in by_hand} & set(our_names.values())
         return {name: next(a for a in self._aliases(name) if a not in taken) for name in clashing} | earlier
@@ -108,17 +108,17 @@ class Authors:
 def _name_so_far(annotator: str, voices: _Voices, here: _Voices) -> str | None:
     """The name under which we hold the latest of these events."""
     for event in reversed(voices[annotator]):
-        names = [name for name, said in here.items() if any(own.batch == event.batch for own in said)]
+        names = [name for name, said in here.items() if any(own.action == event.action for own in said)]
         if annotator in names:
             return annotator
         for name in names:  # an import may hold several people's answers
-            if not any(their.batch == event.batch for their in voices.get(name, ())):
+            if not any(their.action == event.action for their in voices.get(name, ())):
                 return name
     return None
 
 
 def _after(events: list[Event], shared: Set[str]) -> list[Event]:
-    return events[max((n + 1 for n, event in enumerate(events) if event.batch in shared), default=0) :]
+    return events[max((n + 1 for n, event in enumerate(events) if event.action in shared), default=0) :]
 
 
 def _one_is_a_copy(ours: Event, theirs: Event) -> bool:

@@ -1,4 +1,4 @@
-"""Adding other projects' logs to one. An action's batch is unique everywhere, so none is added twice."""
+"""Adding other projects' logs to one. An action's id is unique everywhere, so none is added twice."""
 
 import uuid
 from collections.abc import Sequence
@@ -74,7 +74,7 @@ class _Question:
             store.put_classes(self.classes.records.values(), number)
         new = self.new_events
         if new and merge:
-            new = [*(replace(event, merge=merge.batch) for event in new), replace(merge, question=number)]
+            new = [*(replace(event, merge=merge.action) for event in new), replace(merge, question=number)]
         store.append(new)
         store.put_rounds(list(self.rounds.values())[len(own.rounds) if own else 0 :])
         store.put_suggestions(list(self.suggestions.values())[len(own.suggestions) if own else 0 :])
@@ -91,14 +91,14 @@ class Joining:
         self._conflicts = set(_conflicts(workspace))
         self._remarks: list[str] = []
         events = (e for log in workspace.logs for e in (log.events if is_asked_for else log.stored_events))
-        self.known = {event.batch for event in events}  # the actions that it holds so far
+        self.known = {event.action for event in events}  # the actions that it holds so far
 
     def take(self, other: Workspace) -> None:
         ours, known = self._workspace, self.known
         theirs = [event for log in other.logs for event in log.events]
         copies = ours.lineage is not None and ours.lineage == other.lineage
-        related = copies or any(event.batch in known for event in theirs)
-        mentioned = {event.item for event in theirs if event.batch not in known}
+        related = copies or any(event.action in known for event in theirs)
+        mentioned = {event.item for event in theirs if event.action not in known}
         found = find_items(ours, self._items, other, related)
         item_numbers = self._number_items([item for item in found if item.number in mentioned])
         # A copy has aliases for the sender's login names, and either side may be that copy.
@@ -112,7 +112,7 @@ class Joining:
         for each in other.all_questions:
             paired.append(question := self._counterpart(each, paired, related))
             self._take_question(question, each, item_numbers, names, known, (copies, related))
-        self.known = known | {event.batch for each in self._questions for event in each.new_events}
+        self.known = known | {event.action for each in self._questions for event in each.new_events}
 
         if related and (split := other.split) and split.replaces(self._split):
             self._split = split
@@ -167,10 +167,10 @@ class Joining:
             if not related or each.record.id not in their_ids
         ]
         # One that was paired by its name before may have been renamed since.
-        answered = {e.batch for e in other.log.events} - {
-            e.batch for log in other.logs if log is not other.log for e in log.events
+        answered = {e.action for e in other.log.events} - {
+            e.action for log in other.logs if log is not other.log for e in log.events
         }
-        by_answers = (each for each in free if any(event.batch in answered for event in each.events))
+        by_answers = (each for each in free if any(event.action in answered for event in each.events))
         return next(chain(by_id * (related or not by_name), by_answers, by_name), None)
 
     def _take_question(
@@ -201,7 +201,7 @@ class Joining:
         theirs = [
             _renumbered(_named(event, names), number, items, classes, offers[event.offered])
             for event in other.log.events
-            if event.item in items or (event.item is None and event.batch not in known)
+            if event.item in items or (event.item is None and event.action not in known)
         ]
         authors = Authors(question.events, other, theirs, known, copies)
         question.events += (new := authors.new_events())
@@ -217,7 +217,7 @@ class Joining:
 
         if added := [name for name in question.classes.titles if name not in before.titles]:
             self._remarks.append(f"Classes added from {file}: {listing(added)}.")
-        labels = [event for event in new if event.kind is Kind.LABEL and event.batch not in other.log.undone]
+        labels = [event for event in new if event.kind is Kind.LABEL and event.action not in other.log.undone]
         if absent := {e.item for e in labels if self._items[e.item or 0].position is None}:
             self._remarks.append(
                 f"{file} labels items that are not in this project's data ({len(absent):,}). "

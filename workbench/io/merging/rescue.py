@@ -20,7 +20,7 @@ def watch(workspace: Workspace) -> list[Path]:
     store.on_replaced = partial(_rescue, workspace)
     with suppress(WorkbenchError):  # a read-only file opens as it is
         store.upgrade()
-    ahead = backups.backups_beyond(workspace.path, {event.batch for event in workspace.all_events()})
+    ahead = backups.backups_beyond(workspace.path, {event.action for event in workspace.all_events()})
     if any(_hashes_differ(workspace, backup) for backup in ahead):
         return ahead
     recover(workspace, ahead)

@@ -163,7 +163,7 @@ def _is_correction(log: LabelLog, answer: Event) -> bool:
     return any(
         event.kind is Kind.LABEL
         and event.annotator == answer.annotator
-        and event.batch not in log.undone
+        and event.action not in log.undone
         and log.classes.given(event) != log.classes.given(answer)
         for event in log.history(answer.item or -1)
     )
@@ -174,7 +174,7 @@ def _on_classes(state: ProjectState) -> dict[str, object]:
     latest = {
         (event.item, event.annotator): event
         for event in log.events
-        if event.kind in _SETTLING and event.batch not in log.undone
+        if event.kind in _SETTLING and event.action not in log.undone
     }
     numbers = [event.class_number for event in latest.values() if event.class_number is not None]
     if classes.takes_several:
