@@ -271,7 +271,7 @@ def test_groups(sites):
     for by, problem in {
         "place": "no column.*site",
         "species": "answer key",
-        "n": "240 groups",
+        "n": "240 subsets",
         "subfolder": "no column",
     }.items():
         with pytest.raises(WorkbenchError, match=problem):
