@@ -47,6 +47,18 @@ def test_a_tag_that_came_later_is_not_learned_as_absent(tmp_path, strategy):
         assert project.next_query() and np.isnan(project.labels()[0].distribution["big"])
 
 
+def test_none_of_these_keeps_its_stated_probability_through_an_export_and_an_import(tmp_path):
+    with Tagged(tmp_path).project() as project:
+        project.label("i1", [], 0.65)
+        (before,) = project.labels()
+        project.export(tmp_path / "out.csv")
+        assert "i1,none of these,0.65," in (tmp_path / "out.csv").read_text(encoding="utf-8")
+        project.undo()
+        project.import_labels(tmp_path / "out.csv")
+        (after,) = project.labels()
+        assert before.probability == after.probability == 0.65 and before.distribution == after.distribution
+
+
 def test_labels_history_and_final_tags(tmp_path):
     fruit = Tagged(tmp_path)
     with fruit.project() as project:

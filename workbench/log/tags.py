@@ -66,7 +66,8 @@ class TagList(ClassList):
             if (index := self.index_of.get(number)) is not None:
                 chances[index] = max(chances[index], chance)
         chances[list(self._unasked(answer))] = np.nan
-        return SoftLabel(self.number_of(self._named(answer)), sureness(chances), chances, chances)
+        stated = sureness(chances) if answer.others else answer.probability
+        return SoftLabel(self.number_of(self._named(answer)), stated, chances, chances)
 
     def mean_of(self, labels: Sequence[SoftLabel]) -> SoftLabel:
         stated = np.ma.masked_invalid([label.distribution for label in labels])
