@@ -136,6 +136,9 @@ def test_a_review_from_three_exports_to_the_flow_diagram(app, tmp_path):
     statement = app.view.controller.tracker.report.status.text
     assert "10 found" in statement and f"reading {len(hers)} of 50" in statement and "two people" in statement
 
+    app.settle()
+    assert "The first stage is done" in app.view.label.ending.text()
+    assert not app.view.notices.words("duplicates")
     assess_full_texts(app)
     references = rispy.load(export(app, tmp_path / "in.ris", "ris", "full text", "include"), encoding="utf-8")
     assert sorted(NUMBERS[each["title"]] for each in references) == [10, 25, 30, 35, 40, 45]

@@ -54,6 +54,15 @@ def test_a_pass_that_was_broken_off_is_finished_first(project):
         assert again.next_item().item != item
 
 
+def test_a_follow_ups_progress_is_about_the_items_that_it_follows(project):
+    project.split_work(["ana", "ben"], overlap=1, copies=False)
+    reason = project.question("reason")
+    project.label(["1", "2", "3"], "exclude")
+    reason.label(["1", "2"], "too low")
+    project.label("1", "include")
+    assert [(each.answered, each.assigned) for each in reason.team_progress()] == [(1, 2), (0, 2)]
+
+
 def test_each_question_has_its_own_classes_labels_and_goal_also_after_reopening(project):
     project.label("1", "include")
     project.question("side").label("2", "up", 0.8)

@@ -132,6 +132,10 @@ def team_progress(state: ProjectState, only: str | None = None) -> list[PersonPr
 
 def _in_share(state: ProjectState, portion: Portion, name: str) -> dict:
     twins, key, settled = state.pool.twins, name_key(name), state.tally().labels.rows
+    if state.leader and (applies := state.applies()) is not None:
+        portion = Portion(
+            portion.rows & applies, portion.alone & applies, portion.overlap[applies[portion.overlap]]
+        )
     answered, passed = set(), set()
     for row in settled[portion.alone[settled]].tolist():
         item_state = state.state_at(row)

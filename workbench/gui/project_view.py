@@ -313,7 +313,8 @@ class ProjectView(QWidget):
         )
         if self.controller.is_demo:
             return
-        if words := duplicates_notice(session):
+        is_news = session.works.doubtful or session.changes or not session.labeled_count(in_batch=True)
+        if is_news and (words := duplicates_notice(session)):
             offer = "Settle them…" if session.works.doubtful else "Look through them…"
             self.notices.post("duplicates", words, {offer: self.command("Duplicates…")})
         if session.changes:
@@ -322,10 +323,12 @@ class ProjectView(QWidget):
             self.notices.post(
                 "changes", "\n".join([f"The data has changed.{caution}", *session.changes.sentences])
             )
-            ambiguities = [
-                ambiguity for dataset in session.pool.datasets for ambiguity in dataset.ambiguities
-            ]
-            if warnings := for_the_window(session.pool.warnings, ambiguities):
+            datasets = session.pool.datasets
+            if warnings := [
+                f"{each.path.name}: " * (len(datasets) > 1) + warning
+                for each in reversed(datasets)
+                for warning in for_the_window(each.warnings, each.ambiguities)
+            ]:
                 self.notices.post("warnings", "\n".join(warnings))
         if held := held_count(session):
             words = (

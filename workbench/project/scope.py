@@ -149,6 +149,8 @@ class ScopedProject(ProjectContents):
 
     def labeled_count(self, in_batch: bool = False) -> int:
         """Without the labels whose items are gone from the data."""
+        if in_batch and self.linked_pool and self.leader:  # some may no longer follow
+            return int(np.count_nonzero(self.labels().classes >= 0))
         if in_batch and self.linked_pool and self.batch_title:
             return int(np.count_nonzero(self.tally().labels.within(self.batch_rows).classes >= 0))
         return len(self.tally().taught_classes)

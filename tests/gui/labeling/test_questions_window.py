@@ -314,3 +314,14 @@ def test_a_page_confirms_a_set_of_tags_and_a_number_puts_one_on_or_takes_it_off(
     given = {each.item: each.class_name for each in tagged.labels() if each.item not in known}
     corrected = {items[0]: "moulting; injured", items[1]: "none of these"}
     assert given == dict.fromkeys(items, "ringed; injured") | corrected
+
+
+def test_the_status_line_counts_only_the_answers_that_still_follow(app, survey):
+    items = survey.items[:3]
+    survey.label(items, "gull")
+    survey.question("kind of gull").label(items, "herring")
+    survey.label(items[0], "tern")
+    app.open(survey.path)
+    app.view.project.choose_next()
+    app.settle()
+    assert "kind of gull: 2 of 2 labeled" in app.view.status.words.text()

@@ -78,6 +78,10 @@ class ItemView(QWidget):
         if (own := pool.own_text(row)) is not None:
             texts = [("", own)]
         fields = [(column, cell) for column, cell in cells if column.role not in (Role.TEXT, Role.IMAGE)]
+        if texts:  # such as the many that a reference lacks
+            fields = [
+                (column, cell) for column, cell in fields if cell.strip() or column.role is not Role.IGNORED
+            ]
         paragraphs = (cell if len(texts) == 1 else f"{name}\n{cell or '(missing)'}" for name, cell in texts)
         self._headings.names = {name for name, _ in texts if len(texts) > 1}
         self.prose.setPlainText(shortened("\n\n".join(paragraphs), _LONGEST_TEXT))

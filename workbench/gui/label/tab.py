@@ -333,11 +333,13 @@ class LabelTab(QWidget):
         elif skipped:
             words = f"Nothing is left to ask, apart from {counted(skipped, 'skipped item')}."
         elif state.keeps_to_share and not tracker.is_reached and tracker.goal.screens_twice(state):
-            words = "You have read enough for now. Exchange copies with your colleague, and merge them."
+            words = "You have read enough for now. Exchange copies, and press Collect in the Team tab."
         elif state.keeps_to_share and not tracker.is_reached:
             words = "Your share is done. Send your copy back, or go on from the Team tab."
         elif is_pursued:
             words = "Nothing is left to ask, but your goal is not reached. Its panel says why."
+        elif self._project.stage(True) and not (self._project.is_later_stage or self._project.is_alone):
+            words = "The first stage is done. To go on, choose “Ask the later stage” at the bottom left."
         elif tracker.goal.has_statement:
             words = "Your goal is reached, and nothing is left to ask. Export the result, or review it."
         else:

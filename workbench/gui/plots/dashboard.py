@@ -125,6 +125,10 @@ class Dashboard(QWidget):
         wanted = view_of(self._controller.tracker.goal).plot
         self._own = own = wanted and {"shares": self.shares, "finds": self.finds, "gap": self.gap}[wanted]
         plots: list[PlotPanel] = [*filter(None, [own]), self.accuracy, self.sampling, self.variance]
+        room = self.window().height() - 100 - _GOAL_HEIGHT
+        is_low = not self.is_large and room < _ROOMY_PLOT * (3.4 if own is None else 4.2)
+        if is_low and own in (self.finds, self.gap) and self._controller.tracker.was_reached:
+            plots.append(plots.pop(0))  # the statement, which says the same, has taken its room
         plots = [self._alone] if self._alone in plots else plots
         is_abreast = len(plots) == 3 and self.window().height() < 4 * _ROOMY_PLOT
         self._place(plots, min(2 + is_abreast, len(plots)) if self.is_large else 1)
@@ -133,8 +137,6 @@ class Dashboard(QWidget):
             part.setVisible(not self.is_large)
         self.back.setVisible(self.is_large)
         self._escape.setEnabled(self.is_large)
-        room = self.window().height() - 100 - _GOAL_HEIGHT
-        is_low = not self.is_large and room < _ROOMY_PLOT * (3.4 if own is None else 4.2)
         for plot in self._plots:
             plot.set_low(is_low)
 
