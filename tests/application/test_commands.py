@@ -101,8 +101,11 @@ def test_references_and_their_flow_diagram_are_written(application, tmp_path, na
 
 @pytest.mark.parametrize("name", [name for name, entry in FORMATS.items() if entry.needs in ("", "images")])
 def test_an_export_is_written(application, tmp_path, name):
-    write_images(tmp_path / "squares", 10)
-    project = labeled(tmp_path / "squares", 10, features="classical")
+    write_images(tmp_path / "squares", 24)
+    project = labeled(tmp_path / "squares", 24, features="classical", goal="count")
+    with Project.open(project) as counting:  # the counts and the draws need random answers
+        for step in range(12):
+            counting.label(counting.next_query().item, counting.classes[step % 2])
     folders = ours, theirs = tmp_path / "source", tmp_path / "application"
     for folder, run in ((ours, from_source), (theirs, application.run)):
         folder.mkdir()
@@ -114,7 +117,7 @@ def test_an_export_is_written(application, tmp_path, name):
     assert found and found == pytest.approx(wanted, rel=0.01)  # some hold the time of writing
     if name == "model":
         application.run("predict", theirs / "out.wbm", tmp_path / "squares", tmp_path / "new.csv")
-        assert len(read_rows(tmp_path / "new.csv")) == 10
+        assert len(read_rows(tmp_path / "new.csv")) == 24
 
 
 def test_every_strategy_runs_and_is_compiled_once(application, birds, tmp_path):
