@@ -107,6 +107,18 @@ def test_the_draw_on_screen_when_a_round_is_made_counts_as_a_draw(app, flock):
     assert Census.of(app.session).draw_count == 20
 
 
+def test_a_long_statement_is_folded_and_copied_whole(app, flock):
+    project, truth = flock
+    project.set_goal("count", margin=0.2)
+    app.open(project.path)
+    app.reach_goal(truth)
+    panel, whole = app.view.label.dashboard.goal, project.goal_status().text
+    assert panel.words.text() == whole.partition(". ")[0] + ". …"
+    click(panel.copy)
+    click(panel.unfold)
+    assert panel.words.text() == QApplication.clipboard().text() == whole
+
+
 def test_the_classes_are_counted_charted_and_exported(app, flock, tmp_path):
     project, truth = flock
     project.set_goal("count", margin=0.08)

@@ -127,7 +127,7 @@ class Dashboard(QWidget):
         plots: list[PlotPanel] = [*filter(None, [own]), self.accuracy, self.sampling, self.variance]
         room = self.window().height() - 100 - _GOAL_HEIGHT
         is_low = not self.is_large and room < _ROOMY_PLOT * (3.4 if own is None else 4.2)
-        if is_low and own in (self.finds, self.gap) and self._controller.tracker.was_reached:
+        if is_low and own and self._controller.tracker.was_reached:
             plots.append(plots.pop(0))  # the statement, which says the same, has taken its room
         plots = [self._alone] if self._alone in plots else plots
         is_abreast = len(plots) == 3 and self.window().height() < 4 * _ROOMY_PLOT

@@ -1,5 +1,6 @@
 """How the goal stands, and at the end its statement and result."""
 
+import re
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -34,6 +35,7 @@ _REMEDIES = {
     "broad": ("Look again at {}…", "item"),
 }
 _STEPS = 1000
+_LONG = 300  # letters; a longer statement is folded, or it would crowd out the plots
 _WELL_ABOVE = 1.5  # times the forecast: a pessimistic one that is so high makes it a range
 
 
@@ -54,7 +56,8 @@ class GoalPanel(QFrame):
         self.card = command_button("Card…", EXPORT_CARD, "compact", hint)
         self.copy = tool_button("Copy", self._copy, "compact", "Copy the statement")
         hide_if(controller.is_demo, self.export, self.card)
-        lesser = row(self.card, self.copy, STRETCH, spacing=6)
+        self.unfold, self._whole = tool_button("", self._show, "link", checkable=True), ""
+        lesser = row(self.card, self.copy, STRETCH, self.unfold, spacing=6)
         self.offers = holding(column(self.export, lesser, spacing=4, margin=(0, 3, 0, 0)))
         hide_if(is_brief, self.copy)
         self.obstacles = ObstacleButtons(controller)
@@ -99,6 +102,12 @@ class GoalPanel(QFrame):
         if status and status.batch and not is_reached:  # the other statements would crowd out the plots
             held = (f"The statement for batch {batch} still holds." for batch in status.stated_batches)
             words = " ".join([words.partition("\n\n")[0], *held])
+        self._whole, first = words, re.split(r"(?<=\.)\s+(?=[A-Z])", words, maxsplit=1)[0]
+        can_fold = is_reached and len(words) > _LONG and first != words and not self._is_brief
+        self.unfold.setVisible(can_fold)
+        self.unfold.setText("Show less" if self.unfold.isChecked() else "Show all of it")
+        if can_fold and not self.unfold.isChecked():
+            words = f"{first} …"
         self.words.setMinimumHeight(0 if is_reached else 2 * self.words.fontMetrics().lineSpacing())
         obstacles = status.obstacles if status else ()
         self.words.setText(f"Your goal is held up. {remedies(obstacles)}" if self._is_brief else words)
@@ -120,7 +129,7 @@ class GoalPanel(QFrame):
         restyle(self, "role", "reached" if is_reached else "card")
 
     def _copy(self) -> None:
-        QApplication.clipboard().setText(self.words.text())
+        QApplication.clipboard().setText(self._whole)
         self.copy.setText("Copied")
 
 
