@@ -82,6 +82,8 @@ class ItemView(QWidget):
             fields = [
                 (column, cell) for column, cell in fields if cell.strip() or column.role is not Role.IGNORED
             ]
+        elif not pool.shown_columns:  # a photo's title tells its source, which need not take its room
+            fields = []
         paragraphs = (cell if len(texts) == 1 else f"{name}\n{cell or '(missing)'}" for name, cell in texts)
         self._headings.names = {name for name, _ in texts if len(texts) > 1}
         self.prose.setPlainText(shortened("\n\n".join(paragraphs), _LONGEST_TEXT))
