@@ -63,6 +63,17 @@ def test_a_follow_ups_progress_is_about_the_items_that_it_follows(project):
     assert [(each.answered, each.assigned) for each in reason.team_progress()] == [(1, 2), (0, 2)]
 
 
+def test_a_colleagues_follow_up_that_no_longer_applies_is_not_asked_about(project):
+    project.edit_question("reason", later_stage=True)
+    with Project.open(project.split_work(["ana", "ben"], overlap=1)["ben"]) as bens:
+        bens.label(["1", "2"], "exclude")
+        bens.question("reason").label(["1", "2"], "too low")
+    project.collect()
+    project.rule("1", "include")
+    reason = project.question("reason")
+    assert one_pass(reason) == ("2", ["reason"]) and reason.next_item() is None
+
+
 def test_each_question_has_its_own_classes_labels_and_goal_also_after_reopening(project):
     project.label("1", "include")
     project.question("side").label("2", "up", 0.8)

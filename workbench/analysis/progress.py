@@ -46,6 +46,8 @@ def owed(state: ProjectState, portion: Portion, person: str) -> Iterator[Overlap
 
 def _replied_to(state: ProjectState, portion: Portion) -> Ints:
     rows = state.tally().labels.rows
+    if state.leader and (applies := state.applies()) is not None:  # a ruling may have ended a follow-up
+        rows = rows[applies[rows]]
     return rows[portion.rows[rows] & ~portion.alone[rows]]
 
 
