@@ -102,6 +102,19 @@ def test_every_layout_gives_the_same_reference(tmp_path):
     assert "Cited by: 7" in records["Scopus"]["notes"]
 
 
+def test_missing_data_is_a_reason_to_exclude_and_no_missing_report(tmp_path):
+    missing = ["Not retrieved", "Full-text unavailable", "exclude: no full text", "PDF could not be obtained"]
+    reasons = ["Outcome data not available", "results unavailable", "not available in English"]
+    with review(tmp_path, write_export(tmp_path, "RIS", range(12))) as project:
+        project.label(project.items, "keep")
+        texts = project.add_question("text", ["keep", *missing, *reasons], when=("class", "keep"))
+        for item, name in zip(project.items, [*missing, *reasons], strict=False):
+            texts.label(item, name)
+        found = boxes(project, tmp_path)
+    assert (found["Reports not retrieved"], found["Reports excluded"]) == (4, 3)
+    assert [found[name] for name in reasons] == [1, 1, 1]
+
+
 def test_the_flow_tells_what_is_unfinished_and_is_drawn(tmp_path, caplog):
     files = write_export(tmp_path, "RIS", range(12)), write_export(tmp_path, "Scopus", range(9, 20))
     with review(tmp_path, *files) as project:

@@ -17,8 +17,10 @@ from workbench.log.tally import NO_CLASS, UNUSABLE
 from workbench.project.state import ProjectState
 
 _INCLUDED = re.compile(r"includ(e|ed)|relevant|eligible|keep|yes")
+# It must be the report that is missing: "outcome data not available" is a reason to exclude one.
+_REPORT = r"(\W*(exclude|the|full|text|report|article|paper|pdf|study|is|was|could)[sd]?)*\W*"
 _NOT_RETRIEVED = re.compile(
-    r".*\b(not (be )?(retriev|availab|obtain|found)|un(availab|obtain)|no full.text).*"
+    rf"{_REPORT}((not (be )?|un)(retriev|availab|obtain|found)\w*|no full.?text( available| found)?){_REPORT}"
 )
 _DISPUTED = -3  # in place of a class
 
