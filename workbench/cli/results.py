@@ -8,6 +8,7 @@ from typer import Argument, Option, echo
 
 from workbench.cli import options
 from workbench.cli.terminal import opened, print_table
+from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.core.results import Share
@@ -46,7 +47,6 @@ def status(
     goal: options.GoalGroup,
 ) -> None:
     """Say how far the goal is, or state its result. With --goal, change the goal first."""
-    from workbench.core.errors import WorkbenchError
     from workbench.goals.count_words import NAMED_ONLY
     from workbench.goals.registry import GOALS
 
@@ -86,13 +86,10 @@ def status(
 
 def _print_shares(subsets: dict[str, dict[str, "Share"]], by: list[str], counted: str) -> None:
     """A class's subsets stand together. Probabilities count nothing."""
+    from workbench.goals.count_words import share_cells
+
     rows = (
-        [
-            *[subset] * len(by),
-            name,
-            "{:.1%} ({:.1f}% to {:.1f}%)".format(shares[name].estimate, *shares[name].percent_ends),
-            *["{:,} ({:,} to {:,})".format(*shares[name].counts)] * bool(counted),
-        ]
+        [*[subset] * len(by), name, *share_cells(shares[name])[: 2 if counted else 1]]
         for name in next(iter(subsets.values()))
         for subset, shares in subsets.items()
     )

@@ -401,9 +401,10 @@ class RecordCounts:
             "by hand": self.removed_by_hand,
         }
         how = ", and ".join(f"{count:,} {way}" for way, count in ways.items() if count)
+        removed = "was removed as a duplicate" if self.removed == 1 else "were removed as duplicates"
         return (
             f"Of {sum(self.identified.values()):,} records{f' ({sources})' * (len(self.identified) > 1)}, "
-            f"{self.removed:,} {'was' if self.removed == 1 else 'were'} removed as duplicates"
+            f"{self.removed:,} {removed}"
             f"{f' ({how})' * bool(how)}, which left {self.works:,}."
             + f" Possible duplicates that were not settled count separately (pairs: {self.doubtful:,})."
             * bool(self.doubtful)
@@ -464,7 +465,6 @@ class DataChanges:
         }
         listed = [f"{title}: {listing(list(entries))}." for title, entries in lists.items() if entries]
         first = ["The statement is withdrawn, since it does not cover the new items."] * self.withdrew
-        first += [f"The new items are batch {self.batch}, which gets a statement of its own."] * bool(
-            self.batch
-        )
+        if self.batch:
+            first.append(f"The new items are batch {self.batch}, which gets a statement of its own.")
         return [*first, *listed, *(sentence for sentence, applies in rest.items() if applies), *self.notes]

@@ -7,10 +7,7 @@ import numpy as np
 
 from workbench.analysis.subsets import Breakdown
 from workbench.core.results import Share
-from workbench.goals.base import (
-    Methods,
-    where,
-)
+from workbench.goals.base import Methods, where
 from workbench.inference.shares import shares_from
 from workbench.inference.sums import UNUSABLE_COLUMN
 from workbench.project.state import ProjectState
@@ -138,6 +135,14 @@ def widest_of(shares: Iterable[Share]) -> float:
 def margin_words(share: float) -> str:
     points = math.ceil(1000 * share - 1e-6) / 10
     return f"{points:g} percentage point{'' if points == 1 else 's'}"
+
+
+def share_cells(share: Share) -> list[str]:
+    """For a table: the share and the count, each with its interval."""
+    return [
+        "{:.1%} ({:.1f}% to {:.1f}%)".format(share.estimate, *share.percent_ends),
+        "{:,} ({:,} to {:,})".format(*share.counts),
+    ]
 
 
 def _percent(share: float) -> str:

@@ -88,10 +88,8 @@ class Groups:
         # Each row's group, numbered in the data's order.
         self.codes: Ints = np.unique(first_places(runs), return_inverse=True)[1]
         self.sizes: Ints = np.bincount(self.codes)
-        self._order, self._starts = (
-            order[np.argsort(self.codes[order], kind="stable")],
-            np.r_[0, self.sizes.cumsum()],
-        )
+        self._order = order[np.argsort(self.codes[order], kind="stable")]
+        self._starts = np.r_[0, self.sizes.cumsum()]
 
     @classmethod
     def of(cls, rule: GroupRule, pool: Pool) -> "Groups":

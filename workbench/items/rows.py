@@ -24,9 +24,7 @@ from workbench.data.tables import Column, Role, Table
 from workbench.data.tables.fingerprints import NO_VALUE, Hashes
 from workbench.data.tables.mapping import reference_fields
 from workbench.items.context import Context
-from workbench.items.hashes import (
-    distinct_share,
-)
+from workbench.items.hashes import distinct_share
 from workbench.items.ids import Ids, is_running
 from workbench.items.sources import DataSpec, origin_table
 

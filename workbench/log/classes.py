@@ -342,9 +342,8 @@ class ClassList:
         record, heir = self.record(name), self.record(into)
         if record is heir:
             raise WorkbenchError(f"{record.name!r} cannot be merged into itself. Choose another class.")
-        if self.index(into) in self.members(self.index(name)) or self.index(into) < len(self) <= self.index(
-            name
-        ):
+        source, target = self.index(name), self.index(into)
+        if target in self.members(source) or target < len(self) <= source:
             raise WorkbenchError(
                 f"{record.name!r} is a parent, and can be merged only into a parent that is not under it. "
                 "Move or merge its classes first."

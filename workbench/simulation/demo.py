@@ -9,6 +9,7 @@ import numpy as np
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress, no_progress
 from workbench.core.reasons import Reason
+from workbench.core.wording import counted
 from workbench.data.features.meaning import name_slopes
 from workbench.data.features.pipeline import Features
 from workbench.items.pool import Pool
@@ -146,7 +147,7 @@ def learning_steps(model: PoolModel, names: Sequence[str]) -> list[LectureStep]:
     if not len(labels):
         return []
     name, stated = names[labels.classes[-1]], labels.probabilities[-1]
-    answer, fitted = f"The expert said {name}, {stated:.0%} sure", _counted(len(labels), "label")
+    answer, fitted = f"The expert said {name}, {stated:.0%} sure", counted(len(labels), "label")
     refit = f"The GP refitted on {fitted}"
     if settings.strategy == "eapc":
         refit = f"The SVM refitted on {fitted}, with surer answers further from the boundary"
@@ -174,7 +175,7 @@ def _fsal_steps(
     workings: FsalWorkings, choice: Choice, p_min: float, names: Sequence[str]
 ) -> list[LectureStep]:
     passed, chance = len(choice.passed_over), workings.chance_of_error
-    stream = f"{_counted(passed, 'item')} lost the coin flip before this one"
+    stream = f"{counted(passed, 'item')} lost the coin flip before this one"
     belief = f"{names[workings.predicted]} {workings.mean:.2f} ± {workings.deviation:.2f}"
     return [
         ("Stream", f"{stream if passed else 'The next item came up'}."),
@@ -188,7 +189,7 @@ def _eapc_steps(workings: EapcWorkings, bins: int, names: Sequence[str]) -> list
     class_index, level = workings.likeliest
     low, high = 1 / len(names) + (1 - 1 / len(names)) * np.array([level, level + 1]) / bins
     likeliest = f"{names[class_index]}, {100 * low:.0f} to {high:.0%} sure"
-    lead = f"{workings.over_the_mean:.1f} times the average of {_counted(workings.candidates, 'item')}"
+    lead = f"{workings.over_the_mean:.1f} times the average of {counted(workings.candidates, 'item')}"
     return [
         ("Guess", f"Going by the labels nearby, the likeliest answer is {likeliest}."),
         ("Pick", f"Over all possible answers, this one should change the model most: {lead}."),
@@ -203,7 +204,3 @@ def _auto_steps(workings: AutoWorkings) -> list[LectureStep]:
         ),
         ("Draw", f"It drew among the best few, and got number {workings.place}."),
     ]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)

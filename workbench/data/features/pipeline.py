@@ -166,7 +166,7 @@ class Features:
     complete: bool  # False for a stage; each stage has its own axes, so never mix two
     embedded: bool  # the matrix is only reduced embeddings
     failed: dict[int, str]  # the items that could not be read, and why
-    # Before reduction, under "image", "text" or "own". Once complete, they are mapped from disk.
+    # Before reduction, by modality. Once complete, they are mapped from disk.
     raw: dict[str, Embeddings] = field(repr=False)
     mapping: FeatureMap = field(repr=False)
 

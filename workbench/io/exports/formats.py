@@ -108,9 +108,8 @@ def _write_model(job: Export, out: Path) -> int:
     job.progress(EXPORTING, 0, 0)
     models = models_in(job)
     with replacing(out) as draft:
-        (PortableModel.of_all(models) if job.plan.exact_model else distilled(models, job.progress)).save(
-            draft
-        )
+        portable = PortableModel.of_all(models) if job.plan.exact_model else distilled(models, job.progress)
+        portable.save(draft)
     return sum(len(model.training_set) for _, model in models)
 
 

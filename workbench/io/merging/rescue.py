@@ -64,15 +64,15 @@ def _rescue(workspace: Workspace, found: Store | WorkbenchError) -> None:
             backups.retire(path)
             return
         theirs, ours = found.contents(), joined.store.contents()
-        differing = "classes" * (theirs.classes != ours.classes) or "questions" * (
-            theirs.questions != ours.questions
-        )
+        differing = [
+            name for name in ("classes", "questions") if getattr(theirs, name) != getattr(ours, name)
+        ]
         if token := found.last_save():  # by which the other computer knows that nothing of its own is lost
             joined.store.put_save(token)
     remarks = list(merged.remarks)
     if differing:
         with suppress(OSError, WorkbenchError):
-            remarks.append(f"Its {differing} differed, so it is kept at {backups.keep(path, 'replaced')}.")
+            remarks.append(f"Its {differing[0]} differed, so it is kept at {backups.keep(path, 'replaced')}.")
     store.overwrite(joined.store)
     outcome = (
         f"The two were merged, and no answer was lost. Labels taken in: {merged.labels_added:,}."

@@ -54,9 +54,7 @@ class Asked:
 
     name: str = QuestionRecord.name
     prefix: str = ""  # of its columns, beside those of other questions
-    when: tuple[str, str] | None = (
-        None  # of a follow-up: the earlier question, and the class that leads to it
-    )
+    when: tuple[str, str] | None = None  # of a follow-up: the earlier question, and the class leading to it
 
     @classmethod
     def of(cls, state: ProjectState) -> Self:
@@ -217,7 +215,7 @@ class PortableModel:
     def predictions(
         self, dataset: Dataset, embeddings: Path | None, progress: Progress
     ) -> tuple[Ints, Floats, Floats]:
-        """The rows that can be read, and their `predictions`."""
+        """The rows that can be read, with what is `predicted` for them."""
         rows, matrix = self.features_of(dataset, embeddings, progress)
         return rows, *self.predicted(matrix, dataset, progress)
 
@@ -259,6 +257,8 @@ def holdings(model: PortableModel) -> list[tuple[str, int]]:
     mapping, intake, questions = model.mapping, model.intake, model.questions
     parts = [each.classifier.parts[0] for each in questions]
     encoder, named = mapping.encoder, "Hashes" if model.fidelity else "Names"
+    scales = "quantiles" if any(part.has_quantiles for part in parts) else "centres and spreads"
+    letters = mapping.models.get(LETTERS)
     found = {
         "Features of labeled items": sum(
             max(part.labeled_count for part in each.classifier.parts) for each in questions
@@ -267,19 +267,12 @@ def holdings(model: PortableModel) -> list[tuple[str, int]]:
         "Questions": len(questions) * bool(model.later),
         "Class names": sum(len(each.classes) + len(each.parents) for each in questions),
         "Column names": len(intake.columns) + bool(intake.id_column),
-        "Columns' "
-        + ("quantiles" if any(part.has_quantiles for part in parts) else "centres and spreads"): len(
-            encoder.columns
-        )
-        if encoder
-        else 0,
+        f"Columns' {scales}": len(encoder.columns) if encoder else 0,
         f"{named} of common categories": encoder.level_count if encoder else 0,
         "Hashes of common words" if model.fidelity else "Words from the texts": sum(
             len(each.words) for modality, each in mapping.models.items() if each and modality == TEXT
         ),
-        "Hashes of common runs of letters": len(mapping.models[LETTERS].terms)
-        if LETTERS in mapping.models
-        else 0,
+        "Hashes of common runs of letters": len(letters.terms) if letters else 0,
         "Main axes of the embeddings": sum(r.axes.shape[1] for r in mapping.layout.reductions),
     }
     return [(what, count) for what, count in found.items() if count]

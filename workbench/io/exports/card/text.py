@@ -19,7 +19,7 @@ from workbench.analysis.agreement import agreement
 from workbench.analysis.labels import tied_classes
 from workbench.core.settings import STRATEGIES
 from workbench.goals.base import on_parents
-from workbench.goals.count_words import NAMED_ONLY
+from workbench.goals.count_words import NAMED_ONLY, share_cells
 from workbench.goals.gap import gap_words, probability_gap
 from workbench.goals.registry import goal_of
 from workbench.goals.results import goal_status, shares
@@ -218,14 +218,7 @@ def _shares(state: ProjectState) -> list[Section]:
         * state.classes.takes_several
     )
     classes, text = state.classes, " ".join([text, *on_parents(state, NAMED_ONLY)])
-    rows = (
-        [
-            classes.path(classes.index(name)),
-            "{:.1%} ({:.1f}% to {:.1f}%)".format(s.estimate, *s.percent_ends),
-            "{:,} ({:,} to {:,})".format(*s.counts),
-        ]
-        for name, s in found.items()
-    )
+    rows = ([classes.path(classes.index(name)), *share_cells(share)] for name, share in found.items())
     return [Section("Shares of the classes", text, (["Class", "Share", noun.capitalize()], *rows))]
 
 
@@ -329,9 +322,8 @@ def _tags(job: Export) -> tuple[list[str], ...]:
 
 def _classes(job: Export) -> tuple[list[str], ...]:
     """A tie counts for no class."""
-    state = job.state
-    classes = state.classes
-    stated: list[list[float]] = [[] for _ in state.classes.entries]
+    state, classes = job.state, job.state.classes
+    stated: list[list[float]] = [[] for _ in classes.entries]
     for item_state in job.labeled.values():
         if (soft_label := item_state.soft_label) and not tied_classes(state, item_state):
             stated[soft_label.class_index].append(soft_label.probability)
