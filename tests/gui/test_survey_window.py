@@ -108,6 +108,8 @@ def test_a_survey_from_the_cards_to_the_paper(app, tmp_path, no_models):
         for tag in {tag for item in burst for tag in survey.tags[item]}
     )
     assert +Counter({(bar.subset, bar.name): bar.share.counts[0] for bar in tab.plot.bars}) == events
+    header, numbers = tab.plot.table()
+    assert header[2::3] == ["share", "count"] and +Counter({(r[0], r[1]): r[5] for r in numbers}) == events
     app.menu("Export the counts…", choosing(tmp_path / "counts.csv"))
     rows = [row for row in rows_in(tmp_path / "counts.csv") if row["unit"] == "groups" and row["by"]]
     assert +Counter({(row["group"], row["class"]): int(row["count_high"]) for row in rows}) == events

@@ -28,8 +28,7 @@ _KINDS = f"Tables, results, models and projects (*.wbm *.wbp {TABLE_PATTERNS});;
 _MOST_NAMES = 200
 _ABOUT = (
     "Suggestions are another model's guesses. They stay out of sight while you answer, and are "
-    "never taken for "
-    "your labels. Your answers decide how far they are trusted."
+    "never taken for your labels. Your answers decide how far they are trusted."
 )
 
 

@@ -65,9 +65,7 @@ class Previews:
         )
         words = dataset.text(index) or "    ".join("\xa0".join(cell.split()) for cell in cells)
         summary = shortened(" ".join(words[: 2 * _LONGEST].splitlines()), _LONGEST)
-        classes, answer = self._state.classes, example.class_index
-        is_one = answer < len(classes.entries)  # several tags, or none, have no record of their own
-        record = classes.entries[answer] if is_one else ClassRecord(0, classes.title(answer), "#888888")
+        record = self._state.classes.shown(example.class_index)
         return Preview(row, pool.title(row), record, example.probability, pool.image(row), summary)
 
 

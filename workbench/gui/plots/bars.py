@@ -120,7 +120,7 @@ class SharesPlot(PlotPanel):
         return line if isinstance(line, str) else f"{line.name}: {share_words(line.share, True)}"
 
     def table(self) -> PlottedNumbers:
-        are_counts = all(bar.share.of == "class" for bar in self.bars)
+        are_counts = all(bar.share.of != "probability" for bar in self.bars)
         figures = ["share", "count"] if are_counts else ["mean_probability"]
         return ["group", "class", *(name + end for name in figures for end in ("", "_low", "_high"))], [
             [b.subset, b.name, b.share.estimate, b.share.low, b.share.high, *b.share.counts * are_counts]
