@@ -10,25 +10,13 @@ from workbench.analysis.subsets import By
 from workbench.api.base import Data, ProjectBase, Readings, as_paths, with_readings
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import AnyPath, real_path
-from workbench.core.results import (
-    DataChanges,
-    HeldLabel,
-    Prediction,
-    Source,
-)
+from workbench.core.results import DataChanges, HeldLabel, Prediction, Source
 from workbench.data.dataset import Dataset
 from workbench.data.tables import TableOptions
 from workbench.data.tables.ambiguities import choices_in
 from workbench.io import exports
 from workbench.project.extraction import fetch_models, warn_of_language, with_features
-from workbench.session import (
-    adding,
-    held_labels,
-    importing,
-    linking,
-    merging,
-    predicting,
-)
+from workbench.session import adding, held_labels, importing, linking, merging, predicting
 
 
 class ExchangeCalls(ProjectBase):

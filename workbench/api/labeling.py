@@ -7,11 +7,7 @@ from types import EllipsisType
 from workbench.analysis.labels import tag_names
 from workbench.api.base import ProjectBase
 from workbench.core.reasons import BY_COIN, DRAWN
-from workbench.core.results import (
-    ClassInfo,
-    Page,
-    Query,
-)
+from workbench.core.results import ClassInfo, Page, Query
 from workbench.log.events import Answer, label_event, timed
 from workbench.session.grouping import GroupReply, answer_group, members_of
 from workbench.session.pages import PageRequest, next_page

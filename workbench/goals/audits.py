@@ -5,10 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.goals.base import (
-    unusable_count,
-    usable_count,
-)
+from workbench.goals.base import unusable_count, usable_count
 from workbench.goals.pending import Pending
 from workbench.inference.betting import risk_share
 from workbench.project.state import ProjectState

@@ -5,14 +5,7 @@ import math
 import numpy as np
 
 from workbench.core.results import Obstacle
-from workbench.goals.base import (
-    WITHOUT_REPLACEMENT,
-    Methods,
-    items,
-    percent,
-    where,
-    whose_evidence,
-)
+from workbench.goals.base import WITHOUT_REPLACEMENT, Methods, items, percent, where, whose_evidence
 from workbench.goals.screening import Screening
 from workbench.log.evidence import Basis
 from workbench.log.tally import UNUSABLE

@@ -20,13 +20,7 @@ from workbench.core.wording import counted
 from workbench.goals.gap import gap_words, probability_gap
 from workbench.gui.common.layout import LayoutPart, column, framed, row
 from workbench.gui.common.theme import colours, theme, translucent
-from workbench.gui.common.widgets import (
-    CENTRED,
-    NO_FOCUS,
-    button,
-    having,
-    text,
-)
+from workbench.gui.common.widgets import CENTRED, NO_FOCUS, button, having, text
 from workbench.gui.common.wording import abridged
 from workbench.gui.common.workers import Job
 from workbench.gui.plots.bars import HistogramPlot

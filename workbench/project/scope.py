@@ -14,9 +14,7 @@ from workbench.log.classes import name_key
 from workbench.log.label_log import Status
 from workbench.log.tally import Labels
 from workbench.project.contents import ProjectContents
-from workbench.storage.records import (
-    Kind,
-)
+from workbench.storage.records import Kind
 
 
 class ScopedProject(ProjectContents):

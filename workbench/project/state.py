@@ -12,9 +12,7 @@ from workbench.project.contents import ProjectContents
 from workbench.project.fit_request import FitRequest, restricted, thinned
 from workbench.project.scope import ScopedProject
 from workbench.project.suggested import joined
-from workbench.storage.records import (
-    FIRST_QUESTION,
-)
+from workbench.storage.records import FIRST_QUESTION
 
 
 class ProjectState(ScopedProject):

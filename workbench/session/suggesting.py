@@ -11,10 +11,7 @@ from workbench.core.arrays import Ints
 from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.paths import real_path
 from workbench.core.progress import Progress
-from workbench.io.imports.suggestion_tables import (
-    RawSuggestions,
-    SuggestionSource,
-)
+from workbench.io.imports.suggestion_tables import RawSuggestions, SuggestionSource
 from workbench.io.imports.suggestions import (
     ReadSuggestions,
     SuggestionReport,

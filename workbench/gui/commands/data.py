@@ -11,12 +11,7 @@ from workbench.core.errors import Cancelled, WorkbenchError, listing
 from workbench.core.results import DataChanges
 from workbench.data.tables.ambiguities import UnclearData
 from workbench.gui.common.dialog import run_dialog
-from workbench.gui.common.messages import (
-    TABLES,
-    choose,
-    pick_file,
-    pick_folder,
-)
+from workbench.gui.common.messages import TABLES, choose, pick_file, pick_folder
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.dialogs.ambiguities import asking
 from workbench.gui.dialogs.duplicates import DuplicatesDialog
@@ -26,13 +21,7 @@ from workbench.gui.dialogs.held_labels import HeldLabelsDialog
 from workbench.gui.dialogs.sources import ProjectSourcesDialog, answering, pick_sources
 from workbench.gui.project_view import ProjectView
 from workbench.project.state import ProjectState
-from workbench.session import (
-    adding,
-    duplicates,
-    held_labels,
-    linking,
-    previews,
-)
+from workbench.session import adding, duplicates, held_labels, linking, previews
 from workbench.session.session import Session
 
 

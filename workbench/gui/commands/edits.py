@@ -13,10 +13,7 @@ from workbench.gui.dialogs.reading_aids import ReadingAidsDialog
 from workbench.gui.dialogs.settings import SettingsDialog
 from workbench.gui.project_view import ProjectView
 from workbench.items.groups import GroupRule
-from workbench.session import (
-    grouping,
-    judging,
-)
+from workbench.session import grouping, judging
 from workbench.storage.records import Event, Kind
 
 

@@ -7,10 +7,7 @@ from workbench.core.progress import Progress
 from workbench.core.wording import counted
 from workbench.gui.commands.data import pick_data
 from workbench.gui.common.dialog import run_dialog
-from workbench.gui.common.messages import (
-    pick_file,
-    pick_target,
-)
+from workbench.gui.common.messages import pick_file, pick_target
 from workbench.gui.common.task import run_task, with_models
 from workbench.gui.dialogs.export import ExportDialog, run_export, suggested_path
 from workbench.gui.goal_views import view_of

@@ -7,11 +7,7 @@ from workbench.core.progress import Progress
 from workbench.core.results import SuggestionAccuracy
 from workbench.core.wording import counted
 from workbench.gui.common.dialog import run_dialog
-from workbench.gui.common.messages import (
-    TABLES,
-    choose,
-    pick_file,
-)
+from workbench.gui.common.messages import TABLES, choose, pick_file
 from workbench.gui.common.task import run_task
 from workbench.gui.common.wording import without_options
 from workbench.gui.dialogs.import_labels import ImportDialog, VouchDialog
@@ -19,11 +15,7 @@ from workbench.gui.dialogs.suggestions import ComparisonDialog, SuggestionsDialo
 from workbench.gui.project_view import ProjectView
 from workbench.gui.review.listing import AGAINST
 from workbench.sampling.suggestion_accuracy import methods_paragraph, suggestion_accuracy
-from workbench.session import (
-    codebooks,
-    importing,
-    suggesting,
-)
+from workbench.session import codebooks, importing, suggesting
 
 
 def import_labels(view: ProjectView) -> None:

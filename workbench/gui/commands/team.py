@@ -2,19 +2,12 @@
 
 from workbench.core.errors import listing
 from workbench.gui.common.dialog import ask_text, run_dialog
-from workbench.gui.common.messages import (
-    PROJECTS,
-    pick_files,
-    pick_target,
-)
+from workbench.gui.common.messages import PROJECTS, pick_files, pick_target
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.dialogs.split import SplitDialog
 from workbench.gui.project_view import ProjectView
 from workbench.log.logins import login_name
-from workbench.session import (
-    merging,
-    team,
-)
+from workbench.session import merging, team
 from workbench.session.creating import check_free
 
 

@@ -1,22 +1,13 @@
 """How the list's columns are laid out."""
 
 import numpy as np
-from PySide6.QtGui import (
-    QFontMetrics,
-)
+from PySide6.QtGui import QFontMetrics
 
 from workbench.analysis.review import BY_CLASS
 from workbench.analysis.search import ParsedSearch
 from workbench.gui.common.painting import widest
 from workbench.gui.common.wording import abridged
-from workbench.gui.review.columns import (
-    OWN_COLUMNS,
-    SWATCH,
-    Cell,
-    ListColumn,
-    data_columns,
-    item_cells,
-)
+from workbench.gui.review.columns import OWN_COLUMNS, SWATCH, Cell, ListColumn, data_columns, item_cells
 from workbench.gui.session.controller import Controller
 
 _MEASURED_ROWS = 20

@@ -10,12 +10,7 @@ import numpy as np
 from workbench.core.errors import WorkbenchError, listing
 from workbench.data.tables import Table
 from workbench.data.tables.suspects import is_named_as_guesses
-from workbench.io.imports.cells import (
-    class_counted_by,
-    class_in,
-    says_no_tags,
-    ticks_in,
-)
+from workbench.io.imports.cells import class_counted_by, class_in, says_no_tags, ticks_in
 from workbench.io.imports.class_columns import (
     MOST_TRIED,
     NoClassColumn,
