@@ -195,3 +195,12 @@ def test_a_question_that_cannot_be_asked_is_refused(project, arguments, words):
     with pytest.raises(WorkbenchError, match=words):
         project.add_question(*arguments)
     assert len(project.questions) == 3
+
+
+def test_a_later_stage_does_not_advise_stopping_early(project):
+    project.edit_question("reason", later_stage=True)
+    project.label("5", "exclude")
+    assert (
+        project.question("reason").goal_status().text
+        == "0 of 1 items are labeled. This stage ends when all are."
+    )

@@ -1,6 +1,7 @@
 """Keeping text that looks like a formula from running when a CSV file is opened in a spreadsheet."""
 
 import re
+from collections.abc import Iterable
 
 # Text that already starts with guards is guarded once more, so that removing one is always right.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
@@ -12,6 +13,11 @@ MAY_NEED_GUARD = r"^[^\pL\pN-]|^-(?s:.*)[^0-9.]"
 
 def guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def as_pasted(table: Iterable[Iterable[str]]) -> str:
+    """For the clipboard, from which a spreadsheet takes tabs and line breaks as the ends of cells."""
+    return "\n".join("\t".join(guarded(" ".join(cell.split())) for cell in row) for row in table)
 
 
 def is_inert(text: str) -> bool:

@@ -22,6 +22,8 @@ class TrainModel(Goal):
             return GoalStatus(self.name, True, "No item is left to ask about.", 0)
         labeled = len(np.setdiff1d(state.tally().training_set.rows, state.out_of_scope(), True))
         done = f"{labeled:,} of {state.size:,} items are labeled."
+        if state.question.is_later_stage:
+            return GoalStatus(self.name, False, f"{done} This stage ends when all are.")
         return GoalStatus(self.name, False, f"{done} Stop when the model is accurate enough for you.")
 
     def pages_pay(self, state: ProjectState, plan: Plan | None, cost: float, open_count: int) -> bool:

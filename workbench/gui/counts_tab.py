@@ -10,6 +10,7 @@ from workbench.analysis.predictors import predictors
 from workbench.analysis.subsets import Breakdown, breakdown, breakdowns
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Difference, Regression
+from workbench.core.spreadsheet_text import as_pasted, guarded
 from workbench.goals.base import Goal
 from workbench.goals.comparisons import compare, regress
 from workbench.goals.results import shares, shares_by
@@ -247,10 +248,9 @@ class ComparisonPanel(QWidget):
             self.terms.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
             rows = min(len(lines), _MOST_TERMS_IN_SIGHT) * self.terms.rowHeight(0)
             self.terms.setFixedHeight(rows + self.terms.horizontalHeader().sizeHint().height() + 4)
-        table = ["\n".join(map("\t".join, result.table()))] if isinstance(result, Regression) else []
-        self._for_paper = (
-            "" if isinstance(result, str) else "\n\n".join([*table, result.text, result.methods])
-        )
+        parts = [] if isinstance(result, str) else [result.text, result.methods]
+        table = [as_pasted(result.table())] if isinstance(result, Regression) else []
+        self._for_paper = "\n\n".join([*table, *map(guarded, parts)])
 
     def _items(self) -> list[QListWidgetItem]:
         return [self.columns.item(place) for place in range(self.columns.count())]

@@ -20,7 +20,7 @@ from tests.rehearsals import saved_state
 from workbench import Project, WorkbenchError
 from workbench.core.errors import Cancelled
 from workbench.core.progress import no_progress
-from workbench.core.spreadsheet_text import guarded
+from workbench.core.spreadsheet_text import as_pasted, guarded
 from workbench.io import exports
 from workbench.io.exports import FORMATS, ExportPlan, label_studio, writers
 from workbench.io.exports.sheet import BOOLEAN, NUMBER, TEXT, WHOLE, Sheet, columns_of
@@ -355,3 +355,7 @@ def test_labels_that_the_own_table_lacks_are_counted(odd, odd_data, tmp_path, ca
     assert caplog.messages == [warning(with_table=True)]
     command = [sys.executable, "-m", "workbench", "export", odd.path, tmp_path / "own.csv", "--with-table"]
     assert warning(with_table=True) in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_a_table_that_is_pasted_into_a_spreadsheet_stays_text():
+    assert as_pasted([["=SUM(A1)", "-0.25"], ["a\t=1+1", "b\nc"]]) == "'=SUM(A1)\t-0.25\na =1+1\tb c"

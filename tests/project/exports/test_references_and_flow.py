@@ -170,3 +170,15 @@ def test_the_included_class_is_never_guessed_from_its_place(tmp_path):
         with pytest.raises(WorkbenchError, match="which class"):
             boxes(project, tmp_path)
         assert boxes(project, tmp_path, class_name="b")["Reports sought for retrieval"] == 1
+
+
+def test_a_label_from_an_earlier_screening_does_not_pass_for_todays(tmp_path):
+    records = (
+        f"TY  - JOUR\nTI  - {title}\nLB  - exclude\nER  - \n" for title in ("Gulls at sea", "Terns inland")
+    )
+    (data := tmp_path / "again.ris").write_text("".join(records))
+    with Project.create(tmp_path / "p.wbp", data, ["include", "exclude"], features="tfidf") as project:
+        project.label(project.items[0], "include")
+        project.export(tmp_path / "out.ris")
+    first = rispy.load(tmp_path / "out.ris", encoding="utf-8")[0]
+    assert (first["label"], first["notes"]) == ("include", ["Earlier label: exclude"])

@@ -39,6 +39,7 @@ class GroupsDialog(Dialog):
                 strict=False,
             )
         )
+        self._further = before.by[2:]  # a program may have named more columns than there are lists
         self.by_time = having(QCheckBox("Taken in one place, at most"), enabled=has_times)
         self.by_time.setChecked(before.within_seconds is not None)
         self.seconds = having(
@@ -69,7 +70,8 @@ class GroupsDialog(Dialog):
         self._store(self._rule())
 
     def _rule(self) -> GroupRule | None:
-        by = tuple(dict.fromkeys(filter(None, (self.by.currentData(), self.and_by.currentData()))))
+        chosen = self.by.currentData(), self.and_by.currentData()
+        by = tuple(dict.fromkeys(filter(None, (*chosen, *self._further * all(chosen)))))
         gap = self.seconds.value() if self.by_time.isChecked() else None
         return GroupRule(by, gap) if by or gap is not None else None
 

@@ -94,7 +94,9 @@ class GoalPanel(QFrame):
         is_reached = has_statement and tracker.is_reached
         if status is None:
             words = "The goal cannot be followed." if tracker.has_failed else "Working out how things stand…"
-        elif not has_statement and advice and not status.reached:
+        elif advice and not (
+            has_statement or status.reached or self._controller.state.question.is_later_stage
+        ):
             words = advice.text
         else:
             words = status.text.removeprefix(status.withdrawn or "").strip()

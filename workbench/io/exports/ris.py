@@ -79,7 +79,8 @@ def _record(job: Export, row: int) -> Fields:
         lacking = {field: cell for field, cell in _cells(state, other).items() if field not in cells}
         fields += _tagged(lacking)
         cells |= lacking
-    if job.plan.class_name is None and (label := state.state_at(row).soft_label) and "LB" not in dict(fields):
+    if job.plan.class_name is None and (label := state.state_at(row).soft_label):
+        fields = [("N1", f"Earlier label: {cell}") if tag == "LB" else (tag, cell) for tag, cell in fields]
         fields.append(("LB", state.classes.title(label.class_index)))
     return fields
 
