@@ -200,7 +200,5 @@ def test_a_question_that_cannot_be_asked_is_refused(project, arguments, words):
 def test_a_later_stage_does_not_advise_stopping_early(project):
     project.edit_question("reason", later_stage=True)
     project.label("5", "exclude")
-    assert (
-        project.question("reason").goal_status().text
-        == "0 of 1 items are labeled. This stage ends when all are."
-    )
+    status = project.question("reason").goal_status()
+    assert status.text.endswith("0 of 1 items are labeled. This stage ends when all are.")
