@@ -30,7 +30,7 @@ def demo(
         str | None,
         Argument(
             help="first-job, emoji, fashion, definitions, penguins, breast-cancer, two-dimensions "
-            "or three-clouds."
+            "or three-clouds; guest-comments has tags."
         ),
     ] = None,
 ) -> None:

@@ -43,9 +43,8 @@ def main():
             (folder := Path(scratch, str(seed))).mkdir()
             runs.append(recall_at_the_stop(folder, seed))
     recalls, read = np.array(runs).T
-    print(
-        f"False: {np.sum(recalls < RECALL)} of {len(runs)}. Recall {recalls.mean():.1%}, read {read.mean():.0f}."
-    )
+    print(f"False: {np.sum(recalls < RECALL)} of {len(runs)}.")
+    print(f"Mean recall: {recalls.mean():.1%}. Items read: {read.mean():.0f} of {SIZE}.")
 
 
 if __name__ == "__main__":
