@@ -29,6 +29,7 @@ from workbench.goals.base import (
     whose_evidence,
 )
 from workbench.goals.doubts import FinishPlan, Planner
+from workbench.goals.rare import searched_rows
 from workbench.learning.accuracy import MIN_CHECKS
 from workbench.learning.choice import Choice, at_random
 from workbench.learning.outcomes import TagSets
@@ -347,8 +348,7 @@ def _by_class(state: ProjectState, audit: ClassAudit) -> tuple[list[str], ...]:
     labels, draws = state.labels(), audit.test.draws
     answers = np.full(len(state.pool), NO_CLASS)
     answers[labels.rows[labels.are_evidence]] = labels.classes[labels.are_evidence]
-    replies, drawn = state.tally().replies, answers[draws.drawn_rows]
-    searched = replies.rows[[state.log.events[at].reason == Reason.RARE for at in replies.places.tolist()]]
+    drawn, searched = answers[draws.drawn_rows], searched_rows(state, state.tally().replies)
     columns = {
         "Items": _corrected(state, audit),
         "Answered blind": answers,

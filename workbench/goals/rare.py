@@ -10,7 +10,7 @@ import numpy as np
 from workbench.core.arrays import Bools, Floats, Ints, looked_up
 from workbench.core.reasons import Reason
 from workbench.learning.ranker import Examples, Nearness, Ranker
-from workbench.log.tally import NO_CLASS
+from workbench.log.tally import NO_CLASS, Replies
 from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 
@@ -47,11 +47,16 @@ def rare_class_picks(
     return np.array(list(dict.fromkeys(place for _, place in in_turn)), np.int64)
 
 
+def searched_rows(state: ProjectState, replies: Replies) -> Ints:
+    """Of those `replies` that this search asked for."""
+    return replies.rows[[state.log.events[place].reason == Reason.RARE for place in replies.places.tolist()]]
+
+
 def _finds(state: ProjectState, index: int) -> Bools:
     """For each of the search's answers since the class had its first example, whether it was of the class."""
     replies, labels = state.tally().replies, state.tally().labels
     since = replies.after(int(replies.places[np.argmax(state.classes.holds(replies.classes, index))]))
-    rows = since.rows[[state.log.events[place].reason == Reason.RARE for place in since.places.tolist()]]
+    rows = searched_rows(state, since)
     return state.classes.holds(looked_up(rows, labels.rows, labels.classes, NO_CLASS), index)
 
 

@@ -71,8 +71,10 @@ def _find_data(workspace: Workspace, projects: Sequence[Path], progress: Progres
     known = workspace.store.fingerprints()
     for number, path in enumerate(map(real_path, projects)):
         try:
-            with closing(Store.read(path)) as store:
-                sources = Workspace(store, path).spec.sources if number else workspace.spec.sources
+            sources = workspace.spec.sources
+            if number:
+                with closing(Store.read(path)) as store:
+                    sources = Workspace(store, path).spec.sources
             pool = read_pool(replace(workspace.spec, sources=sources), progress)
             if not number or np.isin(known, pool.fingerprints).all():
                 linking.link(workspace, pool)

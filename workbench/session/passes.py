@@ -171,11 +171,10 @@ def _is_due(question: Session, row: int, reason: Reason) -> bool:
 
 def _are_level(question: Session, leader: Session, row: int) -> bool:
     """Whether the leader's random check is as fair a check for this question."""
-    own, theirs = question.available(), leader.available()
-    own[question.pool.twins == question.pool.twins[row]] = theirs[
-        question.pool.twins == question.pool.twins[row]
-    ]
-    return question.leader is None and bool(np.array_equal(own, theirs))
+    if question.leader:
+        return False
+    differs, twins = question.available() != leader.available(), question.pool.twins
+    return bool((twins[differs] == twins[row]).all())
 
 
 def _wants_draws(question: Session) -> bool:
