@@ -45,6 +45,8 @@ _PEOPLE = set(
         "respondent student subject user"
     )
 )
+_STUDIED = {"patient", "participant", "proband", "respondent", "subject"}
+_CODE = re.compile(r"[^\W\d]*[- #]?\d[\w-]*(?:\.0)?")
 _ID_WORDS = {"id", "uuid", "guid", "uid", "identifier", "barcode", "isbn", "doi", "accession", "mrn", "ssn"}
 _ID_WORDS |= {"pmid", "pmcid", "issn", "orcid", "hash"}
 _NUMBER_WORDS = {"number", "no", "nr", "num", "#", "code", "key", "ref", "index"}
@@ -77,6 +79,8 @@ def profile_column(scan: Scan, name: str, sample_size: int, is_first: bool, is_u
         present = [cell.strip() for _, cell in islice(scan.cells_at(~scan.missing()), sample_size)]
     if not present:
         return read_as(scan, name, Role.IGNORED, "It is empty.")
+    if scan.spelling.corrected and _are_peoples_codes(name, present):
+        return read_as(scan, name, Role.ID, "It says whom each row is about.")
     if _holds_values(present, scan.spelling):
         if scan.spelling.dates:
             return read_as(scan, name, Role.DATE, "It holds dates or times.")
@@ -176,6 +180,12 @@ def _are_day_numbers(name: str, column: Column, is_running: bool) -> bool:
     is_recent = all(int(end or 0) in _RECENT_DAYS for end in (column.min, column.max))
     is_id = named_as_id(name) or (words & (_NUMBER_WORDS | _THINGS) and not words & _EVENT_WORDS)
     return is_recent and not is_id and (is_running or bool(words & (_EVENT_WORDS | _DATE_WORDS)))
+
+
+def _are_peoples_codes(name: str, present: list[str]) -> bool:
+    """Such as 17 or P017 under `patient`. Two values may well say whether somebody is one."""
+    is_named = " ".join(words_of(name)) in _STUDIED
+    return is_named and len(set(present)) > 2 and all(map(_CODE.fullmatch, present))
 
 
 def _are_codes(present: list[str]) -> bool:
