@@ -11,6 +11,7 @@ from tests.made_data import read_rows
 from tests.made_references import LAYOUTS, study, write_export
 from workbench import Project, WorkbenchError
 from workbench.core.errors import Cancelled
+from workbench.data.tables import read_table
 
 
 def review(folder, *files, **options):
@@ -147,6 +148,55 @@ def test_the_flow_tells_what_is_unfinished_and_is_drawn(tmp_path, caplog):
     assert (tmp_path / "flow.pdf").read_bytes().startswith(b"%PDF")
     with Image.open(tmp_path / "flow.png") as picture:
         assert picture.width > 4000
+
+
+def unfinished(project, folder):
+    """What the diagram's note gives as its reasons to be provisional."""
+    project.export(folder / "flow.svg", "prisma")
+    words = " ".join(" ".join(ElementTree.parse(folder / "flow.svg").getroot().itertext()).split())
+    return words.partition("These numbers are provisional: ")[2].partition(".")[0]
+
+
+def test_the_flow_is_provisional_until_both_reviewers_have_finished_every_stage(tmp_path):
+    with review(tmp_path, write_export(tmp_path, "RIS", range(4)), annotator="ana") as ana:
+        ana.add_question("reason", ["old", "small"], when=("class", "drop"))
+        ana.add_question("text", ["keep", "no control", "no data", "maybe"], when=("class", "keep"))
+        ana.split_work(["ana", "ben"], 1, copies=False)
+        *kept, dropped = ana.items
+
+    def after(who, question, items, name):
+        with Project.open(tmp_path / "r.wbp", annotator=who) as project:
+            project.question(question).label(items, name)
+            return unfinished(project, tmp_path)
+
+    assert after("ana", "class", kept, "keep").startswith("screening is not finished")
+    assert after("ana", "class", dropped, "drop") == (
+        "records await a second reviewer; reasons to exclude records await a decision; "
+        "full texts await a decision"
+    )
+    after("ben", "class", kept, "keep")
+    after("ben", "class", dropped, "drop")
+    assert after("ana", "reason", dropped, "old").startswith("reasons to exclude records await a second")
+    assert after("ben", "reason", dropped, "small").startswith("reasons to exclude records await a ruling")
+    assert after("ben", "reason", dropped, "old") == "full texts await a decision"
+    assert after("ana", "text", kept, "keep") == "full texts await a second reviewer"
+    assert after("ben", "text", kept, "keep") == ""
+    after("ana", "text", kept[0], "maybe")
+    assert after("ben", "text", kept[0], "maybe") == "full texts await a decision"
+    after("ana", "text", kept[0], "no control")
+    assert after("ben", "text", kept[0], "no data") == "full texts await a ruling"
+    with Project.open(tmp_path / "r.wbp", annotator="ana") as ana:
+        found = boxes(ana, tmp_path)
+        assert (found["Reports excluded"], found["Reason in dispute"]) == (1, 1)
+        ana.question("text").rule(kept[0], "no data")
+        assert unfinished(ana, tmp_path) == "" and boxes(ana, tmp_path)["no data"] == 1
+
+
+def test_the_flows_numbers_are_written_as_a_workbook(tmp_path):
+    with review(tmp_path, write_export(tmp_path, "RIS", range(4))) as project:
+        project.label(project.items[0], "keep")
+        project.export(tmp_path / "flow.xlsx", "prisma")
+        assert read_table(tmp_path / "flow.xlsx").cells("box")[0] == "Records identified"
 
 
 @pytest.mark.parametrize("name", ["ris", "prisma"])

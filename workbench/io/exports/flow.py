@@ -11,12 +11,16 @@ from workbench.analysis.duplicates import record_counts
 from workbench.core.arrays import Bools, Ints, looked_up
 from workbench.core.errors import WorkbenchError, listing
 from workbench.goals.registry import goal_of
+from workbench.items.split import NOBODY, Assignment
 from workbench.log.classes import name_key
 from workbench.log.evidence import Basis
 from workbench.log.tally import NO_CLASS, UNUSABLE
 from workbench.project.state import ProjectState
+from workbench.storage.records import Kind
 
 _INCLUDED = re.compile(r"includ(e|ed)|relevant|eligible|keep|yes")
+_EXCLUDED = re.compile(r"excluded?|irrelevant|no")
+_UNDECIDED = re.compile(r"maybe|unsure|not sure|uncertain|undecided|unclear")
 # It must be the report that is missing: "outcome data not available" is a reason to exclude one.
 _REPORT = r"(\W*(exclude|the|full|text|report|article|paper|pdf|study|is|was|could)[sd]?)*\W*"
 _NOT_RETRIEVED = re.compile(
@@ -72,7 +76,7 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[FlowS
     rows, kept = state.in_scope(np.ones(len(state.pool), bool)), _included(state, class_name)
     given, status = _decisions(state, rows, kept), goal.status(state, None)
     has_stopped = status.reached and status.finds is not None
-    is_read, is_kept = given != NO_CLASS, _holds(state, given, kept)
+    is_read, is_kept = given != NO_CLASS, state.classes.holds(given, kept)
     sources = {PurePath(name).stem: count for name, count in counts.identified.items()}
     sources = sources if len(sources) == len(counts.identified) else counts.identified
     identified = Box("Records identified", sum(counts.identified.values()), sources)
@@ -103,28 +107,56 @@ def _batch_flow(state: ProjectState, class_name: str | None) -> tuple[list[FlowS
     lacks = {
         "possible duplicates are not settled": counts.doubtful,
         "screening is not finished": not has_stopped and (status.finds is not None or not is_read.all()),
-        "disagreements await a ruling": (given == _DISPUTED).any(),
     }
+    unfinished = [words for words, applies in lacks.items() if applies]
+    unfinished += _unfinished_stage("records", state, rows[is_read], kept)
     sought = _box("Reports sought for retrieval", is_kept)
     if (stage := _full_texts(state, kept)) is None:
         steps.append(FlowStep("Screening", sought))
     else:
-        steps += _assessed(stage, rows[is_kept], sought, class_name, state.classes.title(kept))
-        lacks["full texts await a decision or a ruling"] = any(len(each.leaving) > 1 for each in steps[-3:])
+        included = _included(stage, class_name, state.classes.title(kept))
+        steps += _assessed(stage, rows[is_kept], sought, included)
+        unfinished += _unfinished_stage("full texts", stage, rows[is_kept], included)
         notes.append("Each report is counted as one study.")
-    return steps, notes, [words for words, applies in lacks.items() if applies]
+    return steps, notes, unfinished
 
 
-def _assessed(
-    state: ProjectState, rows: Ints, sought: Box, class_name: str | None, name: str
-) -> list[FlowStep]:
-    kept = _included(state, class_name, name)
+def _unfinished_stage(noun: str, state: ProjectState, rows: Ints, kept: int) -> list[str]:
+    """Of the decisions about these rows, and of the reasons to exclude them."""
+    given, found = _decisions(state, rows, kept), _unfinished_answers(noun, state, rows, kept)
+    for index in np.unique(given[(given >= 0) & ~state.classes.holds(given, kept)]).tolist():
+        for reasons in _follow_ups(state, index)[:1]:
+            found += _unfinished_answers(f"reasons to exclude {noun}", reasons, rows[given == index], None)
+    return list(dict.fromkeys(found))
+
+
+def _unfinished_answers(noun: str, state: ProjectState, rows: Ints, about: int | None) -> list[str]:
+    labels = state.labels()
+    labels = labels[np.isin(labels.rows, rows[_decisions(state, rows, about) != NO_CLASS])]
+    awaited = {
+        "a decision": len(labels) < len(rows) or np.isin(labels.classes, _named(state, _UNDECIDED)).any(),
+        "a second reviewer": _lacks_second_reviewer(state, labels.answered_rows),
+        "a ruling": labels.are_contested.any(),
+    }
+    return [f"{noun} await {what}" for what, applies in awaited.items() if applies]
+
+
+def _lacks_second_reviewer(state: ProjectState, rows: Ints) -> bool:
+    """Whether any of these is meant for two people, and has neither two decisions nor a ruling."""
+    if state.split is None:
+        return False
+    is_for_two = Assignment.of(state.split, state.pool).second != NOBODY
+    for item in map(state.state_at, rows[is_for_two[rows]].tolist()):
+        decided = [*item.answers.values(), *(each for each in item.passes if each.kind is Kind.UNUSABLE)]
+        if not item.ruling and len({name_key(each.annotator) for each in decided}) < 2:
+            return True
+    return False
+
+
+def _assessed(state: ProjectState, rows: Ints, sought: Box, kept: int) -> list[FlowStep]:
     given = _decisions(state, rows, kept)
-    absent = [
-        at for at, title in enumerate(state.classes.titles) if _NOT_RETRIEVED.fullmatch(name_key(title))
-    ]
-    is_absent, is_open = np.isin(given, [UNUSABLE, *absent]), given == NO_CLASS
-    is_assessed, is_kept = ~is_absent & ~is_open, _holds(state, given, kept)
+    is_absent, is_open = np.isin(given, [UNUSABLE, *_named(state, _NOT_RETRIEVED)]), given == NO_CLASS
+    is_assessed, is_kept = ~is_absent & ~is_open, state.classes.holds(given, kept)
     is_out = is_assessed & ~is_kept & (given != _DISPUTED)
     waiting = [_box("Reports not yet assessed", is_open)] * bool(is_open.any())
     excluded = _excluded("Reports excluded", state, rows[is_out], given[is_out])
@@ -157,6 +189,10 @@ def _included(state: ProjectState, *names: str | None) -> int:
     return keys.index(key)
 
 
+def _named(state: ProjectState, pattern: re.Pattern[str]) -> list[int]:
+    return [at for at, title in enumerate(state.classes.titles) if pattern.fullmatch(name_key(title))]
+
+
 def _follow_ups(state: ProjectState, index: int) -> list[ProjectState]:
     return [
         each
@@ -179,8 +215,10 @@ def _full_texts(state: ProjectState, kept: int) -> ProjectState | None:
 
 
 def _decisions(state: ProjectState, rows: Ints, about: int | None) -> Ints:
+    """An answer that stops at a parent of the class `about` decides nothing."""
     labels = state.labels(about)
-    classes = np.where(labels.bases == Basis.DISPUTED, _DISPUTED, labels.classes)
+    is_disputed, is_broad = labels.bases == Basis.DISPUTED, labels.bases == Basis.BROAD
+    classes = np.select([is_disputed, is_broad], [_DISPUTED, NO_CLASS], labels.classes)
     return looked_up(rows, labels.rows, classes, NO_CLASS)
 
 
@@ -188,24 +226,14 @@ def _excluded(title: str, state: ProjectState, rows: Ints, given: Ints) -> Box:
     """A reason is the answer to a follow-up, or else the class itself."""
     reasons, is_explained = Counter[str](), False
     for index in np.unique(given).tolist():
-        own = rows[given == index]
-        if index >= 0 and (asked := _follow_ups(state, index)):
-            unclear = {
-                _DISPUTED: "Reason in dispute",
-                NO_CLASS: "No reason given",
-                UNUSABLE: "No reason given",
-            }
-            said = _decisions(asked[0], own, None).tolist()
-            reasons.update(unclear.get(each) or asked[0].classes.title(each) for each in said)
-            is_explained = True
-        else:
-            reasons["Marked as unusable" if index == UNUSABLE else state.classes.title(index)] += len(own)
-            is_explained |= not re.fullmatch("excluded?|irrelevant|no", name_key(next(reversed(reasons))))
+        own, asked = rows[given == index], _follow_ups(state, index) if index >= 0 else []
+        source = asked[0] if asked else state
+        unclear = {_DISPUTED: "Reason in dispute", NO_CLASS: "No reason given"}
+        unclear[UNUSABLE] = "No reason given" if asked else "Marked as unusable"
+        said = _decisions(source, own, None).tolist()
+        reasons.update(unclear.get(each) or source.classes.title(each) for each in said)
+        is_explained |= bool(asked) or index not in _named(state, _EXCLUDED)
     return Box(title, len(rows), dict(reasons.most_common()) if is_explained else {})
-
-
-def _holds(state: ProjectState, given: Ints, index: int) -> Bools:
-    return (given >= 0) & state.classes.holds(given, index)
 
 
 def _awaiting(noun: str, given: Ints) -> list[Box]:

@@ -103,6 +103,12 @@ OF_COUNTS = {
     "mean_probability_low": "The lower end of the mean probability's 95% interval.",
     "mean_probability_high": "The upper end of the mean probability's 95% interval.",
 }
+OF_FLOW = {
+    "phase": "The part of the diagram.",
+    "box": "The box's words.",
+    "of_which": "A source or a reason within the box. Empty in the row about the whole box.",
+    "count": "The number of records, reports or studies.",
+}
 
 
 def of_items(state: ProjectState, feature_count: int = 0) -> dict[str, str]:

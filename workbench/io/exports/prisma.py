@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from workbench.io.exports import legend
 from workbench.io.exports.flow import Box, Flow, flow_of
 from workbench.io.exports.sheet import EXPORTING, TEXT, WHOLE, Export, Sheet
 
@@ -24,7 +25,7 @@ def flow_sheet(job: Export) -> Sheet:
         for phase, box in boxes
         for part, count in [(None, box.count), *box.parts.items()]
     ]
-    return Sheet.of(records, {"phase": TEXT, "box": TEXT, "of_which": TEXT, "count": WHOLE})
+    return Sheet.of(records, {"phase": TEXT, "box": TEXT, "of_which": TEXT, "count": WHOLE}, legend.OF_FLOW)
 
 
 def unfinished_in_words(flow: Flow) -> str:

@@ -155,7 +155,7 @@ def _write_legend(workbook: Any, page: Any, sheet: Sheet) -> None:
     page.write_row(0, 0, LEGEND_HEADER, heading)
     for line, name in enumerate(sheet.types, 1):
         _write_text(page, line, 0, name, wrapped)
-        _write_text(page, line, 1, sheet.meanings[name], wrapped)
+        _write_text(page, line, 1, sheet.meanings.get(name, ""), wrapped)
 
 
 def _write_text(page: Any, line: int, column: int, text: str, style: Any) -> None:
