@@ -1,7 +1,9 @@
+import io
 import json
 import shutil
 import subprocess
 import sys
+import threading
 import tomllib
 from pathlib import Path
 
@@ -109,3 +111,24 @@ def test_suggestions_are_imported_compared_and_removed(run, project, species, tm
     assert "cnn: Too few" in run("suggest", project.path, "--report")
     run("suggest", project.path, "--source", "cnn", "--remove")
     assert project.suggestion_sources == []
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_work_that_reports_nothing_shows_a_bar_only_on_a_terminal(run, project, monkeypatch, is_terminal):
+    written = threading.Event()
+
+    class Screen(io.StringIO):
+        def isatty(self):
+            return is_terminal
+
+        def write(self, text):
+            count = super().write(text)
+            if "Working" in text:
+                written.set()
+            return count
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", screen := Screen())
+    monkeypatch.setattr(Project, "groups", lambda _: [] * written.wait(30 if is_terminal else 0.7))
+    assert run("group", project.path) == "Groups: 0. Items: 90.\n"
+    assert "Working" in screen.getvalue() if is_terminal else screen.getvalue() == ""

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import experiments, labels, options, projects, results, window
+from workbench.cli import experiments, labels, options, projects, results, terminal, window
 from workbench.core.errors import WorkbenchError
 
 _COMMANDS: dict[str, Callable[..., None]] = {
@@ -48,7 +48,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name, _command in _COMMANDS.items():
-    app.command(_name)(options.ungrouped(_command))
+    _run = options.ungrouped(_command)
+    app.command(_name)(_run if _command.__module__ == window.__name__ else terminal.bar.shown()(_run))
 
 
 def _print_version(is_wanted: bool) -> None:

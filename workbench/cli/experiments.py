@@ -1,6 +1,5 @@
 """The commands that compare strategies with a simulated expert, on your data or on a paper's."""
 
-import sys
 import time
 from contextlib import suppress
 from enum import StrEnum
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from workbench.cli import options
-from workbench.cli.terminal import Terminal
+from workbench.cli.terminal import bar, consent, say
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.settings import STRATEGIES
@@ -67,34 +66,33 @@ def simulate(
         check_output(path)
         if path.exists() and any(map(path.samefile, inputs)):
             raise WorkbenchError(f"Saving as {path} would overwrite your data. Choose another name.")
-    with Terminal(download) as terminal:
-        comparison = compare(
-            data,
-            truth,
-            strategies=options.listed(strategies),
-            goal=goal or "model",
-            budget=budget,
-            repeats=repeats,
-            seed=seed,
-            key=key,
-            probability=probability,
-            votes=options.listed(votes),
-            teacher=teacher,
-            noise=noise,
-            settings=dict(map(_setting, setting or ())),
-            jobs=jobs,
-            dask=dask,
-            table=table,
-            **feature_options,
-            download=terminal.consent,
-            progress=terminal.progress,
-        )
-        for note in comparison.notes:
-            terminal.say(f"Note: {note}", aside=True)
-        terminal.say(comparison.to_json() if as_json else str(comparison))
-        for path in out or ():
-            comparison.save(path)
-            terminal.say(f"Saved {path}.", aside=True)
+    comparison = compare(
+        data,
+        truth,
+        strategies=options.listed(strategies),
+        goal=goal or "model",
+        budget=budget,
+        repeats=repeats,
+        seed=seed,
+        key=key,
+        probability=probability,
+        votes=options.listed(votes),
+        teacher=teacher,
+        noise=noise,
+        settings=dict(map(_setting, setting or ())),
+        jobs=jobs,
+        dask=dask,
+        table=table,
+        **feature_options,
+        download=consent(download),
+        progress=bar.report,
+    )
+    for note in comparison.notes:
+        say(f"Note: {note}", aside=True)
+    say(comparison.to_json() if as_json else str(comparison))
+    for path in out or ():
+        comparison.save(path)
+        say(f"Saved {path}.", aside=True)
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -142,28 +140,27 @@ def reproduce(
     from workbench.simulation.papers.reproduce import QUICK, run_plan, write_report
 
     plan, recipe = plan_for(paper, quick, exact), with_features(Recipe(text=_REVIEW_FEATURES), features)
-    with Terminal(download) as terminal:
-        try:
-            results = run_plan(
-                plan,
-                data,
-                out,
-                recipe=recipe,
-                workers=Workers(jobs, dask),
-                methods=options.listed(methods),
-                again=again,
-                download=terminal.consent,
-                progress=terminal.progress if sys.stderr.isatty() else _lines(terminal),
-            )
-        except KeyboardInterrupt:
-            terminal.say("Stopped. The same command goes on from here.", aside=True)
-            raise Exit(130) from None
-        claims = write_report(plan, recipe, results, out)
-        terminal.say(QUICK if quick else "\n".join(f"{claim.verdict}: {claim.text}" for claim in claims))
-        terminal.say(f"Wrote results.csv, report.html and the figures to {out}.")
+    try:
+        results = run_plan(
+            plan,
+            data,
+            out,
+            recipe=recipe,
+            workers=Workers(jobs, dask),
+            methods=options.listed(methods),
+            again=again,
+            download=consent(download),
+            progress=bar.report if bar.is_shown else _lines(),
+        )
+    except KeyboardInterrupt:
+        say("Stopped. The same command goes on from here.", aside=True)
+        raise Exit(130) from None
+    claims = write_report(plan, recipe, results, out)
+    say(QUICK if quick else "\n".join(f"{claim.verdict}: {claim.text}" for claim in claims))
+    say(f"Wrote results.csv, report.html and the figures to {out}.")
 
 
-def _lines(terminal: Terminal) -> Progress:
+def _lines() -> Progress:
     """Progress for a log file, where a bar cannot be drawn."""
     last = time.monotonic()
 
@@ -171,6 +168,6 @@ def _lines(terminal: Terminal) -> Progress:
         nonlocal last
         if total and time.monotonic() - last > _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            terminal.say(f"{task}: {done:,} of {total:,}", aside=True)
+            say(f"{task}: {done:,} of {total:,}", aside=True)
 
     return report

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from workbench.cli import options
-from workbench.cli.terminal import Terminal, opened, print_table
+from workbench.cli.terminal import bar, consent, opened, print_table, say
 from workbench.core.errors import WorkbenchError
 
 
@@ -50,7 +50,7 @@ def import_labels(
     question: options.Question = None,
 ) -> None:
     """Import labels that already exist."""
-    with opened(project, question=question) as (target, terminal):
+    with opened(project, question=question) as target:
         report = target.import_labels(
             labels,
             class_column=class_column,
@@ -69,7 +69,7 @@ def import_labels(
             tag_columns=options.listed(tag_columns),
             empty_means_none=empty_means_none,
         )
-        terminal.say(str(report))
+        say(str(report))
 
 
 def suggest(
@@ -105,21 +105,21 @@ def suggest(
             raise WorkbenchError(f"{odd[0]!r} needs an = between two names, as in blank=empty.")
         return dict(each.split("=", 1) for each in given or ())
 
-    with opened(project, download, question) as (target, terminal):
+    with opened(project, download, question) as target:
         if report:
             for name in target.suggestion_sources or [source]:
                 found = target.suggestion_accuracy(name)
-                terminal.say(in_words(found) if found else f"{name}: {TOO_EARLY}")
+                say(in_words(found) if found else f"{name}: {TOO_EARLY}")
         elif remove:
             target.remove_suggestions(source)
-            terminal.say(f"Removed the suggestions of “{source}”.")
+            say(f"Removed the suggestions of “{source}”.")
         else:
             mapped = {theirs: ours or None for theirs, ours in pairs(names).items()}
             columns = class_column, probability_column, id_column
             made = target.import_suggestions(
                 file, source, *columns, score_columns=pairs(score), class_names=mapped
             )
-            terminal.say(str(made))
+            say(str(made))
 
 
 def export(
@@ -172,7 +172,7 @@ def export(
     """Write the labels, or the model, to a file."""
     from workbench.io.exports.formats import FORMATS, format_for
 
-    with opened(project, download, question) as (labeled, terminal):
+    with opened(project, download, question) as labeled:
         about = {"title": title, "description": description, "source": source, "licence": licence}
         labeled.describe(**{name: words for name, words in about.items() if words is not None})
         rows = labeled.export(
@@ -191,7 +191,7 @@ def export(
             exact_model=exact_model,
             utc_offset=utc_offset,
         )
-        terminal.say(f"Wrote {out}. {FORMATS[format_for(out, format)].counted}: {rows:,}.")
+        say(f"Wrote {out}. {FORMATS[format_for(out, format)].counted}: {rows:,}.")
 
 
 def predict(
@@ -215,19 +215,18 @@ def predict(
     from workbench.io.portable.file import is_meant_as_model
 
     if is_meant_as_model(project):
-        with Terminal(download) as terminal:
-            model = load_model(
-                project, download=terminal.consent, model_folder=model_folder, progress=terminal.progress
-            )
-            model = model if question is None else model.question(question)
-            rows = model.export_prediction(data, out, format, embeddings=embeddings)
-            terminal.say(f"Wrote {out}. Rows: {rows:,}.")
+        model = load_model(
+            project, download=consent(download), model_folder=model_folder, progress=bar.report
+        )
+        model = model if question is None else model.question(question)
+        rows = model.export_prediction(data, out, format, embeddings=embeddings)
+        say(f"Wrote {out}. Rows: {rows:,}.")
         return
     if model_folder:
         raise WorkbenchError("--model-folder is for a model file. A project remembers its own.")
-    with opened(project, download, question=question) as (source, terminal):
+    with opened(project, download, question=question) as source:
         rows = source.export_prediction(data, out, format, embeddings=embeddings)
-        terminal.say(f"Wrote {out}. Rows: {rows:,}.")
+        say(f"Wrote {out}. Rows: {rows:,}.")
 
 
 def split(
@@ -239,10 +238,10 @@ def split(
     ] = None,
 ) -> None:
     """Split the work among people, and save a copy for each."""
-    with opened(project) as (lead, terminal):
+    with opened(project) as lead:
         for name, path in lead.split_work(options.listed(people), overlap, folder=folder).items():
-            terminal.say(f"Wrote {path} for {name}.")
-        terminal.say("\n".join(map(str, lead.team_progress())))
+            say(f"Wrote {path} for {name}.")
+        say("\n".join(map(str, lead.team_progress())))
 
 
 def team(
@@ -257,18 +256,16 @@ def team(
     question: options.Question = None,
 ) -> None:
     """Show each person's progress, the agreement and the open disagreements."""
-    with opened(project, question=question) as (lead, terminal):
+    with opened(project, question=question) as lead:
         if collect or folder:
-            terminal.say(str(lead.collect(folder)))
-        terminal.say("\n".join(map(str, lead.team_progress())) or "Nobody has answered yet.")
+            say(str(lead.collect(folder)))
+        say("\n".join(map(str, lead.team_progress())) or "Nobody has answered yet.")
         if agreement := lead.agreement():
-            terminal.say(agreement.text)
+            say(agreement.text)
             if agreement.classes:
                 header, *rows = agreement.table()
                 print_table(header, rows)
-            terminal.say(
-                f"Open disagreements: {len(lead.disagreements()):,}. Rulings: {len(lead.rulings()):,}."
-            )
+            say(f"Open disagreements: {len(lead.disagreements()):,}. Rulings: {len(lead.rulings()):,}.")
         between = " | " if lead.answers() and lead.answers()[0].tags is not None else "; "
         for item in lead.disagreements() if disagreements else ():
             said = (
@@ -276,7 +273,7 @@ def team(
                 for each in lead.opinions(item)
                 if each.class_name is not None
             )
-            terminal.say(f"{item}: {between.join(said)}")
+            say(f"{item}: {between.join(said)}")
 
 
 def rule(
@@ -292,9 +289,9 @@ def rule(
     """Settle an item's label, whatever the answers say."""
     if withdraw == (class_name is not None):
         raise WorkbenchError("Give either the item's final class, or --withdraw.")
-    with opened(project, question=question) as (lead, terminal):
+    with opened(project, question=question) as lead:
         if class_name is None:
             lead.withdraw_ruling(item)
         else:
             lead.rule(item, class_name, probability)
-        terminal.say(f"Saved. Open disagreements: {len(lead.disagreements()):,}.")
+        say(f"Saved. Open disagreements: {len(lead.disagreements()):,}.")

@@ -5,10 +5,10 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, BadParameter, Option, echo
+from typer import Argument, BadParameter, Option
 
 from workbench.cli import options
-from workbench.cli.terminal import Terminal, opened, print_table
+from workbench.cli.terminal import bar, consent, opened, print_table, say
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -44,32 +44,27 @@ def new(
     if classes is None and codebook is None:
         raise BadParameter("Give --classes or --codebook.")
     logging.getLogger("workbench.cautions").addHandler(logging.NullHandler())  # they are said below
-    with (
-        Terminal(download) as terminal,
-        Project.create(
-            project,
-            data,
-            options.listed(classes),
-            codebook=codebook,
-            kind=kind,
-            goal=goal or "model",
-            strategy=strategy,
-            answer_key=answer_key,
-            annotator=annotator,
-            seed=seed,
-            table=table,
-            **feature_options,
-            download=terminal.consent,
-            progress=terminal.progress,
-        ) as made,
-    ):
+    with Project.create(
+        project,
+        data,
+        options.listed(classes),
+        codebook=codebook,
+        kind=kind,
+        goal=goal or "model",
+        strategy=strategy,
+        answer_key=answer_key,
+        annotator=annotator,
+        seed=seed,
+        table=table,
+        **feature_options,
+        download=consent(download),
+        progress=bar.report,
+    ) as made:
         for warning in made.warnings:
-            terminal.say(f"Warning: {warning}", aside=True)
-        terminal.say(
-            f"Created {project}: {len(made.items):,} items, {len(made.classes)} classes, {made.strategy}."
-        )
+            say(f"Warning: {warning}", aside=True)
+        say(f"Created {project}: {len(made.items):,} items, {len(made.classes)} classes, {made.strategy}.")
         if goal:
-            terminal.say(f"Goal: {GOALS[made.goal['name']].title}.")
+            say(f"Goal: {GOALS[made.goal['name']].title}.")
 
 
 def add(
@@ -86,9 +81,9 @@ def add(
     """Add more rows or images to a project, keeping its labels."""
     if undo == bool(data):
         raise WorkbenchError("Give either the data to add, or --undo.")
-    with opened(project) as (target, terminal):
+    with opened(project) as target:
         changes = target.undo_add_data() if undo else target.add_data(data, table=table, new_batch=new_batch)
-        terminal.say(str(changes) + " To take the data back, run add with --undo." * changes.withdrew)
+        say(str(changes) + " To take the data back, run add with --undo." * changes.withdrew)
 
 
 def codebook(
@@ -96,8 +91,8 @@ def codebook(
     file: Annotated[Path, Argument(metavar="FILE", help="As export --format codebook writes it.")],
 ) -> None:
     """Add and edit questions, classes, parents and guidelines from a spreadsheet."""
-    with opened(project) as (target, terminal):
-        terminal.say(str(target.import_codebook(file)))
+    with opened(project) as target:
+        say(str(target.import_codebook(file)))
 
 
 def sources(
@@ -105,16 +100,16 @@ def sources(
     batch: Annotated[int | None, Option(help="Go on with this batch.")] = None,
 ) -> None:
     """List a project's files or folders, with their batches, records and mapped columns."""
-    with opened(project) as (target, _):
+    with opened(project) as target:
         if batch is not None:
             target.batch = batch
         found, batch = target.sources, target.batch
     rows = ([s.name, s.layout, str(s.batch), f"{s.records:,}", f"{s.repeats:,}"] for s in found)
     print_table(["Source", "Layout", "Batch", "Records", "Exact repeats"], rows)
     for source in (each for each in found if each.columns):
-        echo(f"{source.name}: " + ", ".join(f"{name}={theirs}" for name, theirs in source.columns.items()))
+        say(f"{source.name}: " + ", ".join(f"{name}={theirs}" for name, theirs in source.columns.items()))
     if found[-1].batch > 1:
-        echo(f"The work is on batch {batch}.")
+        say(f"The work is on batch {batch}.")
 
 
 def duplicates(
@@ -129,7 +124,7 @@ def duplicates(
     """List the records that are one work and the doubtful pairs, or correct them."""
     if join + separate != bool(items):
         raise WorkbenchError("Give the records' ids with either --join or --separate.")
-    with opened(project) as (target, terminal):
+    with opened(project) as target:
         if find:
             target.find_duplicates()
         if items:
@@ -137,8 +132,8 @@ def duplicates(
         else:
             for kind, lists in ("Joined", target.duplicates()), ("Doubtful", target.doubtful_duplicates()):
                 for ids in lists:
-                    terminal.say(f"{kind}: {', '.join(ids)}")
-        terminal.say(target.record_counts().methods)
+                    say(f"{kind}: {', '.join(ids)}")
+        say(target.record_counts().methods)
 
 
 def group(
@@ -154,19 +149,19 @@ def group(
     """Say which items belong together, or list the groups."""
     if none and (by or within_seconds is not None):
         raise WorkbenchError("Give either --none, or a way to group the items.")
-    with opened(project) as (target, terminal):
+    with opened(project) as target:
         if none or by or within_seconds is not None:
             target.group_items(by, within_seconds)
         else:
             for ids in target.groups():
-                terminal.say(", ".join(ids))
-        terminal.say(f"Groups: {len(target.groups()):,}. Items: {len(target.items):,}.")
+                say(", ".join(ids))
+        say(f"Groups: {len(target.groups()):,}. Items: {len(target.items):,}.")
 
 
 def relink(project: options.ProjectFile, data: options.Data, *, table: options.ReadingGroup) -> None:
     """Tell a project where its data is now, or how to read it."""
-    with opened(project) as (target, terminal):
-        terminal.say(f"The project now reads {data}. {target.relink(data, table=table)}")
+    with opened(project) as target:
+        say(f"The project now reads {data}. {target.relink(data, table=table)}")
 
 
 def merge(
@@ -176,18 +171,17 @@ def merge(
     """Join several people's projects on the same data."""
     from workbench.api.project import Project
 
-    with Terminal() as terminal:
-        report = Project.merge(out, projects, progress=terminal.progress)
-        terminal.say(f"Wrote {out}. {report}")
-        if report.agreement:
-            terminal.say(report.agreement.text)
+    report = Project.merge(out, projects, progress=bar.report)
+    say(f"Wrote {out}. {report}")
+    if report.agreement:
+        say(report.agreement.text)
 
 
 def restore(project: options.ProjectFile) -> None:
     """Get a damaged or deleted project back from its backup, as a new file."""
     from workbench.storage import backups
 
-    echo(f"Wrote {backups.restore(project)}.")
+    say(f"Wrote {backups.restore(project)}.")
 
 
 def inspect(
@@ -199,11 +193,10 @@ def inspect(
     """Show how a table or a folder of images or texts is read."""
     from workbench.data.dataset import open_dataset
 
-    with Terminal() as terminal:
-        dataset = open_dataset(data, table, terminal.progress)
+    dataset = open_dataset(data, table, bar.report)
     report = _report(dataset)
     if as_json:
-        echo(json.dumps(report, indent=2))
+        say(json.dumps(report, indent=2))
     else:
         _print(report, dataset.noun)
 
@@ -234,11 +227,11 @@ def _report(dataset: "Dataset") -> dict[str, Any]:
 
 def _print(report: dict[str, Any], noun: str) -> None:
     columns = report.get("columns")
-    echo(f"{report['items']:,} {noun}s" + ("" if columns is None else f", {len(columns):,} columns"))
+    say(f"{report['items']:,} {noun}s" + ("" if columns is None else f", {len(columns):,} columns"))
     if columns is not None:
-        echo("Read with " + ", ".join(f"{key} {value!r}" for key, value in report["reading"].items()))
+        say("Read with " + ", ".join(f"{key} {value!r}" for key, value in report["reading"].items()))
         if len(report["sheets"]) > 1:
-            echo(f"Sheets: {', '.join(report['sheets'])}")
+            say(f"Sheets: {', '.join(report['sheets'])}")
         rows = []
         for column in columns:
             span = f"{column['min']:g} to {column['max']:g}" if "min" in column else ""
@@ -246,4 +239,4 @@ def _print(report: dict[str, Any], noun: str) -> None:
             rows.append([name, column["role"], f"{column['missing']:,}", span, column["reason"]])
         print_table(["Column", "Role", "Missing", "Range", "Why"], rows)
     for warning in report["warnings"]:
-        echo(f"Warning: {warning}")
+        say(f"Warning: {warning}")

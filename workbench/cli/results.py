@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 from workbench.cli import options
-from workbench.cli.terminal import opened, print_table
+from workbench.cli.terminal import opened, print_table, say
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def status(
 
     if each_group and not (goal and by):
         raise WorkbenchError("--each-group needs --goal count, and --by with a column.")
-    with opened(project, download, question=question) as (target, _):
+    with opened(project, download, question=question) as target:
         if goal:
             target.set_goal(**(goal | {"by": by} if each_group else goal))
         now, chosen = target.goal_status(), target.goal
@@ -66,22 +66,22 @@ def status(
         shares = {", ".join(cells): found for cells, found in shares.items()}
     if as_json:
         report = asdict(now) | {"options": chosen, "items": items, "labeled": labeled, "shares": shares}
-        echo(json.dumps(report, indent=2, default=asdict))
+        say(json.dumps(report, indent=2, default=asdict))
         return
-    echo(f"Goal: {GOALS[now.goal].title}. Labeled: {labeled:,} of {items:,} items.\n{now.text}")
+    say(f"Goal: {GOALS[now.goal].title}. Labeled: {labeled:,} of {items:,} items.\n{now.text}")
     if others:
-        echo(f"This is the first question. For another, give --question: {', '.join(others)}.")
+        say(f"This is the first question. For another, give --question: {', '.join(others)}.")
     if now.labels_left and not now.reached:
-        echo(f"Answers still needed, roughly: {now.labels_left:,}.")
+        say(f"Answers still needed, roughly: {now.labels_left:,}.")
     if shares and now.batch:
         about = next(iter((next(iter(shares.values())) if by else shares).values())).batch
-        echo(f"\nThe shares are of {f'batch {about}' if about else 'all batches'}.")
+        say(f"\nThe shares are of {f'batch {about}' if about else 'all batches'}.")
     if shares:
         _print_shares(shares if by else {"": shares}, [", ".join(by)] if by else [], unit * (of == "class"))
         if NAMED_ONLY not in now.text and any(each.stops_above for each in whole.values()):
-            echo(f"Some answers stop at a parent. {NAMED_ONLY}")
+            say(f"Some answers stop at a parent. {NAMED_ONLY}")
     elif by:
-        echo("Too few items have been drawn at random to give the classes' shares.")
+        say("Too few items have been drawn at random to give the classes' shares.")
 
 
 def _print_shares(subsets: dict[str, dict[str, "Share"]], by: list[str], counted: str) -> None:
@@ -98,7 +98,7 @@ def _print_shares(subsets: dict[str, dict[str, "Share"]], by: list[str], counted
         if counted
         else ["Mean stated probability (95% interval)"]
     )
-    echo()
+    say()
     print_table([*by, "Class", *figures], rows)
 
 
@@ -115,7 +115,7 @@ def compare(
     question: options.Question = None,
 ) -> None:
     """Give the difference in a class's share between two subsets, with a 95% interval."""
-    with opened(project, question=question) as (target, _):
+    with opened(project, question=question) as target:
         found = target.compare(
             class_name,
             by,
@@ -124,7 +124,7 @@ def compare(
             of=of,
             batch=_which(batch),
         )
-    echo(json.dumps(asdict(found), indent=2) if as_json else f"{found.text}\n\n{found.methods}")
+    say(json.dumps(asdict(found), indent=2) if as_json else f"{found.text}\n\n{found.methods}")
 
 
 def regress(
@@ -142,13 +142,13 @@ def regress(
     question: options.Question = None,
 ) -> None:
     """Regress a class on columns, with 95% intervals."""
-    with opened(project, question=question) as (target, _):
+    with opened(project, question=question) as target:
         found = target.regress(
             class_name, on, kind, categorical=categorical, about=about, of=of, batch=_which(batch)
         )
     if as_json:
-        echo(json.dumps(asdict(found), indent=2))
+        say(json.dumps(asdict(found), indent=2))
         return
     header, *rows = found.table()
     print_table(header, rows)
-    echo(f"\n{found.text}\n\n{found.methods}")
+    say(f"\n{found.text}\n\n{found.methods}")

@@ -1,69 +1,103 @@
-"""Progress bars and questions in a terminal."""
+"""All that a command prints or asks, and the progress bar that it shows in between."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
-from workbench.core.progress import Progress, no_progress
-
 if TYPE_CHECKING:
+    from rich.progress import Progress as Display
+
     from workbench.api.project import Project
 
+_QUIET_SECONDS, _FRAME_SECONDS = 0.3, 0.1  # shorter work shows no bar
+_STALE_SECONDS = 1.0  # a task that has not reported for so long has made way for one that has no name
+_UNNAMED = "Working", 0, 0
 
-class Terminal:
-    """Shows one bar at a time on standard error, and none when that is not a terminal."""
 
-    def __init__(self, download: bool | None = None) -> None:
-        from rich import progress as bars
-        from rich.console import Console
+class _Bar:
+    """A thread draws it, so that it also moves during work that reports no progress."""
 
-        self._download = download
-        self._bars = bars.Progress(
-            bars.TextColumn("{task.description}", markup=False),
-            bars.BarColumn(),
-            bars.TaskProgressColumn(),
-            bars.TimeRemainingColumn(),
-            console=Console(stderr=True),
-            transient=True,
-            redirect_stdout=False,
-        )
-        self._task, self._title = self._bars.add_task(""), ""
-        self.progress: Progress = self._advance if sys.stderr.isatty() else no_progress
+    def __init__(self) -> None:
+        self._report, self._reported, self._quiet_since = _UNNAMED, 0.0, 0.0
+        self._lock = threading.Lock()
+        self._display: Display | None = None
 
-    def __enter__(self) -> "Terminal":
-        return self
+    @property
+    def is_shown(self) -> bool:
+        return self._display is not None
 
-    def __exit__(self, *error: object) -> None:
-        self._pause()
+    def report(self, task: str, done: int, total: int) -> None:
+        self._report, self._reported = (task, done, total), time.monotonic()
 
-    def say(self, text: str, *, aside: bool = False) -> None:
-        self._pause()
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        """On standard error, if that is a terminal."""
+        with self.paused():
+            if sys.stderr.isatty():
+                self._display = _new_display()
+                threading.Thread(target=self._draw, args=[self._display], daemon=True).start()
+        try:
+            yield
+        finally:
+            with self.paused():
+                self._display = None
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        with self._lock:
+            if self._display and self._display.live.is_started:
+                self._display.stop()
+            self._report = _UNNAMED
+            try:
+                yield
+            finally:
+                self._quiet_since = time.monotonic()
+
+    def _draw(self, display: "Display") -> None:
+        drawn, line = None, display.add_task("")
+        while True:
+            time.sleep(_FRAME_SECONDS)
+            with self._lock:
+                if display is not self._display:
+                    return
+                if (now := time.monotonic()) - self._quiet_since > _QUIET_SECONDS:
+                    task, done, total = self._report if now - self._reported < _STALE_SECONDS else _UNNAMED
+                    if drawn != (task, total):  # the time left is estimated anew
+                        display.remove_task(line)
+                        drawn, line = (task, total), display.add_task(task, total=total or None)
+                    display.start()
+                    display.update(line, completed=done, refresh=True)
+
+
+def _new_display() -> "Display":
+    from rich import progress as parts
+    from rich.console import Console
+
+    return parts.Progress(
+        parts.SpinnerColumn("line"),
+        parts.TextColumn("{task.description}", markup=False),
+        parts.BarColumn(),
+        parts.TaskProgressColumn(),
+        parts.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+    )
+
+
+bar = _Bar()
+
+
+def say(text: str = "", *, aside: bool = False) -> None:
+    with bar.paused():
         typer.echo(text, err=aside)
-
-    def consent(self, notice: str) -> bool:
-        """Asks where someone can answer; otherwise announces, unless --no-download was given."""
-        if self._download is False:
-            return False
-        self.say(notice, aside=True)
-        if self._download is None and sys.stdin.isatty():
-            return typer.confirm("Download it?", default=True, err=True)
-        self.say("Downloading; --no-download declines.", aside=True)
-        return True
-
-    def _pause(self) -> None:
-        if self._bars.live.is_started:
-            self._bars.stop()
-
-    def _advance(self, task: str, done: int, total: int) -> None:
-        self._bars.start()
-        if task != self._title:
-            self._bars.remove_task(self._task)
-            self._task, self._title = self._bars.add_task(task, total=total or None), task
-        self._bars.update(self._task, completed=done, total=total or None)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -75,22 +109,34 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*(Column(Text(title)) for title in header), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    with bar.paused():
+        Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def consent(download: bool | None) -> Callable[[str], bool]:
+    """Asks where someone can answer; otherwise announces, unless --no-download was given."""
+
+    def decide(notice: str) -> bool:
+        if download is False:
+            return False
+        with bar.paused():
+            typer.echo(notice, err=True)
+            if download is None and sys.stdin.isatty():
+                return typer.confirm("Download it?", default=True, err=True)
+            typer.echo("Downloading; --no-download declines.", err=True)
+        return True
+
+    return decide
 
 
 @contextmanager
-def opened(
-    path: Path, download: bool | None = None, question: str | None = None
-) -> Iterator[tuple["Project", Terminal]]:
+def opened(path: Path, download: bool | None = None, question: str | None = None) -> Iterator["Project"]:
     """Open a project, and say if its data has changed."""
     from workbench.api.project import Project
 
-    with (
-        Terminal(download) as terminal,
-        Project.open(path, download=terminal.consent, progress=terminal.progress) as project,
-    ):
+    with Project.open(path, download=consent(download), progress=bar.report) as project:
         if project.data_changes:
-            terminal.say(f"The data has changed. {project.data_changes}", aside=True)
+            say(f"The data has changed. {project.data_changes}", aside=True)
         if project.data_changes.held:
-            terminal.say("To decide on those, open the project and use File > Labels held aside.", aside=True)
-        yield project if question is None else project.question(question), terminal
+            say("To decide on those, open the project and use File > Labels held aside.", aside=True)
+        yield project if question is None else project.question(question)

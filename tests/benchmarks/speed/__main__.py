@@ -2,71 +2,33 @@
 
     python -m tests.benchmarks.speed [--sizes 2000 20000] [--kinds table] [--only REGEX] [--folder DIR]
 
-"Silent" is the most CPU time that passed with no sign of life: without a call of `progress` or, in the
-window, with its own thread too busy to draw. It needs Linux, for the memory.
+"Silent" is the most CPU time that passed with no sign of life. For a call, the sign is a call of `progress`,
+and for a command, anything on its terminal. The window must be free to draw and, while someone waits for
+its background work, show a bar or say so. It needs Linux.
 """
 
 import argparse
-import cProfile
-import ctypes
 import gc
 import logging
 import os
-import pstats
 import re
 import sys
 import tempfile
-import time
 import traceback
 from pathlib import Path
-from typing import NamedTuple
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # as the application does
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
-from PySide6.QtCore import QTimer
 
 from tests.benchmarks.speed import calls, window
 from tests.benchmarks.speed.coverage import without_entry
 from tests.benchmarks.speed.scene import KINDS, Scene
+from tests.benchmarks.speed.stopwatch import Stopwatch
 
 STORIES = calls.STORIES | window.STORIES
 _PATIENCE = 1.0  # seconds
 _FASTER = 1.3  # than the data, before it is listed
-
-
-class Timing(NamedTuple):
-    seconds: float
-    silent: float
-    megabytes: int
-
-
-class Stopwatch:
-    def __init__(self, profiles):
-        self._profiles, self._clock, self._last, self._silent = profiles, time.process_time, 0.0, 0.0
-
-    def beat(self, *_):
-        now = self._clock()
-        self._silent, self._last = max(self._silent, now - self._last), now
-
-    def time(self, step, in_window):
-        self._clock = time.thread_time if in_window else time.process_time
-        if in_window:
-            (heart := QTimer(window.driver().window, interval=20, timeout=self.beat)).start()
-        ctypes.CDLL(None).malloc_trim(0)
-        Path("/proc/self/clear_refs").write_text("5")  # forgets the peak of the memory
-        began, self._last, self._silent, profile = sum(os.times()[:4]), self._clock(), 0.0, cProfile.Profile()
-        try:
-            profile.runcall(step) if self._profiles else step()
-        finally:
-            if in_window:
-                heart.stop()
-        self.beat()
-        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-        timing = Timing(sum(os.times()[:4]) - began, self._silent, int(peak) // 1000)
-        if self._profiles:
-            pstats.Stats(profile).sort_stats("cumtime").print_stats(35)
-        return timing
 
 
 def run(scene, stopwatch, wanted, failures):
@@ -84,7 +46,10 @@ def run(scene, stopwatch, wanted, failures):
             try:
                 if name in timed:
                     step = lambda: steps[name](scene)  # noqa: B023, E731
-                    yield name, stopwatch.time(step, story in window.STORIES)
+                    yield (
+                        name,
+                        stopwatch.time(step, window.driver().window if story in window.STORIES else None),
+                    )
                 elif name[0] == "-" or story not in calls.INDEPENDENT:
                     steps[name](scene)
             except Exception:
@@ -105,7 +70,7 @@ def report(timings):
     sizes = sorted({size for _, size, _ in timings})
     for size in sizes:
         own = sorted((key for key in timings if key[1] == size), key=lambda key: -timings[key].seconds)
-        silent = [key for key in own if timings[key].silent > _PATIENCE and "workbench " not in key[2]]
+        silent = [key for key in own if timings[key].silent > _PATIENCE]
         for title, keys in (("The slowest", own[:15]), (f"Silent for over {_PATIENCE:g} s", silent)):
             print(
                 f"\n{title}, of {len(own)} at {size:,} items", *(line(k, timings[k]) for k in keys), sep="\n"
@@ -126,17 +91,23 @@ def main():
     parser.add_argument("--labels", type=int, default=300, help="with which each story starts")
     parser.add_argument("--only", default="", help="a regular expression, searched in 'story / action'")
     parser.add_argument("--folder", type=Path, help="keeps the made data and its features for the next run")
+    parser.add_argument("--limit", type=int, default=600, help="seconds after which an action has failed")
     parser.add_argument("--profile", action="store_true", help="of each action, in the main thread")
     arguments, timings, failures = parser.parse_args(), {}, []
     with tempfile.TemporaryDirectory() as scratch:
-        folder, stopwatch = (arguments.folder or Path(scratch)).resolve(), Stopwatch(arguments.profile)
+        folder, stopwatch = (
+            (arguments.folder or Path(scratch)).resolve(),
+            Stopwatch(arguments.limit, arguments.profile),
+        )
         os.environ["WORKBENCH_HOME"] = str(folder / "home")
+        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "compiled")  # an installed program keeps its own
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         logging.getLogger("workbench").addHandler(logging.NullHandler())
         if missing := without_entry(window.driver().window.menus.actions):
             sys.exit(f"These have no entry: {', '.join(missing)}.")
         for kind in arguments.kinds:
             for size in arguments.sizes:
-                scene = Scene(folder, kind, size, arguments.labels, stopwatch.beat)
+                scene = Scene(folder, kind, size, arguments.labels, stopwatch)
                 for name, timing in run(scene, stopwatch, re.compile(arguments.only).search, failures):
                     timings[kind, size, name] = timing
                     print(line((kind, size, name), timing), flush=True)

@@ -3,12 +3,15 @@
 A step's name starts with the call or command that it times. A name that starts with a dash only prepares.
 """
 
-import io
-from contextlib import redirect_stderr, redirect_stdout
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
 from operator import attrgetter, methodcaller
 
 from tests.benchmarks.speed.scene import CLASSES, answer, class_of
-from workbench import Project, cli, load_model, simulate
+from workbench import Project, load_model, simulate
 from workbench.io.exports.formats import FORMATS
 
 UNTIMED = {
@@ -89,7 +92,10 @@ def exports():
 
 def model_file():
     def saved(name, *more):
-        return lambda s: getattr(s.kept["model"], name)(s.data, *map(s.out, more))
+        """The others only wrap the first, so a tenth of the data will do for them."""
+        return lambda s: getattr(s.kept["model"], name)(
+            s.data if name == "predict" else s.more, *map(s.out, more)
+        )
 
     yield from OPEN.items()
     yield "export, exact model", exporting("exact.wbm", "model", exact_model=True)
@@ -150,16 +156,24 @@ def _simulate(s):
 
 
 def command(line):
-    """In this process, and so without the start of Python and its imports."""
+    """As a person runs it, in a process of its own. Whatever reaches its terminal is a sign of life."""
 
     def run(s):
         words = [word.format(s=s, out=s.scratch, project=s.path) for word in line.split()]
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        screen, terminal = pty.openpty()
+        with os.fdopen(screen, "rb", buffering=0) as shown:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": terminal, "stderr": terminal}
+            process = subprocess.Popen([sys.executable, "-m", "workbench", *words], **streams)
+            os.close(terminal)
             try:
-                cli.main(words)
-            except SystemExit as end:
-                if end.code:
-                    raise RuntimeError(f"workbench {' '.join(words)} failed") from end
+                with suppress(OSError):  # the terminal closes when the command ends
+                    while shown.read(2**16):
+                        s.stopwatch.beat_of(process.pid)
+                s.stopwatch.beat_of(process.pid)
+                if process.wait():
+                    raise RuntimeError(f"workbench {' '.join(words)} failed")
+            finally:
+                process.kill()
 
     return run
 

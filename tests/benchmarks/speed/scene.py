@@ -66,8 +66,9 @@ def answer(project, count=1):
 class Scene:
     """What is made stays in `folder`. A story works on a copy of the project, in `scratch`."""
 
-    def __init__(self, folder, kind, size, answers, progress):
-        self.kind, self.size, self._answers, self.progress = kind, size, answers, progress
+    def __init__(self, folder, kind, size, answers, stopwatch):
+        self.kind, self.size, self._answers = kind, size, answers
+        self.stopwatch, self.progress = stopwatch, stopwatch.beat
         self.folder = folder / f"{kind}-{size}-{answers}"
         suffix = "" if kind == "image" else ".csv"
         self.data, self.more = self.folder / f"data{suffix}", self.folder / f"more{suffix}"

@@ -21,11 +21,8 @@ UNTIMED = {
 
 class _Waiting:
     def waitUntil(self, condition, timeout):
-        for _ in range(timeout // 3):
-            if condition():
-                return
+        while not condition():  # the stopwatch has the limit
             pause(0.02)
-        raise TimeoutError
 
 
 @cache

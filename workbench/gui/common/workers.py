@@ -45,10 +45,10 @@ class Worker(QObject):
 
     def __init__(self, owner: QObject, name: str, urgent: bool = True) -> None:
         """Work that is not `urgent` gives way when there are too few cores."""
-        super().__init__(owner)
+        super().__init__(owner, objectName=name)
         self._urgent = urgent
         self.mail: deque[tuple[Job, Callable[..., object], tuple[Any, ...]]] = deque()
-        self._name, self._lock = name, threading.Lock()
+        self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self._waiting: Job | None = None
         self._running: Job | None = None
@@ -76,7 +76,7 @@ class Worker(QObject):
         with self._lock:
             self._waiting = Job(self, attempt, watch)
             if self._thread is None:
-                self._thread = threading.Thread(target=self._run, name=f"workbench {self._name}")
+                self._thread = threading.Thread(target=self._run, name=f"workbench {self.objectName()}")
                 self._thread.start()
 
     def cancel(self) -> None:

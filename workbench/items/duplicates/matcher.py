@@ -48,8 +48,11 @@ def find_duplicates(
     columns: Mapping[str, Sequence[str]], progress: Progress = no_progress
 ) -> tuple[list[list[int]], list[Pair]]:
     """The rows of each work that has several, and the doubtful pairs. `columns` has the cells by field."""
-    progress("Looking for duplicates", 0, 0)
-    records, matches = references(columns), {}
+    records, matches, count = list[Reference](), {}, max(map(len, columns.values()))
+    for record in references(columns):
+        if not len(records) % 2000:
+            progress("Reading the references", len(records), count)
+        records.append(record)
     pairs = set(_candidates(records))
     for done, (a, b) in enumerate(pairs):
         if not done % 5000:

@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -71,10 +71,10 @@ class Reference:
         return self.last_page - self.page + 1 if self.last_page else 1
 
 
-def references(columns: Mapping[str, Sequence[str]]) -> list[Reference]:
+def references(columns: Mapping[str, Sequence[str]]) -> Iterator[Reference]:
     """`columns` holds the cells by field."""
     cells = (columns.get(field, repeat("")) for field in FIELDS)
-    return [_reference(dict(zip(FIELDS, row, strict=True))) for row in zip(*cells, strict=False)]
+    return (_reference(dict(zip(FIELDS, row, strict=True))) for row in zip(*cells, strict=False))
 
 
 def _reference(cells: Mapping[str, str]) -> Reference:
