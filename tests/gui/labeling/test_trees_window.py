@@ -3,7 +3,7 @@
 from PySide6.QtTest import QTest
 
 from tests.gui.driver import choosing, go
-from tests.made_data import bird_rows, write_rows
+from tests.made_data import BIRDS, bird_rows, write_rows
 
 
 def test_a_parent_is_made_in_the_dialog_and_answered_by_its_key(opened):
@@ -61,3 +61,23 @@ def test_a_new_project_takes_a_codebook(app, tmp_path):
         app.open(data)
     assert app.session.question.name == "species"
     assert app.session.classes.parent_leaves == {"bird": ["gull", "tern"]}
+
+
+def test_review_filters_by_a_parent_and_follows_it_through_an_edit(app, project, species):
+    for name in ("tern", "skua"):
+        project.edit_class(name, parent="seabird")
+    for name in BIRDS:
+        project.label([item for item in list(species)[:30] if species[item] == name], name)
+    app.open(project.path)
+    app.menu("Review")
+    app.settle()
+    review, controller = app.view.tabs["Review"], app.view.controller
+
+    def listed():
+        app.settle()
+        return {species[app.session.pool.ids[row]] for row in review.items.rows}
+
+    review.filters.given.setCurrentText("seabird")
+    assert listed() == {"tern", "skua"}
+    controller.set_classes(controller.state.classes.adding("auk"))
+    assert listed() == {"tern", "skua"} and review.filters.given.currentText() == "seabird"

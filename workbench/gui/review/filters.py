@@ -99,7 +99,7 @@ class Filters(QObject):
     def on_answers(self) -> dict[str, Any]:
         """The filters that need only the log. The classes of the consensus are listed after one's own."""
         view, given = self.view.currentData(), self.given.currentData()
-        count = len(self.classes)
+        count = len(self.classes.entries)
         return {
             "status": view if view in list(Status) else Status.OPEN if view == UNFAMILIAR else None,
             "class_index": None if given is None else given % count,
@@ -137,8 +137,8 @@ class Filters(QObject):
         before, self.classes = self.classes, now
         given, predicted, sort = (box.currentData() for box in (self.given, self.predicted, self.sort))
         if given is not None:
-            whose, index = divmod(given, len(before))
-            given = None if (heir := _heir(index, before, now)) is None else whose * len(now) + heir
+            whose, index = divmod(given, len(before.entries))
+            given = None if (heir := _heir(index, before, now)) is None else whose * len(now.entries) + heir
         if sort.startswith(BY_CLASS):
             heir = _heir(before.index(sort.removeprefix(BY_CLASS)), before, now)
             sort = "order" if heir is None else BY_CLASS + now.titles[heir]
@@ -146,7 +146,7 @@ class Filters(QObject):
         self._list_classes(given, None if predicted is None else _heir(predicted, before, now))
         self._list_sorts(sort)
         has_all = {record.number for record in before.active} <= {record.number for record in now.active}
-        return has_all and is_same_sort
+        return has_all and is_same_sort and before.parent_leaves == now.parent_leaves
 
     def take_sources(self, sources: list[str]) -> bool:
         """Of suggestions. Whether that has changed the view."""
@@ -195,7 +195,7 @@ class Filters(QObject):
 
 
 def _heir(index: int, before: ClassList, now: ClassList) -> int | None:
-    return now.index_of.get(before.active[index].number)
+    return now.index_of.get(before.entries[index].number)
 
 
 _HELP = """Every word must be in the item's name, its note or its contents.
