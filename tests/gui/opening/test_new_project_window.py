@@ -255,3 +255,18 @@ def test_people_s_names_and_columns_that_are_left_out_do_not_become_the_ids(app,
 
     with app.dialogs(look):
         app.window.opening.open_path(write_rows(tmp_path / "patients.csv", rows))
+
+
+def test_a_folder_keeps_its_existing_labels_when_it_is_read_again(app, tmp_path):
+    for name in ("cat/a", "cat/b", "dog/c", "dog/d"):
+        (path := tmp_path / "pets" / f"{name}.txt").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"A few words about {name}.")
+
+    def choose(dialog):
+        select(dialog.special.labels, "subfolders")
+        dialog.images.changed.emit()
+        assert dialog.special.label_source() is not None
+        dialog.reject()
+
+    with app.dialogs(choose):
+        app.window.opening.open_path(tmp_path / "pets")

@@ -101,8 +101,9 @@ class SpecialColumns(QWidget):
             self._form.setRowVisible(box, table is not None)
         if table is None:
             subfolders = [("The subfolders' names", SUBFOLDERS)] * bool(self._subfolders)
-            refill(self.key, [("None", None), *subfolders, ("A table of files and classes…", _FROM_FILE)])
-            refill(self.labels, [("None", None), *subfolders])
+            from_file = self._key_file[0].name if self._key_file else "A table of files and classes…"
+            refill(self.key, [("None", None), *subfolders, (from_file, _FROM_FILE)], self.key.currentData())
+            refill(self.labels, [("None", None), *subfolders], self.labels.currentData())
         else:
             names = [(column.name, column.name) for column in table.columns]
             same = bool(before) and [column.name for column in before.columns] == [name for name, _ in names]  # type: ignore[union-attr]
