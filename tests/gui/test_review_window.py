@@ -168,6 +168,16 @@ def test_a_click_on_the_map_labels_that_item(labeled, project):
         labeled.until(lambda before=before: not np.array_equal(page.raster.pixels, before))
 
 
+def test_the_map_saves_nothing_while_it_shows_another_item_than_the_clicked_one(labeled, monkeypatch):
+    monkeypatch.setattr("workbench.gui.item.answer_panel._BOUNCE_SECONDS", 60)
+    inspector, before = tab(labeled, "Map").inspector, len(labeled.session.log.events)
+    inspector.select([3])
+    for answer in (lambda: labeled.press("X"), lambda: labeled.press("S"), inspector.clear_answer.click):
+        inspector.look_at(4)
+        answer()
+        assert (inspector.shown, len(labeled.session.log.events)) == (3, before)
+
+
 def test_the_raster_puts_each_point_where_it_lies():
     points = np.array([[0.1, 0.1], [0.9, 0.5], [5.0, 5.0]])
     fills = np.array([[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]], np.uint8)

@@ -65,3 +65,14 @@ def test_without_it_nothing_is_said_of_it(one_key, project, tmp_path):
     one_key.press("E")
     project.export(tmp_path / "labels.csv")
     assert "probability_is_standing" not in read_rows(tmp_path / "labels.csv")[0]
+
+
+def test_a_runner_up_keeps_the_share_that_was_set(one_key):
+    panel = one_key.view.label.answer
+    for keys, wanted in (("1", [0.8, 0.05, 0.15]), ("W1", [0.65, 0.05, 0.3])):
+        one_key.press("A", "2")
+        assert panel.runner_share.value() == 15
+        panel.runner_share.setValue(5)
+        row = one_key.view.project.row
+        one_key.press(*keys)
+        assert one_key.session.state_at(row).soft_label.distribution == pytest.approx(wanted)

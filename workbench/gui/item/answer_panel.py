@@ -3,10 +3,10 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QCheckBox, QLayout, QPushButton, QSizePolicy, QSpinBox, QWidget
 
@@ -83,6 +83,14 @@ _BOUNCE_SECONDS = 0.25  # a second press this soon is a double click, not a look
 _HABIT_SECONDS = 0.6  # a probability this soon after a one-key answer was meant for that answer
 
 
+@dataclass
+class _LastPresses:
+    """The times of the last one-key answer, and of the last Skip or Unusable."""
+
+    one_key: float = -math.inf
+    set_aside: float = -math.inf
+
+
 class AnswerPanel(QWidget):
     """It is given classes and emits an answer. Its keys work while it is in sight and nothing is typed."""
 
@@ -93,8 +101,9 @@ class AnswerPanel(QWidget):
     def __init__(self, classes: ClassList, upright: bool = False, one_key: OneKey | None = None) -> None:
         """Upright, it is a column beside the item, and the owner places `extras`."""
         super().__init__()
-        self._upright, self.one_key, self._one_key_at = upright, one_key, -math.inf
-        self._classes, self._wants_runner_up, self._set_aside_at = ClassList([]), False, -math.inf
+        self._upright, self.one_key, self._pressed = upright, one_key, _LastPresses()
+        self._classes, self._wants_runner_up = ClassList([]), False
+        self._own_share: int | None = None  # the runner-up's, once the person has set it
         self._guideline = ""  # the question's own
         self.picker, self._beside_heading = self._parts(upright)
         self.slider, self.heading = ProbabilitySlider(), Line(self.asks, "heading")
@@ -143,6 +152,7 @@ class AnswerPanel(QWidget):
         if one_key:
             one_key.changed.connect(self.reset)
         self.runner_up.currentIndexChanged.connect(self._refresh)
+        self.runner_share.valueChanged.connect(self._keep_share)
         self.set_classes(classes)
 
     def _parts(self, upright: bool) -> tuple[ClassPicker, QWidget]:
@@ -207,9 +217,13 @@ class AnswerPanel(QWidget):
 
     def take_over(self, before: "AnswerPanel") -> None:
         """From another question's, so that a key meant for that one does not answer this."""
-        self._one_key_at, self._set_aside_at = before._one_key_at, before._set_aside_at
+        self._pressed = before._pressed  # shared, since that key's time is noted only after this
         if self.one_key:
             self.one_key.recall()
+
+    def ignore_setting_aside(self) -> None:
+        """For a moment, as after a double click."""
+        self._pressed.set_aside = time.monotonic()
 
     def only_labels(self) -> None:
         """Take away Skip and Unusable, with their keys."""
@@ -225,7 +239,7 @@ class AnswerPanel(QWidget):
         self.reset()
 
     def reset(self) -> None:
-        self._wants_runner_up = False
+        self._wants_runner_up, self._own_share = False, None
         self.runner_up.setCurrentIndex(0)
         self.picker.pick(None)
         self.slider.put(None)
@@ -273,30 +287,33 @@ class AnswerPanel(QWidget):
             self.picker.show_pick()
         elif self._standing is None:
             self.picker.pick(index)
-        elif time.monotonic() - self._one_key_at > _BOUNCE_SECONDS:
+        elif time.monotonic() - self._pressed.one_key > _BOUNCE_SECONDS:
             self.picker.pick(index)
             self.submit()
-            self._one_key_at = time.monotonic()
+            self._pressed.one_key = time.monotonic()
 
     def _start_runner_up(self) -> None:
         self._wants_runner_up = len(self._classes) > 2 and not self._wants_runner_up
         self._refresh()
+
+    def _keep_share(self, percent: int) -> None:
+        self._own_share = percent
 
     def _preset(self, percent: int) -> None:
         if self.picker.index is not None:
             self.slider.put(percent)
         if self.picker.index is not None or self._standing is None:
             self.submit()
-        elif time.monotonic() - self._one_key_at > _HABIT_SECONDS:
+        elif time.monotonic() - self._pressed.one_key > _HABIT_SECONDS:
             self.slider.put(percent)
         else:
             self.prompt("Saved already. With one key, say how sure before the class.")
 
     def _set_aside(self, kind: Kind) -> None:
         is_offered = not (self.skip if kind is Kind.SKIP else self.unusable).isHidden()
-        if is_offered and time.monotonic() - self._set_aside_at > _BOUNCE_SECONDS:
+        if is_offered and time.monotonic() - self._pressed.set_aside > _BOUNCE_SECONDS:
             self.answered.emit(Event(kind=kind))
-        self._set_aside_at = time.monotonic()
+        self.ignore_setting_aside()
 
     def _class_picked(self) -> None:
         self.slider.set_class(self.picker.index)
@@ -321,8 +338,10 @@ class AnswerPanel(QWidget):
             self.runner_up.setVisible(self.runner_up.currentIndex() > 0)
         self.runner_share.setVisible(self._runner_up() is not None and percent is not None)
         if percent is not None:
-            self.runner_share.setMaximum(min(100 - percent, percent))
-            self.runner_share.setValue(round(_RUNNER_UP_SHARE * (100 - percent)))
+            usual_share = round(_RUNNER_UP_SHARE * (100 - percent))
+            with QSignalBlocker(self.runner_share):
+                self.runner_share.setMaximum(min(100 - percent, percent))
+                self.runner_share.setValue(usual_share if self._own_share is None else self._own_share)
         if not self.picker.isEnabled():
             words = ""
         elif self.slider.problem:

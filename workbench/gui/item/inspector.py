@@ -66,6 +66,7 @@ class Inspector(QFrame):
         self.answer.extras.insertWidget(0, self.clear_answer)
         self.answering = framed(column(self.answer, margin=8))
         self.answer.answered.connect(self._apply)
+        self.answer.touched.connect(self._begin_answer)
         self.note.editingFinished.connect(self._save_note)
         controller.project.changed.connect(self._describe)
         controller.asked.connect(self._describe)
@@ -91,6 +92,13 @@ class Inspector(QFrame):
         self._describe()
         self.looked_at.emit()
 
+    def return_to_selection(self) -> bool:
+        """Whether another item was on show, such as one that is only pointed at."""
+        is_away = len(self.rows) > 0 and self.shown not in self.rows
+        if is_away:
+            self.look_at(int(self.rows[0]))
+        return is_away
+
     def showEvent(self, event: QShowEvent) -> None:
         self._describe()
 
@@ -98,12 +106,16 @@ class Inspector(QFrame):
         self.note.setModified(False)
         self.select(())
 
+    def _begin_answer(self) -> None:
+        """A key that saves at once may have been meant for the item that was on show."""
+        if self.return_to_selection():
+            self.answer.ignore_setting_aside()
+
     def _apply(self, event: Event) -> None:
-        controller = self._controller
-        selected: list[int] = np.asarray(self.rows).tolist()
-        if not (rows := self._agreed(selected, event)):
+        if self.return_to_selection():
             return
-        if controller.apply(rows, event):
+        rows = self._agreed(np.asarray(self.rows).tolist(), event)
+        if rows and self._controller.apply(rows, event):
             self.answer.reset()
             self.saved.emit()
 

@@ -85,7 +85,6 @@ class MapTab(BackgroundTab):
         self.view.scene().sigMouseMoved.connect(self._hover)
         self.view.scene().sigMouseClicked.connect(self._click)
         self.inspector.similar_wanted.connect(lambda like: self.review_wanted.emit("similar", like))
-        self.inspector.answer.touched.connect(self._return_to_selection)
         self.inspector.looked_at.connect(self._note_sightings)
         controller.asked.connect(self._mark)
         controller.hiding_changed.connect(self._uncolour)
@@ -241,15 +240,14 @@ class MapTab(BackgroundTab):
         self._hover_timer.soon()
 
     def _preview(self) -> None:
-        """Once an answer is begun, the pointer no longer changes what is shown."""
-        if self._hovered is not None and not self.inspector.answer.is_begun:
-            self.inspector.look_at(self._hovered)
+        """Once an answer or a note is begun, the pointer no longer changes what is shown."""
+        inspector = self.inspector
+        if inspector.note.isModified():
+            return
+        if self._hovered is not None and not inspector.answer.is_begun:
+            inspector.look_at(self._hovered)
         else:
-            self._return_to_selection()
-
-    def _return_to_selection(self) -> None:
-        if len(self.inspector.rows) and self.inspector.shown != self.inspector.rows[0]:
-            self.inspector.look_at(self.inspector.rows[0])
+            inspector.return_to_selection()
 
     def _click(self, event: pg.GraphicsScene) -> None:
         found = self._row_at(event.scenePos())
