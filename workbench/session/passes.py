@@ -119,11 +119,7 @@ def next_pass(
 
 def unfinished_pass(questions: Sequence[Session]) -> Pass | None:
     """This person's last pass, if it was broken off with some of these `questions` left."""
-    lasts = [
-        (event, each)
-        for each in (questions if len(questions) > 1 else ())
-        if (event := next((e for e in reversed(each.log.queries) if e.annotator == each.annotator), None))
-    ]
+    lasts = _last_answers(questions if len(questions) > 1 else ())
     if not lasts:
         return None
     item = max(reversed(lasts), key=lambda last: last[0].time)[0].item
@@ -135,6 +131,20 @@ def unfinished_pass(questions: Sequence[Session]) -> Pass | None:
     for question in questions:
         question.open_queries.clear()
     return found if (found := Pass(leader, query, questions)).questions() else None
+
+
+def last_stage(questions: Sequence[Session]) -> bool:
+    """Whether the question that this person was last asked belongs to the later stage."""
+    lasts = _last_answers(questions)
+    return bool(lasts) and stage_of(max(reversed(lasts), key=lambda last: last[0].time)[1])
+
+
+def _last_answers(questions: Sequence[Session]) -> list[tuple[Event, Session]]:
+    return [
+        (event, each)
+        for each in questions
+        if (event := next((e for e in reversed(each.log.queries) if e.annotator == each.annotator), None))
+    ]
 
 
 def begin_together(open_: Sequence[Session]) -> bool:

@@ -325,3 +325,26 @@ def test_the_status_line_counts_only_the_answers_that_still_follow(app, survey):
     app.view.project.choose_next()
     app.settle()
     assert "kind of gull: 2 of 2 labeled" in app.view.status.words.text()
+
+
+@pytest.mark.parametrize(("keys", "answered"), [("11", [1, 0, 0]), ("1Q", [1, 0, 0]), ("2XX", [1, 0, 1])])
+def test_a_double_press_does_not_reach_the_next_question(app, survey, monkeypatch, keys, answered):
+    for pause in ("_BOUNCE_SECONDS", "_HABIT_SECONDS"):
+        monkeypatch.setattr(f"workbench.gui.item.answer_panel.{pause}", 60)
+    app.open(survey.path)
+    app.view.label.answer.one_key.switch.click()
+    app.press(*keys)
+    assert [len(each.log.events) for each in app.session.questions] == answered
+    assert app.view.label.answer.slider.percent is None
+
+
+def test_a_project_opens_in_the_stage_of_the_last_answer(app, survey):
+    survey.edit_question("age", later_stage=True)
+    app.open(survey.path)
+    for stage, name in ((-2, "age"), (-1, "class")):
+        select(app.view.status.asked, stage)
+        app.settle()
+        app.press("2", "T")
+        app.open(survey.path)
+        assert (asked(app), app.session.question.name) == (name, name)
+        assert app.view.status.asked.currentData() == stage

@@ -19,7 +19,7 @@ from workbench.gui.common.widgets import delayed
 from workbench.gui.session.controller import Controller
 from workbench.session import planning
 from workbench.session.grouping import GroupReply, answer_group
-from workbench.session.passes import Pass, begin_together, next_pass, stage_of, unfinished_pass
+from workbench.session.passes import Pass, begin_together, last_stage, next_pass, stage_of, unfinished_pass
 from workbench.session.queries import expected_row
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
@@ -107,8 +107,8 @@ class ProjectController(QObject):
     def start(self, features: Features | None = None) -> None:
         """Also takes the session back after `suspend`."""
         sessions = [self.session] if self.is_demo else self.session.questions
-        were_asked = list(self._known) if self.is_suspended else sessions
-        self.is_suspended = False
+        is_opening, self.is_suspended = not self.is_suspended, False
+        were_asked = sessions if is_opening else list(self._known)
         for session in (each for each in sessions if each not in self._known):
             self._known[session] = Controller(self, session, self.first.modeling)
             self._follow(self._known[session])
@@ -116,6 +116,8 @@ class ProjectController(QObject):
         self.controllers = [self._known[session] for session in sessions]
         if self.chosen not in self.controllers:
             self.chosen, self.is_alone = self.first, False
+        if is_opening and last_stage(sessions):
+            self.is_later_stage, self.chosen = True, self.stage(True)[0]
         self.is_later_stage &= bool(self.stage(True))
         for each in self.controllers:
             each.state = each.session
