@@ -155,6 +155,9 @@ def test_a_review_from_three_exports_to_the_flow_diagram(app, tmp_path):
         "Reports assessed for eligibility": 9, "Reports excluded": 3, "wrong design": 2, "wrong outcome": 1,
         "Studies included in review": 6,
     }  # fmt: skip
+    assert "await a second reviewer" in export(app, tmp_path / "early.svg", "prisma").read_text("utf-8")
+    assert not visit(app, ben)
+    assess_full_texts(app)
     assert "provisional" not in export(app, tmp_path / "flow.svg", "prisma").read_text("utf-8")
 
     update = write_export(tmp_path, "Cochrane", range(48, 56))
