@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.core.progress import Progress
 from workbench.data.features.registry import LETTERS, Extractor
-from workbench.data.features.term_axes import leading_axes, unit_vectors
+from workbench.data.features.term_axes import leading_axes, tf_idf, unit_vectors
 
 if TYPE_CHECKING:
     from workbench.core.stored import State, Stored
@@ -50,9 +50,7 @@ class LetterModel:
         step, parts = max(1, _CHUNK * len(texts) // max(size, 1)), []
         for start in range(0, len(texts), step):
             progress("Comparing texts", start, len(texts))
-            part = _counts(texts[start : start + step], self.longest)[:, self.terms]
-            part.data = (1 + np.log(part.data)) * self.idf[part.indices]
-            parts.append(sparse.diags_array(part.power(2).sum(axis=1).clip(1e-9) ** -0.5) @ part)
+            parts.append(tf_idf(_counts(texts[start : start + step], self.longest)[:, self.terms], self.idf))
         return sparse.csr_array(sparse.vstack(parts), dtype=np.float32)
 
     def state(self) -> "State":

@@ -1,14 +1,19 @@
-"""Text features that need no model: TF-IDF weights of words, reduced by a truncated SVD."""
+"""Text features that need no model: TF-IDF weights of words, reduced by a truncated SVD.
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+The weights are those of scikit-learn's TfidfVectorizer, which takes longer to load than most pools to count.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
-from workbench.core.progress import Progress
+from workbench.core.progress import Progress, no_progress
 from workbench.data.features.registry import TEXT, Extractor
-from workbench.data.features.term_axes import leading_axes, unit_vectors
+from workbench.data.features.term_axes import leading_axes, tf_idf, unit_vectors
 from workbench.data.features.words import split_words, veiled_word
 
 if TYPE_CHECKING:
@@ -22,8 +27,6 @@ _BRIEF = 100_000  # characters
 
 @dataclass(frozen=True, eq=False)
 class WordModel:
-    """Plain values, so that the window's process need not import scikit-learn to hold them."""
-
     words: list[str]  # of the columns
     idf: Any
     axes: Any
@@ -47,20 +50,23 @@ class WordModel:
         return unit_vectors(weights, self.axes)
 
     def vectors(self, texts: list[str], progress: Progress) -> Any:
-        """`dense` of a few texts' weights, without the second that scikit-learn takes to load."""
-        import numpy as np
+        return self.dense(self.weights(texts, progress))
 
-        columns = {word: column for column, word in enumerate(self.words)}
-        vectors = np.zeros((len(texts), self.axes.shape[1]))
-        for done, text in enumerate(texts):
-            progress("Comparing texts", done, len(texts))
-            counts = Counter(columns[word] for word in self.split(text) if word in columns)
-            known = list(counts)
-            vectors[done] = ((1 + np.log(list(counts.values()))) * self.idf[known]) @ self.axes[known]
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    def weights(self, texts: list[str], progress: Progress = no_progress) -> Any:
+        def known() -> Iterator[list[int]]:
+            for done, text in enumerate(texts):
+                progress("Comparing texts", done, len(texts))
+                yield [columns[word] for word in self.split(text) if word in columns]
+
+        columns = self._columns
+        return tf_idf(_counts(known(), columns), self.idf)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.words)}
 
     def state(self) -> "State":
-        return vars(self)
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def restored(cls, stored: "Stored") -> "WordModel":
@@ -95,26 +101,38 @@ def _weigh(messages: Iterator[Any]) -> Iterator[Any]:
     start = next(messages)
     model = start if isinstance(start, WordModel) else _fit(start)
     yield model
-    vectorizer = _vectorizer(model.words, model.split)
-    vectorizer.idf_ = model.idf
     for texts in messages:
-        yield vectorizer.transform(texts).astype("float32")
+        yield model.weights(texts).astype("float32")
 
 
 def _fit(texts: list[str]) -> WordModel:
-    holders = Counter(word for text in texts for word in dict.fromkeys(split_words(text)))
-    common = holders.most_common(_MAX_WORDS)
+    import numpy as np
+
+    columns: dict[str, int] = defaultdict(count().__next__)
+    counts = _counts(([columns[word] for word in split_words(text)] for text in texts), columns)
+    if not (words := list(columns)):
+        return WordModel(["no words"], np.ones(1), np.ones((1, 1), np.float32))
+    holders = np.bincount(counts.indices)
+    common = np.argsort(-holders, kind="stable")[:_MAX_WORDS]
     # A word that only one text has relates no two texts, so it counts only where no word is shared.
-    words = [word for word, count in common if count > 1] or [word for word, _ in common] or ["no words"]
-    vectorizer = _vectorizer(words)
-    weights = vectorizer.fit_transform(texts or [""])
-    return WordModel(words, vectorizer.idf_, leading_axes(weights, _DIMENSIONS, 4))
+    kept = common[holders[common] > 1] if holders.max() > 1 else common
+    idf = 1 + np.log((1 + len(texts)) / (1 + holders[kept]))
+    axes = leading_axes(tf_idf(counts[:, kept], idf), _DIMENSIONS, 4)
+    return WordModel([words[column] for column in kept.tolist()], idf, axes)
 
 
-def _vectorizer(words: list[str], split: Callable[[str], list[str]] = split_words) -> Any:
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def _counts(texts: Iterable[list[int]], columns: Sized) -> Any:
+    """Each text is its words' columns. Reading them may add to the `columns`."""
+    import numpy as np
+    from scipy import sparse
 
-    return TfidfVectorizer(analyzer=split, vocabulary=words, sublinear_tf=True)
+    found, ends = array("i"), array("i", [0])
+    for text in texts:
+        found.extend(text)
+        ends.append(len(found))
+    counts = sparse.csr_array((np.ones(len(found)), found, ends), (len(ends) - 1, len(columns)))
+    counts.sum_duplicates()
+    return counts
 
 
 EXTRACTORS = [
