@@ -208,6 +208,20 @@ def test_a_typed_name_is_shared_and_a_merged_login_is_not(birds, tmp_path, monke
     assert read_rows(tmp_path / "out.csv")[0]["annotator"].startswith("ana; annotator-")
 
 
+def test_several_peoples_notes_do_not_name_a_login(birds, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "kvonlogin")
+    with Project.create(tmp_path / "p.wbp", birds, BIRDS) as project:
+        project.label("1", "tern")
+        project.note("1", "pale")
+    with Project.open(tmp_path / "p.wbp", annotator="ana") as project:
+        project.note("1", "small")
+        project.export(tmp_path / "out.csv", with_notes=True)
+        project.export(tmp_path / "named.csv", with_notes=True, with_login_names=True)
+    row = read_rows(tmp_path / "out.csv")[0]
+    assert row["note"] == f"{row['annotator']}: pale\nana: small" and "kvonlogin" not in row["note"]
+    assert read_rows(tmp_path / "named.csv")[0]["note"] == "kvonlogin: pale\nana: small"
+
+
 def test_the_card_does_not_name_the_login_that_vouched(birds, tmp_path, monkeypatch):
     monkeypatch.setenv("LOGNAME", "kvonlogin")
     with Project.create(tmp_path / "p.wbp", birds, BIRDS, goal="finish") as project:

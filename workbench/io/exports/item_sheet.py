@@ -209,7 +209,7 @@ class QuestionColumns:
         item_state = state.log.item_states.get(number) or ItemState()
         labeled = state.log.labeled[original] if original else item_state
         record: dict[str, object] = {
-            "note": item_state.note if item_state.notes and self.job.plan.with_notes else None,
+            "note": self._note(item_state),
             "status": "duplicate" if original else str(item_state.status),
             "duplicate_of": state.id_of(original) if original else None,
             "tied_with": "; ".join(tied_classes(state, labeled)[1:]) or None,
@@ -236,6 +236,12 @@ class QuestionColumns:
                 STANDING: any(answer.is_standing for answer in answers),
             }
         return record
+
+    def _note(self, item_state: ItemState) -> str | None:
+        """Several people's notes come with their names."""
+        if not (item_state.notes and self.job.plan.with_notes):
+            return None
+        return ItemState(notes={self.job.name_of(who): text for who, text in item_state.notes.items()}).note
 
     def _predicted(self, rows: Ints, are_copies: Bools, not_applicable: Bools) -> Columns:
         classes, model = self.job.state.classes, self.job.filling_model
