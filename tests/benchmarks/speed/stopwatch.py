@@ -17,8 +17,18 @@ from workbench.gui.common.task import ProgressView
 from workbench.gui.common.workers import Worker
 
 # Workers whose results are not waited for: the person goes on labeling, or sees the curves grow.
-_UNAWAITED = {"assessment", "history", "language", "gap", "offer", "next picture", "slider trial", "race"}
-_BUSY_WORDS = re.compile(r"updating the model|preparing the items|^\w+ing\b.*…$")
+_UNAWAITED = {
+    "assessment",
+    "guess",
+    "history",
+    "language",
+    "gap",
+    "offer",
+    "next picture",
+    "slider trial",
+    "race",
+}
+_BUSY_WORDS = re.compile(r"updating the model|preparing the items|^\w+ing\b.*[…%]$")
 
 
 class Timing(NamedTuple):
