@@ -8,10 +8,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from workbench.core.arrays import Floats
+from workbench.core.arrays import Floats, scattered
 from workbench.core.errors import WorkbenchError
 from workbench.core.settings import Settings
 from workbench.learning.learner import Learner
+from workbench.learning.models.gp import EXACT_LIMIT
 from workbench.learning.training_set import TrainingSet
 
 __all__ = ["AutoClassifier", "EAPCClassifier", "FSALClassifier"]
@@ -46,6 +47,8 @@ class _Estimator(ClassifierMixin, BaseEstimator):
             _shares(probability, count, "probability"),
             _shares(sampling_probability, count, "sampling_probability"),
         )
+        if count > EXACT_LIMIT:  # the model is then built on the first samples, and they may be sorted
+            training_set = training_set[np.argsort(scattered(training_set.rows))]
         self._centre = features.mean(axis=0)
         self._training_data = (features - self._centre, vars(training_set), self._settings())
         self._learn()

@@ -59,7 +59,7 @@ def assert_sound(model, features):
     predicted = probabilities[np.arange(len(features)), model.predicted_classes(features)]
     np.testing.assert_allclose(predicted, probabilities.max(axis=1))
     assert (model.variance(features) > 0).all()
-    assert np.isfinite(model.gp_mean(features)).all()
+    assert np.isfinite(model.scores(features)).all()
     sampling = model.sampling_probabilities(features)
     for values in (sampling, model.doubts()):
         assert ((values >= 0) & (values <= 1)).all()

@@ -76,11 +76,18 @@ def test_posteriors_grown_from_the_same_one_leave_each_other_alone():
 def test_held_out_values_match_refitting_without_the_label(limit, monkeypatch):
     monkeypatch.setattr(gp, "EXACT_LIMIT", limit)
     seen = observations(50)
-    mean, variance = fresh(seen).held_out()
-    for index in (25, 49):
+    for index, mean in zip((49, 25), fresh(seen).held_out(np.array([49, 25])), strict=True):
         refit, point = fresh(without(seen, index)), seen.points[[index]]
-        np.testing.assert_allclose(mean[index], refit.mean(point)[0], atol=1e-6)
-        np.testing.assert_allclose(variance[index], refit.variance(point)[0], atol=1e-6)
+        np.testing.assert_allclose(mean, refit.mean(point)[0], atol=1e-6)
+
+
+def test_an_observation_of_infinite_noise_is_passed_over(monkeypatch):
+    monkeypatch.setattr(gp, "EXACT_LIMIT", 20)
+    seen = observations(50)
+    seen.noise[30] = np.inf
+    point, whole = seen.points[[30]], fresh(seen)
+    np.testing.assert_allclose(whole.mean(point), fresh(without(seen, 30)).mean(point), atol=1e-9)
+    np.testing.assert_allclose(whole.held_out(np.array([30])), whole.mean(point), atol=1e-9)
 
 
 def test_the_sparse_form_is_fitc(monkeypatch):
@@ -143,7 +150,8 @@ def test_fsal_classifies_with_the_minimiser_of_equation_3_3(fsal):
     log_odds = np.log(probabilities[:, 1] / probabilities[:, 0])
     sharpness = log_odds @ (weighted - 0.5) / np.sum((weighted - 0.5) ** 2)
     np.testing.assert_allclose(log_odds / sharpness + 0.5, weighted, atol=1e-3)
-    np.testing.assert_allclose(model.gp_mean(features)[:, 1], plain, atol=1e-6)
+    workings = map(model.workings, range(len(features)))
+    np.testing.assert_allclose([w.mean if w.predicted else 1 - w.mean for w in workings], plain, atol=1e-6)
     assert np.abs(weighted - plain).max() > 0.02
 
 

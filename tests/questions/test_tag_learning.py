@@ -99,7 +99,7 @@ def test_a_gp_with_missing_targets_is_that_of_the_others_alone():
     reference = GaussianProcessRegressor(RBF(1.5), alpha=0.1, optimizer=None)
     assert gp.mean(new)[:, 0] == pytest.approx(reference.fit(points, targets[:, 0]).predict(new))
     assert gp.mean(new)[:, 1] == pytest.approx(reference.fit(points[25:], targets[25:, 1]).predict(new))
-    assert gp.held_out()[0][25, 1] == pytest.approx(
+    assert gp.held_out(np.array([3, 25]))[1, 1] == pytest.approx(
         reference.fit(points[26:], targets[26:, 1]).predict(points[25:26])[0]
     )
 

@@ -1,4 +1,4 @@
-"""Names for array types, and two look-ups that NumPy lacks."""
+"""Names for array types, and a few functions that NumPy lacks."""
 
 from typing import Any
 
@@ -24,3 +24,8 @@ def places_in(rows: Ints, size: int) -> Ints:
     places = np.full(size, -1)
     places[rows] = np.arange(len(rows))
     return places
+
+
+def scattered(numbers: Any) -> Any:
+    """From 0 up to 1, evenly for any run of whole numbers: the multiples of the golden ratio."""
+    return numbers * 0.6180339887498949 % 1

@@ -35,7 +35,8 @@ def probability_gap(state: ProjectState, model: ModelSource) -> ProbabilityGap |
     if np.count_nonzero(is_known) < _FEWEST_DRAWS:
         return None
     drawn = np.ones(len(at))
-    drawn[is_known] = distances(fitted.held_out_distributions(), taught.distributions, unit)[at[is_known]]
+    known = at[is_known]
+    drawn[is_known] = distances(fitted.held_out_distributions(known), taught.distributions[known], unit)
     drawn = np.minimum(drawn * (1 + _OPTIMISM / len(taught)), 1)
     # A count favours the doubtful items. Weights undo that for the estimate; the bound is left cautious.
     open_then = (len(places) if taught.scope is None else taught.scope.sum()) - first.labels_before

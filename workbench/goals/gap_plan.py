@@ -85,7 +85,8 @@ def _expected_distances(
     state: ProjectState, model: PoolModel, rows: Ints, unit: str | None, progress: Progress
 ) -> tuple[Floats, Floats, float]:
     """For each row, and what its answer is worth; then their variance. By the labels, left out in turn."""
-    held_out, given = model.held_out_distributions()[-_RECENT:], model.training_set.distributions[-_RECENT:]
+    recent = slice(-_RECENT, None)
+    held_out, given = model.held_out_distributions(recent), model.training_set.distributions[recent]
     given = np.where(np.isnan(given), held_out, given)  # a tag that came later
     seen, spreads = distances(held_out, given, unit), np.sqrt(doubts_of(held_out))
     centred = spreads - spreads.mean()

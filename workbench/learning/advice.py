@@ -20,6 +20,7 @@ _FEW_EXAMPLES = 3
 # A rare class can look settled while a whole kind of it is still unfound. So it must hold still for as many
 # labels as it would take to meet it this often by chance.
 _MEETINGS = 4
+_LONG_SPELL = 4000  # labels; more than a person would go on to give
 _SAMPLE, _LARGE_SAMPLE, _RARE = 1024, 4096, 0.05
 _SAME_POINT = 1e-10  # a squared distance
 
@@ -75,7 +76,7 @@ def _from_changes(blend: Blend, training_set: TrainingSet, outlook: _Outlook, ju
     )
     rarest = int(judged[shares[judged].argmin()])
     quiet_spell = math.ceil(_MEETINGS / shares[rarest])
-    recent = min(max(30, count // 3, quiet_spell), 2 * count // 3)
+    recent = min(max(30, min(count // 3, _LONG_SPELL), quiet_spell), 2 * count // 3)
     earlier = outcomes.predicted(blend.scores(outlook.rows, count - recent))
     changed = np.mean(earlier != outcomes.likeliest(now))
     # What those changes gained, if today's probabilities are right: in accuracy, and in each class's recall.

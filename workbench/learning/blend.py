@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Floats, Ints
+from workbench.core.arrays import Floats, Ints, places_in
 from workbench.learning.classifier import BlendedScores, LinearScores, Scores
-from workbench.learning.geometry import in_chunks
+from workbench.learning.geometry import RowMemo, in_chunks
 from workbench.learning.models.calibration import Rivalry, fitted_sharpness
 from workbench.learning.priors import NamePrior, Prior
 from workbench.learning.stack import Said, Stack, TagStack
@@ -16,6 +16,7 @@ from workbench.learning.training_set import TrainingSet
 
 _MOST_LABELS, _MOST_CELLS, _FEWEST_LABELS = 2000, 40_000, 400  # that the weights are fitted to
 _CELL_LIMIT = 100_000  # comes before the fewest labels
+_LATEST, _LATEST_CELLS = 1000, 200_000  # labels that the sharpness is fitted to
 
 
 class Blend:
@@ -26,6 +27,7 @@ class Blend:
 
     def __init__(self, model: StrategyModel, priors: Sequence[Prior], training_set: TrainingSet) -> None:
         self.model, self._priors, self._training_set = model, priors, training_set
+        self._own_held_out = RowMemo(model.held_out_scores, len(training_set), model.pool.class_count)
 
     @property
     def trusted(self) -> list[Prior]:
@@ -87,10 +89,10 @@ class Blend:
             return self.rescored(rows, model.earlier_scores(model.pool.points(rows), labels))
         return self.rescored(rows, in_chunks(lambda part: model.scores(model.pool.points(part)), rows))
 
-    @cached_property
-    def held_out_scores(self) -> Floats:
-        """(n, k) At each label, from a model and weights that did not see it."""
-        return self._rivalry(self._held_out_stacked) if self._rivalry else self._held_out_stacked
+    def held_out_scores(self, which: Ints) -> Floats:
+        """(m, k) At each of these labels, from a model and weights that did not see it."""
+        scores = self._held_out_stacked(which)
+        return self._rivalry(scores) if self._rivalry else scores
 
     @cached_property
     def _rivalry(self) -> Rivalry | None:
@@ -98,31 +100,34 @@ class Blend:
         if not pool.outcomes.are_tags:
             return None
         given = pool.given(self._training_set[fitted])
-        return Rivalry.fitted(self._held_out_stacked[fitted], self.model.usual_sharpness, given)
+        return Rivalry.fitted(self._held_out_stacked(fitted), self.model.usual_sharpness, given)
+
+    def _held_out_stacked(self, which: Ints) -> Floats:
+        scores = self.stacked(self._training_set.rows[which], self._own_held_out(which))
+        if self._stack and len(self._fitted):
+            places = places_in(self._fitted, len(self._training_set))[which]
+            scores[places >= 0] -= self._own_influence[places[places >= 0]]
+        return scores
 
     @cached_property
-    def _held_out_stacked(self) -> Floats:
-        scores = self.stacked(self._training_set.rows, self._own_held_out)
-        if self._stack and len(self._fitted):
-            scores[self._fitted] -= self._stack.own_influence() / self.model.usual_sharpness
-        return scores
+    def _own_influence(self) -> Floats:
+        assert self._stack
+        return self._stack.own_influence() / self.model.usual_sharpness
 
     @cached_property
     def sharpness(self) -> float:
         """What the scores are multiplied by before the softmax."""
-        usual, exact = self.model.usual_sharpness, self._training_set.are_exact
+        usual, labels = self.model.usual_sharpness, self._training_set
         if self.model.pool.outcomes.are_tags:
             return usual
-        scores, classes = self.held_out_scores[exact], self._training_set.classes[exact]
-        return self.model.caution * fitted_sharpness(scores, classes, usual)
+        latest = np.flatnonzero(labels.are_exact)[
+            -min(_LATEST, _LATEST_CELLS // self.model.pool.class_count) :
+        ]
+        return self.model.caution * fitted_sharpness(
+            self.held_out_scores(latest), labels.classes[latest], usual
+        )
 
     @cached_property
-    def _own_held_out(self) -> Floats:
-        if not len(self._training_set):
-            return np.empty((0, self.model.pool.class_count))
-        return self.model.held_out_scores()
-
-    @property
     def _fitted(self) -> Ints:
         """An even spread of the labels, since the latest are all close calls."""
         count, exact = self.model.pool.class_count, np.flatnonzero(self._training_set.are_exact)
@@ -134,7 +139,7 @@ class Blend:
         pool = self.model.pool
         if not (self._priors or pool.outcomes.are_tags):
             return None
-        labels, own = self._training_set[self._fitted], self._own_held_out[self._fitted]
+        labels, own = self._training_set[self._fitted], self._own_held_out(self._fitted)
         said = Said.by(self._priors, labels.rows, pool.points(labels.rows))
         if pool.outcomes.are_tags:
             return TagStack.of_useful(self.model.usual_sharpness * own, said, pool.given(labels))

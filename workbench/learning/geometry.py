@@ -59,6 +59,19 @@ def in_chunks(
     return result
 
 
+class RowMemo:
+    """A function from row numbers to rows, each worked out when first wanted. Any thread may call it."""
+
+    def __init__(self, function: Callable[[Ints], Floats], count: int, width: int) -> None:
+        self._function, self._values, self._known = function, np.empty((count, width)), np.zeros(count, bool)
+
+    def __call__(self, rows: Ints) -> Floats:
+        if len(new := rows[~self._known[rows]]):
+            self._values[new] = self._function(new)
+            self._known[new] = True
+        return self._values[rows]
+
+
 def shared_prefix(*pairs: tuple[np.ndarray, np.ndarray]) -> int:
     """How many leading rows are equal in every pair of arrays."""
     count = min(len(array) for pair in pairs for array in pair)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from workbench.learning.training_set import TrainingSet
 
 _LINK_LABELS = 400
 
+Some = slice | Ints | Bools  # of the labels, by their places in the training set
+_ALL = slice(None)
+
 
 class Model:
     """Later fits never change it, and any thread may call it.
@@ -31,7 +34,8 @@ class Model:
     for. From features alone, the model predicts as its file does.
 
     `choose` is always quick. The first call of `probabilities`, `accuracy`, `advice`, `doubts` or
-    `held_out_classes` leaves each label out in turn, which is work for a worker thread. The others reuse it.
+    `held_out_classes` leaves labels out in turn, which is work for a worker thread. The others reuse it.
+    That takes as long as a fit for all of them, so a caller that needs only some says `which`.
     """
 
     def __init__(
@@ -149,12 +153,13 @@ class Model:
         """(m, k) `distributions` of the pool's own rows."""
         return self.predictions(self._pool.features[rows], progress, rows)[0]
 
-    def held_out_distributions(self) -> Floats:
+    def held_out_distributions(self, which: Some = _ALL) -> Floats:
         """(n, k) `distributions` for each label when it is left out."""
-        labels = self.training_set
         if self.outcomes.are_tags:
-            return self._tag_link(self._blend.sharpness * self._blend.held_out_scores)
-        return self._slider_fit(self._blend, no_progress).held_out if len(labels) else labels.distributions
+            return self._tag_link(_held_out_odds(self._blend, self._places(which)))
+        if not len(self.training_set):
+            return self.training_set.distributions
+        return self._slider_fit(self._blend, no_progress).held_out(self._places(which))
 
     def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) The GP's variance."""
@@ -167,13 +172,6 @@ class Model:
         if gp.factor.size < len(gp.seen):  # among so many labels, one more hardly changes it
             return gp.variance(gp.seen.points[latest])
         return np.maximum(1 / np.diag(gp.factor.matrix)[latest] ** 2 - gp.seen.noise[latest], 1e-12)
-
-    def gp_mean(self, features: Floats) -> Floats:
-        """(m, k) The GP's estimate of each class's probability, which may stray outside 0 to 1."""
-        mean = self._map(
-            lambda points: self._strategy_model.gp.mean(self._strategy_model.view_map(points)), features
-        )
-        return mean + 1 / self._pool.class_count
 
     def sampling_probabilities(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) FSAL's pₜ or, if `sampling_is_share`, each item's share of the total score of those given."""
@@ -196,13 +194,13 @@ class Model:
         """(k, k) The blind checks by their first answer (rows) and the class predicted without it."""
         return CheckedModel(self._strategy_model, self.training_set, self._unseen_scores).confusion()
 
-    def held_out_classes(self) -> Ints:
+    def held_out_classes(self, which: Some = _ALL) -> Ints:
         """(n,) The class predicted for each label when it is left out."""
-        return self.outcomes.predicted(self._blend.held_out_scores)
+        return self.outcomes.predicted(self._blend.held_out_scores(self._places(which)))
 
-    def held_out_probabilities(self) -> Floats:
+    def held_out_probabilities(self, which: Some = _ALL) -> Floats:
         """(n, k) Calibrated, for each label when it is left out."""
-        return self.outcomes.chances(self._blend.sharpness * self._blend.held_out_scores)
+        return self.outcomes.chances(_held_out_odds(self._blend, self._places(which)))
 
     def doubts(self) -> Floats:
         """(n,) For each label, the probability that the other labels give to a different class.
@@ -235,6 +233,9 @@ class Model:
     ) -> np.ndarray:
         return in_chunks(lambda part: function(self._pool.scaled(part)), features, progress=progress)
 
+    def _places(self, which: Some) -> Ints:
+        return np.arange(len(self.training_set))[which]
+
     def _pool_odds(self, features: Floats, progress: Progress, rows: Ints) -> Floats:
         own = Classifier(self._pool.unit, 1.0, self._blend.model.scorer).log_odds(features, progress)
         return self._blend.sharpness * self._blend.rescored(rows, own, features)
@@ -242,18 +243,22 @@ class Model:
     @cached_property
     def _tag_link(self) -> TagLink:
         some = np.flatnonzero(heard(self.training_set))[-_LINK_LABELS:]
-        labels, odds = self.training_set[some], self._blend.sharpness * self._blend.held_out_scores[some]
+        labels, odds = self.training_set[some], _held_out_odds(self._blend, some)
         return TagLink.fitted(odds, labels.distributions, self._pool.given(labels))
 
     def _unseen_scores(self, rows: Ints) -> Floats:
         places = places_in(self.training_set.rows, self._pool.size)
         labeled, scores = places[rows] >= 0, np.empty((len(rows), self._pool.class_count))
-        scores[labeled] = self._blend.held_out_scores[places[rows[labeled]]]
+        scores[labeled] = self._blend.held_out_scores(places[rows[labeled]])
         scores[~labeled] = self._blend.scores(rows[~labeled])
         return scores
 
     def _slider_fit(self, blend: Blend, progress: Progress) -> SliderFit:
         if blend not in self._sliders:
-            odds = blend.sharpness * blend.held_out_scores
+            odds = partial(_held_out_odds, blend)
             self._sliders[blend] = SliderFit.of(blend.model, self.training_set, odds, progress)
         return self._sliders[blend]
+
+
+def _held_out_odds(blend: Blend, which: Ints) -> Floats:
+    return blend.sharpness * blend.held_out_scores(which)

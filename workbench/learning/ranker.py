@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints, scattered
 from workbench.core.progress import Progress, no_progress
 from workbench.learning.geometry import in_chunks, shared_prefix, squared_distances
 
@@ -131,7 +131,7 @@ class Examples:
         """The latest of each kind, and a sample of the others that changes little from fit to fit."""
         kept = np.zeros(len(self.rows), bool)
         for kind in (np.flatnonzero(self.are_finds), np.flatnonzero(~self.are_finds)):
-            turns = self.rows[kind] * 0.6180339887498949 % 1
+            turns = scattered(self.rows[kind])
             turns[-_LATEST:] = -1
             kept[kind[np.argsort(turns)[:_MOST_OF_A_KIND]]] = True
         return self[kept]

@@ -10,7 +10,7 @@ from workbench.core.limits import LONG_LIST
 from workbench.core.reasons import Reason
 from workbench.learning.choice import Choice, RankedCandidates, Turn, at_random
 from workbench.learning.feature_pool import FeaturePool, RandomPurpose
-from workbench.learning.geometry import in_chunks, squared_distances
+from workbench.learning.geometry import squared_distances
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
@@ -63,8 +63,9 @@ def unexplored(pool: FeaturePool, training_set: TrainingSet) -> RankedCandidates
         return RankedCandidates.of(rows, np.ones(len(rows)))
     labeled = pool.points(training_set.rows).astype(np.float32)
     points = pool.points(rows).astype(np.float32)
+    blocks = np.array_split(labeled, 1 + len(labeled) // _SAMPLE)
     return RankedCandidates.of(
-        rows, in_chunks(lambda part: squared_distances(part, labeled).min(axis=1), points)
+        rows, np.min([squared_distances(points, b).min(axis=1) for b in blocks], axis=0)
     )
 
 

@@ -5,20 +5,22 @@ person is, and the `SliderLink` back to distributions are all chosen by leaving 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Floats
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress
 from workbench.learning.classifier import KernelScores
+from workbench.learning.geometry import RowMemo
 from workbench.learning.models.calibration import SliderLink, softmax
-from workbench.learning.models.gp import Observations, Posterior
+from workbench.learning.models.gp import EXACT_LIMIT, Observations, Posterior
 from workbench.learning.models.views import Views
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
-_FEWEST_JUDGED = 5  # with fewer, all labels are taken at their word
+_FEWEST_JUDGED, _MOST_UNJUDGED = 5, 8192  # with fewer, up to so many labels are taken at their word
 _MOST_CELLS, _MOST_LABELS = 8000, 400  # that the choices are made on
 _FLOORS = np.array([1, 0.1, 0.02, 0.003, 0.0005])  # from nearly the shares themselves to nearly log odds
 _NOISES = np.geomspace(1e-4, 3, 12)  # as shares of the kernel's variance
@@ -33,11 +35,13 @@ _SQUARED_SHARE = 0.4  # of the misfit
 class SliderFit:
     scores: KernelScores
     link: SliderLink
-    held_out: Floats  # (n, k) the distribution at each label, from a GP that did not see it
+    held_out: RowMemo  # the distribution at some labels, each from a GP that did not see it
 
     @classmethod
-    def of(cls, model: StrategyModel, labels: TrainingSet, odds: Floats, progress: Progress) -> "SliderFit":
-        """`odds` are the classifier's log odds at each label when it is left out.
+    def of(
+        cls, model: StrategyModel, labels: TrainingSet, odds: Callable[[Ints], Floats], progress: Progress
+    ) -> "SliderFit":
+        """`odds` gives the classifier's log odds at some labels, each when it is left out.
 
         A strategy that has tuned a kernel lends it, so that one pass over a pool serves both.
         """
@@ -56,18 +60,20 @@ class SliderFit:
         gram = kernel(inputs[some], inputs[some])
         link, noise = _floor_and_noise(gram / gram.diagonal().mean(), given)
         # Every label stays in the GP, heard or not, so that its basis is the strategy's.
-        noises = gram.diagonal().mean() * np.where(judged, noise, _UNHEARD)
+        unheard = _UNHEARD if len(labels) <= EXACT_LIMIT else np.inf
+        noises = gram.diagonal().mean() * np.where(judged, noise, unheard)
         seen = Observations(inputs, link.log_shares(labels.distributions), noises)
         gp = Posterior.prior(kernel, inputs.shape[1], given.shape[1]).given(seen, progress)
-        held_out = gp.held_out()[0]
-        link = _adjusted(link, held_out[some], odds[some], given)
-        return cls(KernelScores(views, kernel, gp.basis, gp.weights), link, link(held_out, odds))
+        link = _adjusted(link, gp.held_out(some), odds(some), given)
+        held_out = RowMemo(lambda which: link(gp.held_out(which), odds(which)), *labels.distributions.shape)
+        return cls(KernelScores(views, kernel, gp.basis, gp.weights), link, held_out)
 
 
 def heard(labels: TrainingSet) -> Bools:
     """The labels whose probabilities count. The others speak through the classifier alone."""
-    judged = labels.judged
-    return judged if judged.sum() >= _FEWEST_JUDGED else np.ones(len(labels), bool)
+    if labels.judged.sum() >= _FEWEST_JUDGED:
+        return labels.judged
+    return np.arange(len(labels)) % (1 + len(labels) // _MOST_UNJUDGED) == 0
 
 
 def _misfit(predicted: Floats, given: Floats) -> float:

@@ -14,7 +14,8 @@ _PER_LABEL = ("rows", "classes", "distributions", "sampling_probabilities", "che
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """The current labels, oldest first, at most one for each row of the features."""
+    """The current labels, at most one for each row of the features. They are in the order of teaching,
+    which for answers is oldest first."""
 
     rows: Ints  # (n,)
     classes: Ints  # (n,) numbered as in `Outcomes`

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints, scattered
 from workbench.core.limits import LONG_LIST
 from workbench.core.reasons import BY_COIN, DRAWN, Reason
 from workbench.learning.answers import FirstAnswers, Reply
@@ -20,6 +20,7 @@ from workbench.log.label_log import LabelLog, Status
 from workbench.storage.records import Event, ItemRecord, Kind
 
 NO_CLASS, UNUSABLE = -1, -2  # in place of a class's index
+_LARGE_ACTION = 100  # labels
 _COLUMN_TYPES: dict[Any, type] = {Ints: np.int64, Floats: np.float64, Bools: bool}
 
 
@@ -127,9 +128,20 @@ class _Taught(_RowTable):
     sampling_probabilities: Floats
     checks: Bools
     places: Ints
+    came_in_bulk: Bools  # first given by a large action
     probabilities: Floats
     actions: Ints  # a hash of the one that gave it
     are_preset: Bools
+
+    def in_teaching_order(self) -> Self:
+        """Oldest first, except that those which came in bulk are shuffled among themselves.
+
+        They are often sorted by class, while a model is built on its first labels and calibrated on its last.
+        """
+        order = np.argsort(self.places, kind="stable")
+        bulk = order[is_bulk := self.came_in_bulk[order]]
+        order[is_bulk] = bulk[np.argsort(scattered(self.places[bulk]))]
+        return self[order]
 
     @property
     def are_judged(self) -> Bools:
@@ -235,14 +247,14 @@ class Tally:
 
     @cached_property
     def training_set(self) -> TrainingSet:
-        taught = self._taught[np.argsort(self._taught.places, kind="stable")]
+        taught = self._taught.in_teaching_order()
         first = self._first[np.argsort(self._first.places, kind="stable")]
         history = FirstAnswers(
             first.rows,
             first.replies,
             first.classes,
             first.checks,
-            np.searchsorted(taught.places, first.places),
+            np.searchsorted(np.sort(taught.places), first.places),
             first.set_aside,
             first.chances,
             first.had_label,
@@ -290,8 +302,9 @@ def _taught(log: LabelLog, number: int, row: int, *_: object) -> _Entry:
     label, is_check = item.soft_label, item.origin.reason == Reason.CHECK
     is_preset = all(each.is_standing or each.reason == Reason.CONFIRMED for each in item.deciding)
     slider = label.probability, hash(item.deciding[-1].action), is_preset
+    origin = item.labeled_at, len(log.actions[log.events[item.labeled_at].action]) > _LARGE_ACTION
     target = label if len(log.classes) > LONG_LIST else label.target
-    return row, label.class_index, target, coin_of(item.origin), is_check, item.labeled_at, *slider
+    return row, label.class_index, target, coin_of(item.origin), is_check, *origin, *slider
 
 
 def coin_of(event: Event) -> float:

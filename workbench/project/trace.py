@@ -13,6 +13,7 @@ from workbench.project.trainer import PoolModel
 _VARIANCE_SAMPLE = 1000
 _MOST_CHECKPOINTS, _MOST_ASKED = 40, 512
 _RATED, _QUANTILES = 400, 50
+_MOST_GUESSED = 4096  # labels
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class TracePoint:
     variance: tuple[float, ...] | None  # its 10th, 50th and 90th percentile over the unlabeled items
     # The variance at each of the latest labels before it was given; NaN where the item was not asked about.
     asked: tuple[float, ...] = ()
-    guessed: int | None = None  # until there is an accuracy: the labels that the others would have predicted
+    # Until there is an accuracy: how many labels the others would have predicted, and of how many tried.
+    guessed: tuple[int, int] | None = None
     ratings: tuple[float, ...] = ()  # FSAL's coins, or EAPC's scores over their mean: quantiles, from the top
 
 
@@ -38,9 +40,15 @@ def trace_point(model: PoolModel, key: Ints | None) -> TracePoint:
         model.true_accuracy(key) if key is not None and model.has_guesses else None,
         tuple(np.percentile(model.variance(unlabeled), [10, 50, 90]).tolist()) if len(unlabeled) else None,
         tuple(np.where(was_asked, model.variance_when_labeled(latest), np.nan).tolist()),
-        None if accuracy or len(labels) < 2 else int(np.sum(model.held_out_classes() == labels.classes)),
+        None if accuracy or len(labels) < 2 else _guessed(model),
         _from_the_top(model.ratings(model.unlabeled_sample(_RATED))),
     )
+
+
+def _guessed(model: PoolModel) -> tuple[int, int]:
+    some = slice(None, None, 1 + len(model.training_set) // _MOST_GUESSED)
+    right = model.held_out_classes(some) == model.training_set.classes[some]
+    return int(right.sum()), len(right)
 
 
 def _from_the_top(ratings: Floats) -> tuple[float, ...]:

@@ -389,4 +389,4 @@ class LabelTab(QWidget):
 def _guess_at(model: PoolModel, row: int) -> Floats | None:
     """A repeat is guessed without its first answer, so that it ends as any other query does."""
     places = np.flatnonzero(model.taught_rows == row)
-    return model.held_out_distributions()[places[0]] if len(places) else model.probabilities_at(row)
+    return model.held_out_distributions(places)[0] if len(places) else model.probabilities_at(row)

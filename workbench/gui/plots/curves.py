@@ -73,7 +73,7 @@ class AccuracyPlot(PlotPanel):
         if self.sought and not self.rivals:
             entries += self._draw_hits()
         else:
-            guessed = [(p.labels, 0, p.guessed / p.labels, 1) for p in shown if p.guessed is not None]
+            guessed = [(p.labels, 0, p.guessed[0] / p.guessed[1], 1) for p in shown if p.guessed]
             self.so_far.set_data([] if self.rivals else guessed, has_tip=not estimates)
             self.so_far.set_colour(palette.faint, shade=0.08)
             entries += [("━", palette.faint, "guessed" if estimates else "your answers that it guessed")] * (
@@ -168,8 +168,10 @@ class AccuracyPlot(PlotPanel):
             rivals = [
                 s[point.labels - 1] if 0 < point.labels <= len(s) else None for s in self.rivals.values()
             ]
-            rows.append([point.labels, *estimate, point.true_accuracy, point.guessed, *rivals])
-        header = ["labels", "estimate", "low", "high", "checks", "true", "labels_guessed"]
+            rows.append(
+                [point.labels, *estimate, point.true_accuracy, *(point.guessed or [None] * 2), *rivals]
+            )
+        header = ["labels", "estimate", "low", "high", "checks", "true", "labels_guessed", "labels_tried"]
         return [*header, *(f"true_{name}" for name in self.rivals)], rows
 
 
@@ -185,7 +187,7 @@ def _hits(state: ProjectState, class_name: str) -> list[bool]:
 
 def _guessed(point: TracePoint) -> str:
     """A count and no estimate, since the items asked about are no fair sample."""
-    return "" if point.guessed is None else f"guessed {point.guessed:,} of {point.labels:,} answers"
+    return "guessed {:,} of {:,} answers".format(*point.guessed) if point.guessed else ""
 
 
 def _described(accuracy: Accuracy) -> str:

@@ -11,7 +11,6 @@ from workbench.core.stored import Stored
 
 _PRIOR_SPREAD = 0.8  # of the log sharpness
 _RIVALRY_SPREAD = 0.7
-_RECENT, _MOST_CELLS = 1000, 200_000
 _LEAD = 1e-6  # enough to outlast rounding, and single precision
 
 
@@ -20,15 +19,13 @@ def softmax(scores: Floats) -> Floats:
     return raised / raised.sum(axis=-1, keepdims=True)
 
 
-def fitted_sharpness(held_out_scores: Floats, classes: Ints, usual: float) -> float:
+def fitted_sharpness(scores: Floats, classes: Ints, usual: float) -> float:
     """Temperature scaling on held-out scores: the posterior mean under a log-normal prior around `usual`.
 
     It is fitted to whether the top class was the one given. The stated probabilities are not used, so a
     person's over- or under-confidence does not carry over.
     """
-    recent = min(_RECENT, _MOST_CELLS // held_out_scores.shape[1])
-    scores = held_out_scores[-recent:]
-    right = scores.argmax(axis=1) == classes[-recent:]
+    right = scores.argmax(axis=1) == classes
     steps = np.linspace(-3, 3, 61)
     log_posterior = -0.5 * (steps / _PRIOR_SPREAD) ** 2
     for index, step in enumerate(steps):

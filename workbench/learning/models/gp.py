@@ -6,12 +6,13 @@ products. Those release the GIL, which SciPy's triangular solves do not.
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Floats
+from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress, no_progress
 from workbench.learning.geometry import in_chunks, shared_prefix
 from workbench.learning.models.kernels import AnyKernel, KernelValues
@@ -34,6 +35,15 @@ def _inverted(lower: Floats) -> Floats:
     inverse[half:, half:] = second = _inverted(lower[half:, half:])
     inverse[half:, :half] = -second @ (lower[half:, :half] @ first)
     return inverse
+
+
+def _times_triangle(values: Floats, lower: Floats) -> Floats:
+    """`values @ lower.T`, without most of the zeros."""
+    product = np.empty_like(values)
+    for start in range(0, len(lower), BLOCK):
+        stop = start + BLOCK
+        np.matmul(values[:, :stop], lower[start:stop, :stop].T, out=product[:, start:stop])
+    return product
 
 
 @dataclass(eq=False)
@@ -86,13 +96,20 @@ class Factor:
 class Observations:
     points: Floats  # (n, d)
     targets: Floats  # (n, k), less the prior mean; NaN where an output was not observed
-    noise: Floats  # (n,) variances
+    noise: Floats  # (n,) variances; past the exact GP, infinite for one that is to be passed over
 
     def __len__(self) -> int:
         return len(self.noise)
 
-    def __getitem__(self, which: slice | Bools) -> "Observations":
+    def __getitem__(self, which: slice | Bools | Ints) -> "Observations":
         return Observations(self.points[which], self.targets[which], self.noise[which])
+
+    def in_blocks(self, size: int, progress: Progress) -> Iterator["Observations"]:
+        """Those that have any weight."""
+        places = np.flatnonzero(np.isfinite(self.noise))
+        for start in range(0, len(places), size):
+            progress("Updating the model", start, len(places))
+            yield self[places[start : start + size]]
 
     def shared_with(self, other: "Observations") -> int:
         """Whatever their targets."""
@@ -175,21 +192,22 @@ class Posterior(ABC):
 
     def whitened(self, points: Floats) -> Floats:
         """(m, b) The kernel values with the basis, decorrelated."""
-        return self._with_basis(points) @ self.factor.matrix.T
+        return _times_triangle(self._with_basis(points), self.factor.matrix)
 
     @abstractmethod
     def explained(self, whitened: Floats) -> Floats:
         """(m, b) The covariance of two points is the prior's less whitened(x) · explained(whitened(y))."""
 
-    def held_out(self) -> tuple[Floats, Floats]:
-        """(n, k) and (n,): the mean and variance at each observation when it alone is left out."""
-        mean, variance = self._held_out()
+    def held_out(self, which: Ints) -> Floats:
+        """(m, k) The mean at each of these observations when it alone is left out."""
+        mean = self._held_out(which)
         for outputs, (rows, gp) in self._parts.items():
-            mean[np.ix_(np.flatnonzero(rows), np.array(outputs))] = gp.held_out()[0]
-        return mean, variance
+            own = np.flatnonzero(rows[which])
+            mean[np.ix_(own, np.array(outputs))] = gp.held_out(np.cumsum(rows)[which[own]] - 1)
+        return mean
 
     @abstractmethod
-    def _held_out(self) -> tuple[Floats, Floats]: ...
+    def _held_out(self, which: Ints) -> Floats: ...
 
 
 class _Exact(Posterior):
@@ -198,10 +216,12 @@ class _Exact(Posterior):
     def explained(self, whitened: Floats) -> Floats:
         return whitened
 
-    def _held_out(self) -> tuple[Floats, Floats]:
-        precision = np.einsum("ij,ij->j", self.factor.matrix, self.factor.matrix)
-        mean = self.seen.targets - self.weights / precision[:, None]
-        return mean, np.maximum(1 / precision - self.seen.noise, 1e-12)
+    def _held_out(self, which: Ints) -> Floats:
+        return self.seen.targets[which] - self.weights[which] / self._precisions[which, None]
+
+    @cached_property
+    def _precisions(self) -> Floats:
+        return np.einsum("ij,ij->j", self.factor.matrix, self.factor.matrix)
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,9 +241,7 @@ class _Sparse(Posterior):
         factor = Factor().grown(0, kernel, basis, 1e-6 * kernel.diagonal(basis), progress)
         precision, pull = np.eye(len(basis)), np.zeros((len(basis), seen.targets.shape[1]))
         prior = cls(kernel, seen, factor, pull, precision, pull)
-        for start in range(0, len(seen), EXACT_LIMIT):
-            progress("Updating the model", start, len(seen))
-            block = seen[start : start + EXACT_LIMIT]
+        for block in seen.in_blocks(EXACT_LIMIT, progress):
             whitened = prior.whitened(block.points)
             deviations = np.sqrt(block.noise + prior._unexpressed(block.points, whitened))[:, None]
             whitened /= deviations
@@ -236,9 +254,7 @@ class _Sparse(Posterior):
         """Take out what follows the `shared` observations, then put in the rest of `seen` (Woodbury)."""
         spread, pull = self.spread, self.pull
         for sign, part in ((-1, self.seen[shared:]), (1, seen[shared:])):
-            for start in range(0, len(part), BLOCK):
-                progress("Updating the model", start, len(part))
-                block = part[start : start + BLOCK]
+            for block in part.in_blocks(BLOCK, progress):
                 whitened = self.whitened(block.points)
                 noise = sign * (block.noise + self._unexpressed(block.points, whitened))
                 gain = whitened @ spread
@@ -254,16 +270,12 @@ class _Sparse(Posterior):
     def explained(self, whitened: Floats) -> Floats:
         return whitened - whitened @ self.spread
 
-    def _held_out(self) -> tuple[Floats, Floats]:
-        def moments(points: Floats) -> Floats:
-            whitened = self.whitened(points)
+    def _held_out(self, which: Ints) -> Floats:
+        def left_out(places: Ints) -> Floats:
+            own = self.seen[places]
+            whitened = self.whitened(own.points)
             expressed = np.einsum("ij,ij->i", whitened @ self.spread, whitened)
-            return np.column_stack(
-                [expressed, self._unexpressed(points, whitened), whitened @ self.coefficients]
-            )
+            kept = np.maximum(1 - expressed / (own.noise + self._unexpressed(own.points, whitened)), 1e-9)
+            return own.targets - (own.targets - whitened @ self.coefficients) / kept[:, None]
 
-        found = in_chunks(moments, self.seen.points)
-        expressed, unexpressed = found[:, :2].T
-        kept = np.maximum(1 - expressed / (self.seen.noise + unexpressed), 1e-9)
-        residuals = self.seen.targets - found[:, 2:]
-        return self.seen.targets - residuals / kept[:, None], expressed / kept + unexpressed
+        return in_chunks(left_out, which, BLOCK)

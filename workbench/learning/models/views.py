@@ -111,8 +111,8 @@ class ViewMap:
     whitened: "_Whitened | None" = None
     graph: GraphMap | None = None  # made from the first view
 
-    def __call__(self, points: Floats) -> Floats:
-        parts = self.parts(points)
+    def __call__(self, points: Floats, bulk: Bulk = None) -> Floats:
+        parts = self.parts(points, bulk)
         return np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
 
     def parts(self, points: Floats, bulk: Bulk = None) -> list[Floats]:

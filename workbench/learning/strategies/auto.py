@@ -13,6 +13,7 @@ from workbench.core.limits import LONG_LIST
 from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.learning.choice import AutoWorkings, Choice, RankedCandidates, Turn, among_best, lowest
+from workbench.learning.classifier import BULK_ROWS
 from workbench.learning.feature_pool import FeaturePool, RandomPurpose
 from workbench.learning.geometry import distinct_columns, in_chunks, shared_prefix
 from workbench.learning.models.gp import EXACT_LIMIT, Observations, Posterior
@@ -243,11 +244,18 @@ class Auto(Strategy):
     def _describe(self, views: Views, rows: Ints, progress: Progress) -> Floats:
         known_rows, known = self._described or (rows[:0], np.empty((0, views.width)))
         shared = shared_prefix((known_rows, rows))
-        inputs = np.empty((len(rows), views.width))
+        if shared == len(rows):
+            return known[:shared]
+        inputs, bulk = (
+            np.empty((len(rows), views.width)),
+            np.float64 if len(rows) - shared >= BULK_ROWS else None,
+        )
         inputs[:shared] = known[:shared]
         for start in range(shared, len(rows), EXACT_LIMIT):
             progress("Updating the model", start, len(rows))
-            inputs[start : start + EXACT_LIMIT] = views(self.pool.points(rows[start : start + EXACT_LIMIT]))
+            inputs[start : start + EXACT_LIMIT] = views(
+                self.pool.points(rows[start : start + EXACT_LIMIT]), bulk
+            )
         self._described = rows, inputs
         return inputs
 

@@ -79,9 +79,9 @@ class StrategyModel(ABC):
         """Rows of the pool whose scores the fit has worked out already, and those scores."""
         return np.empty(0, np.int64), np.empty((0, self.pool.class_count))
 
-    def held_out_scores(self) -> Floats:
-        """(n, k) The scores at each label, from a model that did not see it."""
-        return self.predictor.held_out()[0]
+    def held_out_scores(self, which: Ints) -> Floats:
+        """(m, k) The scores at each of these labels, from a model that did not see it."""
+        return self.predictor.held_out(which)
 
     def earlier_scores(self, points: Floats, count: int) -> Floats:
         """(m, k) The scores from the first `count` labels alone."""

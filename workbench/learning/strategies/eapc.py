@@ -109,7 +109,11 @@ class EapcModel(StrategyModel):
     def scorer(self) -> Scores:
         return self._converged.scorer
 
-    def held_out_scores(self) -> Floats:
+    def held_out_scores(self, which: Ints) -> Floats:
+        return self._held_out[which]
+
+    @cached_property
+    def _held_out(self) -> Floats:
         """By folds, over which the checks are spread evenly."""
         count = len(self.checks)
         fold_count = 5 if count > 500 or self.pool.outcomes.are_tags else 20 if count <= 200 else 10

@@ -122,7 +122,7 @@ def _stated(job: Export) -> Plot | None:
 def _reliability(job: Export) -> Plot | None:
     if job.model is None or (judged := job.model.training_set.judged).sum() < _FEWEST_COMPARED:
         return None
-    predicted = job.model.held_out_distributions()[judged]
+    predicted = job.model.held_out_distributions(judged)
     given = job.model.training_set.distributions[judged]
     names, labels = job.state.classes.names, np.arange(len(given))
     shown, what = np.ones_like(labels), "the second class"
