@@ -125,7 +125,9 @@ class Scene:
 
     def forget_reading(self):
         """And the images' features."""
-        shutil.rmtree(cache_folder(), ignore_errors=True)
+        for each in cache_folder().glob("*"):
+            if each.name != "vectors" or self.kind == "image":
+                shutil.rmtree(each, ignore_errors=True)
 
     def out(self, name):
         return self.scratch / name

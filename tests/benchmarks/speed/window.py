@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache
+from unittest import mock
 
 from PySide6.QtWidgets import QDialog
 
@@ -20,8 +21,15 @@ UNTIMED = {
 
 
 class _Waiting:
+    """Nobody waits for the curves of earlier labels, so only one action lets them be rebuilt."""
+
+    with_curves = False
+
     def waitUntil(self, condition, timeout):
         while not condition():  # the stopwatch has the limit
+            if not self.with_curves:
+                for worker in driver().window.findChildren(Worker, "history"):
+                    worker.cancel()
             pause(0.02)
 
 
@@ -102,6 +110,11 @@ def _goal(name):
     return {f"window: the goal {name}": menu("Goal…", lambda _: [setting_goal(name)])["menu: Goal…"]}
 
 
+def _with_curves(s):
+    with mock.patch.object(_Waiting, "with_curves", True):
+        _answer(s)
+
+
 def _many_classes(s):
     s.open()
     s.switch_to("many.wbp", MANY_CLASSES)
@@ -120,6 +133,7 @@ STORIES = {
         **only("image", menu("Open a folder of images or texts…", _start)),
         **menus("Close the project"),
         "window: opening a project": _open,
+        "window: an answer, and the curves of all earlier ones": _with_curves,
         "window: an answer": _answer,
         "window: the hints": action(lambda app, _: app.press("H")),
         **menus("Undo", "Redo", "Ask about the skipped items", "The next question"),

@@ -160,7 +160,7 @@ class ReviewTab(BackgroundTab):
             self._scroll_worker.submit(lambda _: table.predict(rows), lambda _: repaint(), self.report)
 
     def _show_progress(self, task: str, done: int, total: int) -> None:
-        self.summary.setText(f"{task}: {done / total:.0%}")
+        self.summary.setText(f"{task}: {done / total:.0%}" if total else f"{task}…")
 
     def _show_listing(self, wanted: Wanted, revision: object, made: ReviewList) -> None:
         items = self.items
