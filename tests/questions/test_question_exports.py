@@ -200,6 +200,8 @@ def test_doccano_gets_lists_of_tags(project, make, tmp_path, caplog):
         [],
     ]
     assert "superb" in records[0]["text"] and "no place for probabilities" in caplog.text
+    project.question("class").export(tmp_path / "choice.jsonl", "doccano")
+    assert caplog.text.count("no place for") == 2 and caplog.text.count("“none of these”") == 1
     (other := make()).add_class(LATE)
     other.import_labels(out)
     assert [list(label.tags) for label in other.labels()] == [record["label"] for record in records]

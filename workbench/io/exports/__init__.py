@@ -119,7 +119,8 @@ def export_warning(state: ProjectState, plan: ExportPlan, out: Path) -> str | No
         )
         said.append(f"Questions that are left out, as too few of their items were drawn at random: {early}.")
     said.append(camtrap_dp.REMARK * (plan.format == "camtrap-dp"))
-    said.append(doccano.LIMITS * (plan.format == "doccano"))
+    if plan.format == "doccano":
+        said += [doccano.LIMITS, doccano.TAG_LIMITS * state.classes.takes_several]
     if (plan.with_table or plan.format == "ris") and (left_out := ", ".join(state.spec.left_out)):
         said.append(f"Your whole table is in the file, with the columns that you left out: {left_out}.")
     if plan.format == "folders":

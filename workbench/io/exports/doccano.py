@@ -13,9 +13,10 @@ from workbench.io.exports.label_studio import text_of
 from workbench.io.exports.sheet import TEXT, Columns, Export, Sheet
 from workbench.io.imports.own_exports import ID_KEY
 
-LIMITS = (
-    "doccano has no place for probabilities or names. There, “none of these” looks like an item without an "
-    "answer, and a tag that was not yet on offer like one that does not fit."
+LIMITS = "doccano has no place for probabilities or names."
+TAG_LIMITS = (
+    "There, “none of these” looks like an item without an answer, and a tag that was not yet on offer like "
+    "one that does not fit."
 )
 
 
