@@ -37,7 +37,7 @@ def test_a_folder_is_searched_recursively_and_named_portably(tmp_path, draw):
     assert (len(dataset), dataset.warnings, dataset.table, dataset.text(0)) == (5, (), None, None)
     assert dataset.has_images and not dataset.has_text
     expected = [xxhash.xxh3_64_intdigest(dataset.image_path(index).read_bytes()) for index in range(5)]
-    assert dataset.image_fingerprints.tolist() == expected
+    assert dataset.images.fingerprints.tolist() == expected
 
 
 def test_the_stored_fingerprint_never_changes(tmp_path):
@@ -135,10 +135,10 @@ def test_wrong_paths_get_clear_errors(tmp_path, draw):
 def test_a_rescan_reads_only_what_changed(tmp_path, draw, examined):
     for seed in range(3):
         draw(f"{seed}.bmp", seed)
-    before = open_dataset(tmp_path).image_fingerprints
+    before = open_dataset(tmp_path).images.fingerprints
     examined.clear()
     os.utime(draw("1.bmp", 9), (2e8, 2e8))
-    after = open_dataset(tmp_path).image_fingerprints
+    after = open_dataset(tmp_path).images.fingerprints
     assert examined == ["1.bmp"]
     assert (before == after).tolist() == [True, False, True]
 
@@ -153,11 +153,11 @@ def test_a_cancelled_scan_resumes_and_a_damaged_memory_is_ignored(tmp_path, draw
 
     with pytest.raises(Cancelled):
         open_dataset(tmp_path, progress=cancel)
-    expected = open_dataset(tmp_path).image_fingerprints
+    expected = open_dataset(tmp_path).images.fingerprints
     assert len(examined) == 4
     [memory] = (cache_folder() / "scans").iterdir()
     memory.write_bytes(memory.read_bytes()[:100])
-    assert (open_dataset(tmp_path).image_fingerprints == expected).all()
+    assert (open_dataset(tmp_path).images.fingerprints == expected).all()
 
 
 def test_a_table_finds_its_images_and_names_the_lines_without_one(tmp_path, draw):

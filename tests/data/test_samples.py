@@ -81,7 +81,7 @@ def test_the_shipped_vectors_are_what_the_model_gives(dinov2, tmp_path):
     extractor = extractor_named("dinov2", 1)
     embed = extractor.load(*extractor.weights.find())
     with np.load(SAMPLES / "fashion" / VectorCache(extractor).bundle) as shipped:
-        [vector] = shipped["vectors"][shipped["keys"] == dataset.image_fingerprints[500]]
+        [vector] = shipped["vectors"][shipped["keys"] == dataset.images.fingerprints[500]]
     fresh = embed(load_rgb(dataset.image_path(500), extractor.longest_side))
     assert np.allclose(vector, fresh, atol=1e-3)
 

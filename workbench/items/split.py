@@ -162,4 +162,4 @@ def _one_of_each(pool: Pool, rows: Ints) -> Ints:
     ids = pool.ids.take(twinned) if pool.has_own_ids else ()
     names = [xxh3_64_intdigest(name.encode("utf-8", "replace")) for name in ids]
     twinned = twinned[np.lexsort((np.array(names or twinned, np.uint64), pool.order_keys[twinned]))]
-    return np.r_[rows[~is_twinned], twinned[np.unique(pool.twins[twinned], return_index=True)[1]]]
+    return np.r_[rows[~is_twinned], pool.one_of_each(twinned)]

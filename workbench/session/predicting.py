@@ -11,6 +11,7 @@ from workbench.core.progress import Progress
 from workbench.core.results import Prediction
 from workbench.data.dataset import Dataset
 from workbench.io import exports
+from workbench.io.exports.formats import models_in
 from workbench.io.exports.sheet import Export, ExportPlan
 from workbench.io.portable.intake import Intake
 from workbench.io.portable.model import PortableModel, QuestionPrediction
@@ -59,7 +60,7 @@ def export_prediction(
         for part in job.parts:
             if part.has_guesses and (unchecked := exports.unchecked_in_words(part.state, is_for_pool=False)):
                 logging.getLogger("workbench").warning("%s", part.about(unchecked))
-        return exports.portable_model(job).all_predictions(dataset, embeddings, progress)
+        return PortableModel.of_all(models_in(job)).all_predictions(dataset, embeddings, progress)
 
     exports.require_guesses(state, model, every_question)
     inputs = [dataset.path, *filter(None, [embeddings])]

@@ -75,7 +75,7 @@ def key_for(pool: Pool, spec: KeySpec, notes: list[str], progress: Progress) -> 
             f"{pool.kind.description.capitalize()} has no columns. Give the truth as {SUBFOLDERS!r}, "
             "or give a key: a table with a row for each file."
         )
-    folders = [group for dataset in pool.datasets for group in dataset.groups()]
+    folders = [name for dataset in pool.datasets for name in dataset.subfolders()]
     spellings = {name_key(name): name for name in sorted(set(folders) - {""})}
     index_of = {name: index for index, name in enumerate(spellings)}
     truth = np.array([index_of.get(name_key(name), -1) for name in folders])

@@ -35,9 +35,9 @@ class Download:
         self.alternative = offline_advice(chosen.modality)
 
 
-def check_model_folder(folder: Path, extractor: str, version: int | None = None) -> None:
+def check_model_folder(folder: Path, extractor: str) -> None:
     """Refuse a folder that the user has just chosen if it lacks the extractor's model."""
-    weights = extractor_named(extractor, version).weights
+    weights = extractor_named(extractor).weights
     if weights and not weights.in_folder(Path(folder)):
         raise WorkbenchError(f"{folder} does not hold the {weights.title}. It needs {weights.contents}.")
 

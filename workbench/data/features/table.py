@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from workbench.core.arrays import Floats, Ints
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.limits import MAX_COLUMNS
 from workbench.core.progress import Progress, no_progress
 from workbench.core.stored import State, Stored, up_to
@@ -19,8 +19,6 @@ from workbench.data.features.words import veiled_word
 from workbench.data.tables import Role, Table
 
 _CHUNK = 8192  # rows; few enough to stay in the processor's cache
-
-
 _FEWEST_SHARING = 16
 _QUANTILES = 20_000  # of a long column, enough to fit its scale
 _TAIL = 2.0  # standard deviations beyond which values are drawn in
@@ -375,9 +373,8 @@ class TableEncoder:
 def require_columns(table: Table, names: Sequence[str]) -> None:
     absent = [f'"{name}"' for name in names if not table.has_column(name)]
     if absent:
-        more = f" and {len(absent) - 20:,} more" if len(absent) > 20 else ""
         raise WorkbenchError(
-            f"{table.path.name} lacks the column{'s' * (len(absent) > 1)} {', '.join(absent[:20])}{more}, "
+            f"{table.path.name} lacks the column{'s' * (len(absent) > 1)} {listing(absent, 20)}, "
             "which the model learns from. Add or rename columns to match the table that was labeled."
         )
 

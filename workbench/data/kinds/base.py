@@ -28,7 +28,7 @@ class Dataset(ABC):
     kind_name: ClassVar[str]  # as project files store it
     noun: ClassVar[str]  # for one item
     description: ClassVar[str]  # of the whole, as in "made from a table"
-    # Picked as a folder. Its ids are then paths below it, and its subfolders are groups.
+    # Picked as a folder. Its ids are then paths below it.
     is_folder: ClassVar[bool] = False
     # Has a `table`. A changed item is then found again by its cells, and otherwise offered by its name.
     has_columns: ClassVar[bool] = False
@@ -91,11 +91,6 @@ class Dataset(ABC):
         """With all that was left open decided. None if there is nothing to decide."""
         return self.images.options if self.images and self.images.options.scans else None
 
-    @property
-    def image_fingerprints(self) -> Hashes | None:
-        """0 for an item with no readable image."""
-        return self.images.fingerprints if self.images else None
-
     def image(self, index: int) -> ImageSource | None:
         return self.images.source(index) if self.images else None
 
@@ -119,7 +114,7 @@ class Dataset(ABC):
     def foreign_text(self) -> ForeignText | None:
         return foreign_text(self.texts())
 
-    def groups(self) -> list[str]:
+    def subfolders(self) -> list[str]:
         """For each item, the subfolder that it lies in directly, or ""; empty without `is_folder`."""
         return [name.rpartition("/")[0].rpartition("/")[2] for name in self.names or ()]
 

@@ -95,11 +95,11 @@ def find_objects(
         is_image_size = (boxes[stated, 2:] == sizes[stated]).all()
         if stated.any() and not is_image_size and _are_inside(boxes, sizes)[stated].mean() >= 0.9:
             return trial, []
-    ambiguities = [
+    warnings = [
         f"{listing(names)} do not fit the images as positions, so whole images are shown."
         for _, names in candidates[:1]
     ]
-    return replace(options, object_columns=()), ambiguities
+    return replace(options, object_columns=()), warnings
 
 
 def regions_of(table: Table, options: ImageOptions, images: Extents) -> tuple[Floats, Bools]:

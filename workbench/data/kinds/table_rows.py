@@ -152,8 +152,8 @@ def _read_row_images(
     microns = np.array([*(header.microns or unknown for header in survey.headers), unknown])
     extents = Extents(np.vstack([survey.sizes, [0, 0]])[images.leading], microns[images.leading])
     named = images.leading[images.leading != NO_FILE]
-    options, ambiguities = find_objects(table, options, extents, len(np.unique(named)) < len(named))
-    warnings += ambiguities
+    options, on_objects = find_objects(table, options, extents, len(np.unique(named)) < len(named))
+    warnings += on_objects
     images = replace(images, options=options)
     if options.object_columns:
         is_vague = np.array([*(each.series == EVERY_SERIES for each in survey.headers), False])[

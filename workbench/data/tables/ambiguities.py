@@ -61,7 +61,7 @@ def for_the_window(warnings: Iterable[str], ambiguities: Iterable[Ambiguity]) ->
 
 def still_open(ambiguities: Iterable[Ambiguity], left_out: Collection[str] = ()) -> list[Ambiguity]:
     """Columns that are left out need no reading."""
-    return [d for d in ambiguities if not (d.columns and all(name in left_out for name in d.columns))]
+    return [each for each in ambiguities if not (each.columns and {*each.columns} <= {*left_out})]
 
 
 def require_answers(path: Path, ambiguities: Iterable[Ambiguity], left_out: Collection[str] = ()) -> None:

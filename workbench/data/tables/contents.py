@@ -6,7 +6,6 @@ Entries are found by a hash of the table's bytes, so an edit can never meet a st
 
 import json
 import os
-import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -268,12 +267,11 @@ def _load(entry: Path, asked: dict[str, Any], progress: Progress) -> Contents | 
 
 
 def _trim(folder: Path, newest: Path) -> None:
-    """Drop the entries that have gone longest unused, and drafts that a crash left behind."""
+    """Drop the entries that have gone longest unused."""
     room = MOST_BYTES - newest.stat().st_size
-    others = [(file.stat(), file) for file in folder.iterdir() if file != newest]
+    others = [(file.stat(), file) for file in folder.glob("[!.]*") if file != newest]  # without drafts
     for status, file in sorted(others, key=lambda pair: -pair[0].st_mtime):
-        is_draft = file.name.startswith(".")
-        room -= 0 if is_draft else status.st_size
-        if time.time() - status.st_mtime > 3600 if is_draft else room < 0:
+        room -= status.st_size
+        if room < 0:
             with suppress(OSError):
                 file.unlink()

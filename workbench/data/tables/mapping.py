@@ -14,8 +14,13 @@ import pyarrow.compute as pc
 from workbench.core.paths import bundled
 from workbench.data.tables.added_columns import PLUS, with_column
 from workbench.data.tables.contents import Contents
-from workbench.data.tables.formats.references import ALL_FIELDS, REFERENCE_FORMATS, REFERENCE_ROLES
-from workbench.data.tables.names import NameIndex, cell_key, name_lines, words_of
+from workbench.data.tables.formats.references import (
+    ALL_FIELDS,
+    REFERENCE_FORMATS,
+    REFERENCE_ROLES,
+    without_abstracts,
+)
+from workbench.data.tables.names import NameIndex, cell_key, words_of
 from workbench.data.tables.options import Role, TableOptions
 from workbench.data.tables.table import Table
 
@@ -121,13 +126,9 @@ def with_mapped_columns(contents: Contents, options: TableOptions, file_name: st
             cells = _tidied(cells, name, columns[0].name, tool)
         role, reason = REFERENCE_ROLES.get(name, (Role.IGNORED, "The file lacks it."))
         made = with_column(made, name, cells, role, reason, ())
-        if (
-            is_reference
-            and name == "abstract"
-            and len(bare := made.grid.lines[pc.equal(cells, "").to_numpy()])
-        ):
-            warning = f"References without an abstract: {len(bare):,}, on {name_lines(bare.tolist())}."
-            made = replace(made, warnings=(*made.warnings, warning))
+        bare = made.grid.lines[pc.equal(cells, "").to_numpy()] if is_reference and name == "abstract" else ()
+        if len(bare):
+            made = replace(made, warnings=(*made.warnings, without_abstracts(list(bare))))
     unused = {column.name for column in own} - options.roles.keys() if is_reference else set()
     asked = (each for each in made.ambiguities if not (each.columns and unused.issuperset(each.columns)))
     return replace(made, columns=(*made.columns, *others), ambiguities=tuple(asked))

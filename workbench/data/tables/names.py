@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import WorkbenchError, listing
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _CURLY = str.maketrans("‘’“”", "''\"\"")
@@ -102,6 +102,5 @@ class NameIndex:
         if near:
             hint = f"Did you mean {' or '.join(map(shorten, near))}?"
         else:
-            more = f" and {len(self._exact) - 20:,} more" if len(self._exact) > 20 else ""
-            hint = f"Its columns are {', '.join(map(shorten, list(self._exact)[:20]))}{more}."
+            hint = f"Its columns are {listing(list(map(shorten, self._exact)), 20)}."
         raise WorkbenchError(f'{self._file_name} has no column "{name}". {hint}')

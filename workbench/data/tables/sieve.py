@@ -218,10 +218,10 @@ class Sieve:
     def _are_records(self, batch: Batch) -> bool:
         first, second = (batch.cells[at] for at in (self._first_column, self._second_column))
         if are_ascii_words(first) and are_ascii_words(second):
-            ambiguities = np.asarray(pc.equal(pc.ascii_lower(first), self._names[self._first_column]))
+            is_doubtful = np.asarray(pc.equal(pc.ascii_lower(first), self._names[self._first_column]))
         else:
-            ambiguities = np.fromiter(map(self._is_doubtful, first.to_pylist(), second.to_pylist()), bool)
-        doubtful = np.flatnonzero(ambiguities)
+            is_doubtful = np.fromiter(map(self._is_doubtful, first.to_pylist(), second.to_pylist()), bool)
+        doubtful = np.flatnonzero(is_doubtful)
         return not len(doubtful) or all(
             filled(cells) > 1 and not self._is_header(cells) for _, cells in batch[doubtful].rows()
         )

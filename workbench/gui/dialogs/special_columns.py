@@ -95,7 +95,7 @@ class SpecialColumns(QWidget):
             box.currentIndexChanged.connect(self._announce)
 
     def set_dataset(self, dataset: Dataset) -> None:
-        table, before, groups = dataset.table, self._table, sorted(set(dataset.groups()) - {""})
+        table, before, groups = dataset.table, self._table, sorted(set(dataset.subfolders()) - {""})
         self._table, self._subfolders = table, groups if 2 <= len(groups) <= MAX_CLASSES else []
         for box in (self.id_column, self.suggestions):
             self._form.setRowVisible(box, table is not None)

@@ -21,7 +21,6 @@ from workbench.io.exports.formats import (
     check_ending,
     fitted_plan,
     format_for,
-    models_in,
 )
 from workbench.io.exports.item_sheet import prediction_sheet
 from workbench.io.exports.paths import safe_file, safe_folder
@@ -236,11 +235,6 @@ def require_guesses(state: ProjectState, model: Callable[[], PoolModel], every_q
     is_labeled = any(each.has_labels for each in (state.questions if every_question else [state]))
     if not is_labeled and not (state.has_head_start and model().has_guesses):
         raise WorkbenchError(_NO_LABELS)
-
-
-def portable_model(job: Export) -> PortableModel:
-    """The exact one, of all the job's questions."""
-    return PortableModel.of_all(models_in(job))
 
 
 def export_prediction(

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from workbench.core.errors import WorkbenchError
 from workbench.io.exports.label_sheets import joined_sheet
-from workbench.io.exports.sheet import TEXT, Columns, Export, Sheet, prefixed
+from workbench.io.exports.sheet import Columns, Export, Sheet, prefixed, titles_of
 from workbench.sampling.census import TOO_EARLY, Census
 
 _MEANINGS = {
@@ -50,18 +50,17 @@ def _question_sheet(job: Export) -> Sheet:
     weights[sample.units] = sample.weights
     guesses[sample.units] = (sample.known[sample.units] - sample.errors)[:, : len(names)]
 
-    kinds = np.full(census.size, -1)
-    given, kinds[census.answered.rows] = np.unique(census.answered.classes, return_inverse=True)
-    titles = pa.array(list(map(census.classes.title, given.tolist())), TEXT)
+    answers = np.full(census.size, -1)
+    answers[census.answered.rows] = census.answered.classes
 
     def part(which: slice) -> Columns:
-        filled, answers = sample.filled[which], titles.take(pa.array(kinds[which], mask=kinds[which] < 0))
+        filled = sample.filled[which]
         numbers = {"weight": weights[which], "open": sample.open[which], "classed": sample.answered(filled)}
         numbers |= {f"filled_{name}": filled[:, at] for at, name in enumerate(names)}
         columns = {name: pa.array(values.round(12) + 0.0) for name, values in numbers.items()}
         for at, name in enumerate(names):
             columns[f"guess_{name}"] = pa.array(guesses[which, at].round(12) + 0.0, mask=weights[which] == 0)
-        return {"answer": answers} | columns
+        return {"answer": titles_of(census.classes, answers[which], answers[which] < 0)} | columns
 
     meanings = dict(_MEANINGS)
     for name in names:

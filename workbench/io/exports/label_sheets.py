@@ -130,13 +130,13 @@ def _counts(
 def joined_sheet(job: Export, appended: Sheet, rows: Ints | None = None) -> Sheet:
     """The user's own table, or only its `rows`, with the columns of a sheet that has a row for each."""
     pool = job.state.pool
-    written = pool.tables[0].written_names
+    written = pool.tables[0].written_name
     is_typed = job.plan.format not in ("csv", "draws")
     cells = own_columns(job if rows is None else replace(job, limit=None), _column_names(pool), is_typed)
     cells = cells if rows is None else taken(cells, rows)
-    cells = {written.get(name, name): column for name, column in cells.items()}
+    cells = {written(name): column for name, column in cells.items()}
     own, id_column = {name_key(name) for name in cells}, pool.spec.id_column or ""
-    has_id = name_key(written.get(id_column, id_column)) == "id"
+    has_id = name_key(written(id_column)) == "id"
     added = [name for name in appended.types if name != "id" or not has_id]
     prefixes = map(appended_prefix, count())
     prefix = next(p for p in prefixes if not any(name_key(p + name) in own for name in added))
@@ -146,7 +146,7 @@ def joined_sheet(job: Export, appended: Sheet, rows: Ints | None = None) -> Shee
         return {name: column[which] for name, column in cells.items()} | {prefix + n: ours[n] for n in added}
 
     meanings = dict.fromkeys(cells, legend.OWN_COLUMN) | {prefix + n: appended.meanings[n] for n in added}
-    ids = [written.get(id_column, id_column), *(prefix + name for name in appended.id_columns)]
+    ids = [written(id_column), *(prefix + name for name in appended.id_columns)]
     return Sheet(appended.count, part, appended.classes, meanings, ids)
 
 

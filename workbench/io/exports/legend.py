@@ -111,7 +111,7 @@ OF_FLOW = {
 }
 
 
-def of_items(state: ProjectState, feature_count: int = 0) -> dict[str, str]:
+def of_items(state: ProjectState, feature_count: int) -> dict[str, str]:
     classes, are_tags = state.classes.names, state.classes.takes_several
     meanings = _OF_ITEMS | {f"feature_{number + 1}": _OF_ITEMS["features"] for number in range(feature_count)}
     meanings |= _OF_TAGS if are_tags else {}

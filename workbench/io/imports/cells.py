@@ -164,7 +164,7 @@ def ticks_in(table: Table, column: str) -> Floats | None:
     return None if None in ticks.values() else np.array([ticks[cell] for cell in cells])
 
 
-def chances_in(table: Table, column: str, faults: Faults | None = None) -> Floats:
+def chances_in(table: Table, column: str, faults: Faults) -> Floats:
     """Of a yes: ticks in any usual form, the column's own name, or probabilities. NaN for a blank."""
     cells, ticks = table.cells(column), {name_key(column): 1.0} | _TICKS | _MORE_TICKS
     chances = {cell: ticks.get(name_key(plain_number(cell))) for cell in set(cells) if cell}

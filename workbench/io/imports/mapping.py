@@ -312,7 +312,7 @@ def _only(table: Table, option: str, candidates: Sequence[str]) -> str:
 
 def _saying(table: Table, names: Sequence[str], *patterns: str) -> list[str]:
     """The columns in which some cell fits a pattern."""
-    few = {name: table.arrow(name).unique()[:50].to_pylist() for name in names}
+    few = _some_cells(table, names)
     return [name for name in names if any(any(says(pattern, name, few[name])) for pattern in patterns)]
 
 
@@ -320,13 +320,16 @@ def _contrasting(
     table: Table, names: Sequence[str], classes: ClassList, good: str, usual_name: str, bad: str
 ) -> list[str]:
     """The columns, whatever they are called, that hold both sides, such as human and model."""
-    few = {name: table.arrow(name).unique()[:50].to_pylist() for name in names}
     return [
         name
-        for name, cells in few.items()
+        for name, cells in _some_cells(table, names).items()
         if any(says(bad, usual_name, cells))
         and any(fits(good, cell) and class_in(cell, classes) is None for cell in cells)
     ]
+
+
+def _some_cells(table: Table, names: Sequence[str]) -> dict[str, list[str]]:
+    return {name: table.arrow(name).unique()[:50].to_pylist() for name in names}
 
 
 def _is_persons(name: str, label: str) -> bool:

@@ -90,9 +90,9 @@ def _read_file(path: Path, state: ProjectState, progress: Progress) -> LabelTabl
         if (preset := preset_for(table)).name != camtrap_dp.NAME:
             return _unnested(table, state, progress)
         rows, origins, remark = camtrap_dp.by_media(table, state, progress)
-        flat, places = table_of(rows, path, progress, _options(state))
+        flat, places = flattened(rows, path, progress, _options(state))
         return LabelTable(flat, preset, places, lambda record: table.line_of(origins[record]), remark)
-    flat, places = table_of(records, path, progress, _options(state))
+    flat, places = flattened(records, path, progress, _options(state))
     return LabelTable(flat, preset_for(flat), places)
 
 
@@ -159,7 +159,7 @@ def _unnested(table: Table, state: ProjectState, progress: Progress) -> LabelTab
         dict(zip(names, table.row(index), strict=True)) | {name: nested[name][index] for name in nested}
         for index in range(table.row_count)
     )
-    flat, places = table_of(records, table.path, progress, _options(state))
+    flat, places = flattened(records, table.path, progress, _options(state))
     return LabelTable(flat, preset, places, table.line_of)
 
 
@@ -204,7 +204,7 @@ def _question(entry: Record) -> str:
     return "" if is_whole else next((entry[key] for key in keys if isinstance(entry.get(key), str)), "")
 
 
-def table_of(
+def flattened(
     records: Iterable[Record], path: Path, progress: Progress, options: TableOptions | None = None
 ) -> tuple[Table, list[int]]:
     """What was found in the file at `path`, read as any table is, and the record that each row is from."""

@@ -103,7 +103,7 @@ def settled(
         raise WorkbenchError(
             f"{label} is the id or the answer key. Choose the column with the model's classes."
         )
-    found = [] if label is not None else guess_columns(table, classes, free, source.name, is_own)
+    found = [] if label is not None else _guess_columns(table, classes, free, source.name, is_own)
     if len(found) > 1:
         question = f"More than one column could hold the suggestions: {listing(found)}. Choose one"
         raise UnclearColumns(f"{question} (--class-column).", free)
@@ -122,8 +122,8 @@ def settled(
     return label, _confidence_column(table, label, free, is_own) if stated is None else stated, {}
 
 
-def guess_columns(
-    table: Table, classes: ClassList, names: Sequence[str], source: str = "", is_own: bool = True
+def _guess_columns(
+    table: Table, classes: ClassList, names: Sequence[str], source: str, is_own: bool
 ) -> list[str]:
     """Those that are likeliest to hold a model's classes."""
     of_model = [name for name in names if is_named_as_guesses(name) and not fits(_REASONS, name)]

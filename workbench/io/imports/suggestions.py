@@ -16,7 +16,7 @@ from workbench.io.imports.camera_traps import read_results
 from workbench.io.imports.cells import find_class
 from workbench.io.imports.mapping import find_id_column, placed
 from workbench.io.imports.presets import SYNONYMS
-from workbench.io.imports.reading import LabelTable, read_labels, table_of
+from workbench.io.imports.reading import LabelTable, flattened, read_labels
 from workbench.io.imports.suggestion_tables import (
     Name,
     RawSuggestions,
@@ -112,7 +112,7 @@ def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Pr
     path, pool, table = source.path, state.pool, None
     if path and (results := read_results(path)):
         (files, raw), ids = results, "file"
-        named, _ = table_of(({ids: file} for file in files), path, progress)
+        named, _ = flattened(({ids: file} for file in files), path, progress)
         rows = _placed(state, LabelTable.plain(named), ids, [])
     elif is_own_table(state, source):
         if (table := pool.table) is None:

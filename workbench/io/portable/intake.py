@@ -76,7 +76,7 @@ class LooseItems(Dataset):
         return cls(path=path, names=numbered(count).to_pylist())
 
     def fingerprints(self, columns: Sequence[str]) -> Hashes:
-        return np.zeros(len(self), np.uint64) if self.image_fingerprints is None else self.image_fingerprints
+        return self.images.fingerprints if self.images else np.zeros(len(self), np.uint64)
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Intake:
             id_column=spec.id_column,
             renamed={written: name for written, name in spec.renamed.items() if name in names},
             options=spec.portable_options,
-            day_first=table.options_for_similar().day_first,
+            day_first=table.day_first,
             decimal=table.decided.decimal,
             separator=table.decided.separator,
             encoding=spec.sources[0].options.encoding,

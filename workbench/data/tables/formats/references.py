@@ -171,11 +171,15 @@ def open_references(path: Path, layout: Layout, corrected: bool, progress: Progr
                 bare.append(line)
             yield line, [*(cells[name] for name in roles), _as_cell(fields)]
         if bare:
-            warnings.append(f"References without an abstract: {len(bare):,}, on {name_lines(bare)}.")
+            warnings.append(without_abstracts(bare))
 
     by_position = dict(enumerate([*roles.values(), _SHOWN]))
     names = [*roles, ALL_FIELDS]
     return RowSource(rows=rows(), layout=layout, names=names, roles=by_position, warnings=warnings)
+
+
+def without_abstracts(lines: list[int]) -> str:
+    return f"References without an abstract: {len(lines):,}, on {name_lines(lines)}."
 
 
 def _as_cell(fields: Fields) -> str:

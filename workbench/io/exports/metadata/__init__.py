@@ -10,14 +10,13 @@ from typing import BinaryIO
 from workbench.core.files import first_bytes
 from workbench.data.images.formats import UnreadableImage, is_dicom, reading
 from workbench.data.images.picture import is_tiff
+from workbench.data.images.scans import HEAD_BYTES
 from workbench.io.exports.metadata import pictures, scans
-
-_HEAD_BYTES = 132
 
 
 def can_be_bared(path: Path) -> bool:
     try:
-        head = first_bytes(path, _HEAD_BYTES)
+        head = first_bytes(path, HEAD_BYTES)
     except OSError:
         return True  # copying says what is wrong
     if is_dicom(path, head):
@@ -27,7 +26,7 @@ def can_be_bared(path: Path) -> bool:
 
 def write_bare(path: Path, target: BinaryIO, salt: str) -> None:
     """DICOM's identifiers are replaced, alike in all files that are written with one `salt`."""
-    head = first_bytes(path, _HEAD_BYTES)
+    head = first_bytes(path, HEAD_BYTES)
     if is_tiff(head) and not is_dicom(path, head):
         scans.write_tiff(path, target)
         return

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from workbench.data.images import ImageSource
 from workbench.data.images.formats import reading
+from workbench.data.images.ome import open_tiff
 from workbench.io.exports.metadata.pictures import bare_codestream, bare_jpeg
 
 _DESCRIPTION, _ASCII, _LONG, _LONG8 = 270, 2, 4, 16
@@ -54,10 +55,8 @@ def is_old_jpeg(path: Path) -> bool:
 
 def write_tiff(path: Path, target: BinaryIO) -> None:
     """The compressed pixels come first and in one piece, as ImageJ expects, and then each page's tags."""
-    import tifffile
-
     with reading(path):
-        file = tifffile.TiffFile(path, _multifile=False)
+        file = open_tiff(path)
     with file, path.open("rb") as source:
         order, is_big = file.byteorder, file.is_bigtiff
         word, counter = (f"{order}Q", f"{order}Q") if is_big else (f"{order}I", f"{order}H")
@@ -115,7 +114,7 @@ def _tiff_tags(file: Any, page: Any, source: BinaryIO) -> list[_Tag]:
         if tag.code in _TIFF_TAGS:
             source.seek(tag.valueoffset)
             tags.append((tag.code, int(tag.dtype), tag.count, source.read(tag.valuebytecount)))
-    if text := _description(file, page):
+    if text := _description(page):
         tags.append((_DESCRIPTION, _ASCII, len(text) + 1, text + b"\0"))
     if page.is_imagej:
         known = file.imagej_metadata or {}
@@ -129,7 +128,7 @@ def _tiff_tags(file: Any, page: Any, source: BinaryIO) -> list[_Tag]:
     return tags
 
 
-def _description(file: Any, page: Any) -> bytes:
+def _description(page: Any) -> bytes:
     """As much of it as says which page is which channel and plane."""
     if page.is_ome:
         root = ElementTree.fromstring(page.description)
