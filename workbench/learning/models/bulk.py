@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 
 from workbench.core.arrays import Bools, Floats, Ints
@@ -126,6 +127,11 @@ def _panels(rows: Floats) -> Floats:
     return panels
 
 
+def _repeated(builder: Any, value: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
 @intrinsic
 def _multiply(_: Any, *arguments: Any) -> Any:
     """(block, panels, out, row, panel): four rows of `block` times one panel, into their places in `out`.
@@ -142,7 +148,6 @@ def _multiply(_: Any, *arguments: Any) -> Any:
         bits = 2048 if "+avx512f" in context.codegen().magic_tuple()[2] else 512
         lanes = bits // kinds[0].dtype.bitwidth
         vector = ir.VectorType(context.get_data_type(kinds[0].dtype), lanes)
-        everywhere = ir.VectorType(ir.IntType(32), lanes)(None)
 
         def at(which: int, *index: Any, kind: Any = vector) -> Any:
             pointer = cgutils.get_item_pointer(
@@ -157,10 +162,7 @@ def _multiply(_: Any, *arguments: Any) -> Any:
                 fixed = builder.load(at(1, panel, column.index, lane), align=4)
                 for own, total in zip(rows, sums, strict=True):
                     value = builder.load(at(0, own, column.index, kind=vector.element))
-                    one = builder.insert_element(vector(None), value, whole(0))
-                    product = builder.fmul(
-                        builder.shuffle_vector(one, one, everywhere), fixed, flags=["fast"]
-                    )
+                    product = builder.fmul(_repeated(builder, value, lanes), fixed, flags=["fast"])
                     builder.store(builder.fadd(builder.load(total), product, flags=["fast"]), total)
             place = builder.add(builder.mul(panel, whole(_PANEL)), lane)
             for own, total in zip(rows, sums, strict=True):
@@ -239,34 +241,70 @@ def _add_radial(
                     sums[start + i + n, k] += (s0, s1, s2, s3)[n]
 
 
+@intrinsic
+def _at_most(_: Any, values: Any, first: Any, bound: Any) -> Any:
+    """A bit for each of 64 `values` from the `first` on, set if it is at most the `bound`."""
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        start = builder.gep(context.make_array(values)(context, builder, given[0]).data, [given[1]])
+        vector = ir.VectorType(given[2].type, _PANEL)
+        own = builder.load(builder.bitcast(start, vector.as_pointer()), align=4)
+        return builder.bitcast(
+            builder.fcmp_ordered("<=", own, _repeated(builder, given[2], _PANEL)), ir.IntType(64)
+        )
+
+    return types.uint64(values, types.intp, values.dtype), build
+
+
+@intrinsic
+def _bit_count(_: Any, bits: Any) -> Any:
+    return types.int64(bits), lambda _context, builder, _signature, given: builder.ctpop(given[0])
+
+
+@_compiled
+def _in_place(values: Floats, among: np.uint64, place: int) -> float:
+    """What would stand in that place, counting from 1, if those of 64 values with a bit set were sorted."""
+    untried, found = among, values[0]
+    while untried:  # quickselect
+        at = trailing_zeros(untried)
+        lower = _at_most(values, 0, values[at]) & among
+        untried ^= np.uint64(1) << at
+        if _bit_count(lower) >= place:
+            found, untried = values[at], untried & lower
+        else:
+            untried &= ~lower
+    return found
+
+
 @_compiled
 def _shortlist(points: Floats, slack: Floats, panels: Floats, count: int, near: Ints, found: Ints) -> None:
     """For each point, the fixed ones that may be among its `count` nearest, and how many those are."""
-    groups = panels.shape[2]
     block = np.ones((_ROWS, points.shape[1] + 1), np.float32)
-    rough = np.full((_ROWS, -(-len(panels) // 8) * 8 * groups), 1e30, np.float32)
-    least, ranks = np.empty(groups, np.float32), np.empty(groups, np.float32)
-    close, places = np.empty(groups + 1, np.uint64), np.empty(rough.shape[1] + 1, np.uint32)
+    rough = np.full((_ROWS, -(-len(panels) // 8) * 8 * _PANEL), 1e30, np.float32)
+    least, marks, marked = (
+        np.empty(_PANEL, np.float32),
+        np.empty(len(panels) + 1, np.uint64),
+        np.empty(len(panels) + 1, np.uint64),
+    )
     for start in range(0, len(points), _ROWS):
         for i in range(_distances(points, start, panels, block, rough)):
             # Of the least values in several groups, the one in place `count` bounds the true one.
-            least[:] = 1e30
-            for first in range(0, rough.shape[1], 8 * _PANEL):
-                for g in range(groups):
+            row, least[:], listed, hits = rough[i], 1e30, 0, 0
+            for first in range(0, len(row), 8 * _PANEL):
+                for g in range(panels.shape[2]):
                     value = least[g]
                     for panel in range(8):  # so many stay in a register
-                        value = min(value, rough[i, np.uint64(first + panel * _PANEL + g)])
+                        value = min(value, row[np.uint64(first + panel * _PANEL + g)])
                     least[g] = value
-            bound, searched, listed = _in_place(least, groups, count, ranks) + slack[start + i], 0, 0
-            for g in range(groups):
-                close[np.uint64(searched)] = g
-                searched += least[g] <= bound
-            for n in range(searched):
-                for panel in range(len(panels)):
-                    places[np.uint64(listed)] = place = np.uint64(panel * _PANEL) + close[n]
-                    listed += rough[i, place] <= np.float32(bound)
-            for n in range(min(listed, _PANEL)):
-                near[start + i, n] = places[n]
+            bound = _in_place(least, ~np.uint64(0), count) + slack[start + i]
+            for first in range(0, len(panels) * _PANEL, _PANEL):
+                marks[hits], marked[hits] = _at_most(row, first, bound), first
+                hits += marks[hits] != 0
+            for hit in range(hits):
+                bits = marks[hit]
+                while bits:
+                    near[start + i, min(listed, _PANEL - 1)] = marked[hit] + trailing_zeros(bits)
+                    bits, listed = bits & (bits - np.uint64(1)), listed + 1
             found[start + i] = listed
 
 
@@ -276,7 +314,7 @@ def _average_nearest(
 ) -> None:
     """Changes `found` to the number that were averaged."""
     real = values.dtype.type
-    distances, ranks, weights = np.zeros(_PANEL), np.empty(_PANEL), np.empty(_PANEL, real)
+    distances, weights = np.zeros(_PANEL), np.empty(_PANEL, real)
     for i in range(len(points)):
         listed, found[i] = found[i], 0
         if not count <= listed < _PANEL or near[i, :listed].max() >= len(anchors):
@@ -288,7 +326,7 @@ def _average_nearest(
                 total += (points[i, c] - anchors[near[i, n], c]) ** 2
             distances[n], farthest = total, max(farthest, total)
         if listed > count:
-            farthest = _in_place(distances, listed, count, ranks)
+            farthest = _in_place(distances, (np.uint64(1) << np.uint64(listed)) - np.uint64(1), count)
         for n in range(16 * (listed // 16 + 1)):  # whole vectors
             weights[n] = _decay(real(distances[n] * (2 / (farthest + 1e-6))))
         total = 0.0
@@ -300,17 +338,3 @@ def _average_nearest(
                     means[i, c] += weight * values[anchor, c]
         for c in range(values.shape[1]):
             means[i, c] *= real(1 / total)
-
-
-@njit(fastmath=True, inline="always")
-def _in_place(values: Floats, size: int, place: int, ranks: Floats) -> float:
-    """What would stand in that place, counting from 1, if the first `size` values were sorted."""
-    ranks[:] = 0
-    for other in range(size):
-        value = values[other]
-        for n in range(size):
-            ranks[n] += np.float32(value < values[n])
-    found = -1e300
-    for n in range(size):
-        found = max(found, values[n] if ranks[n] < place else -1e300)
-    return found
