@@ -22,7 +22,7 @@ def test_a_mixed_group_counts_for_each_of_its_classes(photos, tmp_path):
         project.shares(unit="group")
     project.group_items(within_seconds=60)
     for burst in survey.bursts:
-        answer_by_group(project, burst[0], survey.truth)
+        answer_by_group(project, burst[0], survey.truth, opens=True)
     assert {n: s.counts for n, s in project.shares(unit="group").items()} == {
         n: (c,) * 3 for n, c in events(survey).items()
     }
@@ -40,7 +40,8 @@ def test_a_member_that_was_out_of_sight_leaves_its_group_open(photos):
     project, survey = photos
     project.group_items(within_seconds=60)
     for burst in survey.bursts:
-        project.label_group(burst[0], "fox", unseen=survey.bursts[0][1:] * (burst is survey.bursts[0]))
+        is_first = burst is survey.bursts[0]
+        project.label_group(burst[0], "fox", opened=burst * (not is_first), unseen=burst[1:] * is_first)
     assert project.shares(unit="group")["deer"].counts[1:] == (0, 1)
     project.set_goal("count", unit="group", margin=0.01)
     assert project.next_query().item == survey.bursts[0][1]
@@ -79,13 +80,52 @@ def test_a_count_of_events_asks_about_each_once_and_holds(tmp_path, kind):
         project.set_goal("count", unit="group", margin=0.14, by="site")
         while not (status := project.goal_status()).reached:
             asked.append(project.next_query().item)
-            answer_by_group(project, asked[-1], truth)
+            answer_by_group(project, asked[-1], truth, opens=True)
         assert len({item.partition("f")[0] for item in asked}) == len(asked) < 125
         assert "these 150 groups" in status.text and "within 30 seconds" in status.text
         for site, bursts in (("north", survey.bursts[::2]), ("south", survey.bursts[1::2])):
             for name, share in project.shares("site", unit="group")[site].items():
                 assert share.counts[1] <= events(survey, bursts)[name] <= share.counts[2]
                 assert share.high - share.low <= 0.28
+
+
+def test_a_count_of_events_holds_though_every_exception_is_overlooked(tmp_path):
+    survey = make_table(tmp_path / "frames.csv", 100, separation=3.5, odd=0.3)
+    with Project.create(
+        tmp_path / "p.wbp", survey.path, CLASSES, id_column="id", strategy="random"
+    ) as project:
+        project.group_items(within_seconds=30)
+        for burst in survey.bursts:
+            project.label_group(burst[0], survey.truth[burst[0]])
+        assert project.shares(unit="group") is None
+        project.set_goal("count", unit="group", margin=0.15)
+        while not project.goal_status().reached:
+            answer_by_group(project, project.next_query().item, survey.truth, overlooked=survey.truth)
+        at_a_glance = sum(survey.truth[burst[0]] == "empty" for burst in survey.bursts)
+        _, low, high = project.shares(unit="group")["empty"].counts
+        assert at_a_glance < low <= events(survey)["empty"] <= high
+
+
+def test_a_drawn_group_s_labels_give_way_only_to_a_closer_look(frames):
+    project, survey = frames
+    project.set_goal("count", unit="group")
+    while len(project.group_of(item := project.next_query().item)) < 5:
+        answer_by_group(project, item, survey.truth, opens=True)
+    project.label_group(item, "fox")
+    second = project.next_query().item
+    third, *rest = (each for each in project.group_of(item) if each not in (item, second))
+    project.label_group(second, "boar", opened=[item, third])
+    given = {label.item: label.class_name for label in project.labels()}
+    assert [given[each] for each in (second, third, item, *rest)] == ["boar"] * 2 + ["fox"] * (1 + len(rest))
+    assert project.next_query().item == rest[0]
+
+
+def test_checks_of_groups_that_were_only_glanced_at_do_not_hold_a_count_up(frames):
+    project, survey = frames
+    project.configure(strategy="random", check_share=1.0)
+    for _ in range(20):
+        answer_by_group(project, project.next_query().item, survey.truth)
+    assert not census_of(project.session, GROUP).draw_count and project.shares() is not None
 
 
 def test_answering_one_item_brings_the_rest_of_its_group(frames):

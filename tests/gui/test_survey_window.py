@@ -21,15 +21,15 @@ def step_to(app, item):
 
 
 def answer_burst(app, tags):
-    """Any frame that differs from the one asked about comes first."""
-    strip, item = app.view.label.group, app.item
-    app.until(lambda: app.view.label.item.is_shown and strip.in_sight >= set(strip.members))
-    for other in (app.session.pool.ids[row] for row in strip.members):
-        if tags[other] != tags[item]:
-            step_to(app, other)
-            app.press("O")
-            give(app, tags[other])
+    """Round the burst, answering only for the frames that differ, and then once for the rest."""
+    strip, item, ids = app.view.label.group, app.item, app.session.pool.ids
     app.until(lambda: app.view.label.item.is_shown)
+    assert "look at all" in strip.words.text()
+    for other in (ids[row] for row in strip.members if ids[row] != item):
+        step_to(app, other)
+        if tags[other] != tags[item]:
+            give(app, tags[other])
+    step_to(app, item)
     give(app, tags[item])
 
 
@@ -177,3 +177,19 @@ def test_a_group_is_answered_for_each_question_and_taken_back_whole(app, tmp_pat
         assert not light.labels() and project.labels() and app.item == item
         app.menu("Undo")
         assert not project.labels() and app.item == item
+
+
+def test_a_count_of_groups_takes_no_answer_for_a_frame_that_was_not_opened(app, tmp_path):
+    survey = make_photos(tmp_path / "photos", 3)
+    with Project.create(tmp_path / "p.wbp", survey.path, CLASSES, features="classical") as project:
+        project.group_items(within_seconds=60)
+        project.set_goal("count", unit="group")
+        app.open(project.path)
+        strip, given = app.view.label.group, {}
+        for name, _ in zip(CLASSES, project.group_of(app.item), strict=False):
+            assert not project.labels()
+            app.until(lambda: app.view.label.item.is_shown)
+            given[app.session.pool.ids[strip.current]] = name
+            app.press(str(CLASSES.index(name) + 1), "T")
+        assert {each.item: each.class_name for each in project.labels()} == given
+        assert app.item not in given and app.session.labels().are_evidence.all()

@@ -47,7 +47,8 @@ class GroupCalls(ProjectBase):
         `exceptions` gives some members another class, or None for unusable. Those, `item` and the members
         that the person `opened` count as evidence. The others were seen at a glance, unless they are
         `unseen`, and get a label that a goal audits. Members that you have answered before keep that answer.
-        `seconds` is the time taken.
+        A count of groups asks next about each member of a drawn group that lacks evidence. `seconds` is
+        the time taken.
         """
         session = self._now
         row, classes = session.row_of(item), session.classes

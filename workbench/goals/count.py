@@ -32,11 +32,10 @@ from workbench.inference.sums import UNRESOLVED_COLUMN, Sample, weighted_sums
 from workbench.items.groups import GroupRule, Groups
 from workbench.learning.choice import Choice
 from workbench.log.classes import ClassList
-from workbench.log.evidence import Basis
 from workbench.project.state import ProjectState
 from workbench.sampling.census import FEWEST_DRAWS, Census
-from workbench.sampling.draws import Draws, replay
-from workbench.sampling.group_census import GROUP, NOT_GROUPED, census_of, counts_groups, lacking_for_groups
+from workbench.sampling.draws import Draws, drawn_in, replay
+from workbench.sampling.group_census import GROUP, NOT_GROUPED, census_of, counts_groups
 from workbench.sampling.rounds import rounds_in_force
 
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
@@ -286,31 +285,29 @@ class Count(Goal):
         """The rows without evidence that no round will draw: disputed, or drawn already, or their group's."""
 
         def find() -> Ints:
-            pending, replies, rounds = Pending.of(state), state.tally().replies, rounds_in_force(state)
-            replies = replies.after(
-                min((each.start_in(state) for each in rounds), default=len(state.log.events))
-            )
-            rows = np.union1d(replies.rows[replies.were_drawn], pending.disputed)
+            pending = Pending.of(state)
             if together := self._together(state):
-                return np.flatnonzero(together.around(rows) & lacking_for_groups(state))
+                drawn = together.firsts[drawn_in(self._census(state).draws)]
+                return np.flatnonzero(together.around(np.r_[drawn, pending.disputed]) & pending.mask)
+            starts = (each.start_in(state) for each in rounds_in_force(state))
+            replies = state.tally().replies.after(min(starts, default=len(state.log.events)))
+            rows = np.union1d(replies.rows[replies.were_drawn], pending.disputed)
             return rows[pending.mask[rows]]
 
         return state.derived((Count._unresolved, self.unit), find)
 
     def _drawable(self, state: ProjectState) -> Bools:
-        lacking = lacking_for_groups(state) if self._together(state) else Pending.of(state).mask
-        return lacking & state.pool.unlike(self._unresolved(state))
+        return Pending.of(state).mask & state.pool.unlike(self._unresolved(state))
 
     def _closing(self, state: ProjectState) -> list[str]:
         unresolved, said = len(self._unresolved(state)), []
         if together := self._together(state):
             said.append(
-                f"A group is made of items that {together.rule.words}. It was answered with all its items in "
-                f"sight, and counts for each {'tag' if state.classes.takes_several else 'class'} that any "
-                "of them has, so the shares need not add up."
+                f"A group is made of items that {together.rule.words}. It is taken as answered only once "
+                "each of them was looked at singly. It counts for each "
+                f"{'tag' if state.classes.takes_several else 'class'} that any of them has, so the shares "
+                "need not add up."
             )
-            if (state.labels().bases == Basis.WITH_GROUP).any():
-                said.append("The intervals do not allow for exceptions that were overlooked in thumbnails.")
         elif state.classes.takes_several:
             said.append(
                 "The shares count items, and need not add up, since an item may have several tags or none."

@@ -122,7 +122,7 @@ def _settled_classes(state: ProjectState) -> FinalClasses:
 def shares(state: ProjectState, of: str = "class") -> dict[str, Share] | None:
     """None while it is too early. They never contradict a statement that stands."""
     census = census_of(state, of)
-    if not census.has_figures:
+    if census.is_too_early:
         return None
     is_bounded = of == "class" and census.unknown_count and state.batch
     bounds = goal_of(state).implied_counts(state) if is_bounded else None
@@ -135,7 +135,7 @@ def shares_by(state: ProjectState, by: By, of: str = "class") -> dict[Any, dict[
     Subsets with no item in the batch are left out.
     """
     subsets = breakdown(state, by)
-    if not (census := census_of(state := across(state, subsets), of)).has_figures:
+    if (census := census_of(state := across(state, subsets), of)).is_too_early:
         return None
     keys = subsets.names if isinstance(by, str) else subsets.cells
     samples = census.sample_by(census.of_rows(subsets.codes), len(keys)).split()

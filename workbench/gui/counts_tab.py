@@ -145,6 +145,8 @@ class CountsTab(BackgroundTab):
         self.comparison.show_found(found)
         self.and_by.setVisible(bool(self.columns) and len(found.breakdowns) > 1)
         shown, hint = found.shares or {}, found.problem or view_of(goal).on_counts
+        if found.of == GROUP and not found.problem and goal.quantity(self.controller.state) != GROUP:
+            hint = "A glance does not count a group. For narrow intervals, make “Count the groups” your goal."
         if subsets and (len(shown) + 1) * len(found.classes) > _MOST_LINES:
             name, hint = self.comparison.wanted.currentData(), "Only the class chosen at the right fits here."
             shown = {subset: {name: each[name]} for subset, each in shown.items() if each}

@@ -8,7 +8,6 @@ model and is exported, and a goal audits it. A suggestion is a model's guess, an
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 
-from workbench.core.arrays import Bools, Ints
 from workbench.log.classes import ClassList
 from workbench.storage.records import Event, Given, Kind
 
@@ -23,7 +22,7 @@ class Basis(IntEnum):
     # Labels
     DISPUTED = 3
     GUESS_SEEN = 4  # or perhaps seen
-    WITH_GROUP = 5  # blind, but seen only at a glance. It is evidence about the group, not about the item
+    WITH_GROUP = 5  # blind, but seen only at a glance, so that an exception may have been overlooked
     IN_BULK = 6  # in Review or on a page
     OUTDATED = 7  # older than a class that the item may belong to, or than the item's present content
     IMPORTED = 8
@@ -63,11 +62,6 @@ def basis_of(
         basis = Basis.BLIND if answer.prediction_visible is False else Basis.GUESS_SEEN
     is_broad = about is not None and basis.is_evidence and classes.stops_above(answer, about)
     return Basis.BROAD if is_broad else basis
-
-
-def tells_of_group(bases: Ints) -> Bools:
-    """Whether each supports a statement about groups: the person answered blind, with the item in sight."""
-    return (bases <= WEAKEST_EVIDENCE) | (bases == Basis.WITH_GROUP)
 
 
 def support(

@@ -111,10 +111,6 @@ class Census:
     def in_scope(self) -> Ints:
         return np.delete(np.arange(self.size), self._outside)
 
-    @property
-    def has_figures(self) -> bool:
-        return not self.is_too_early
-
     def shares(self) -> dict[str, Share]:
         return self._shares
 

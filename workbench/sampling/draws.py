@@ -1,5 +1,6 @@
 """Replaying the log as draws: which rows have left a population, which were drawn, and what is next."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -123,12 +124,16 @@ def all_draws(state: ProjectState) -> list[Draws]:
         else:
             draws = replay(state, round_)
             found.append(draws.only(draws.places[draws.drawn] <= end))
-    rows = np.concatenate([draws.drawn_rows for draws in found])
+    rows = drawn_in(found)
     first = np.unique(state.pool.twins[rows], return_index=True)[1]
     if len(first) < len(rows):
         kept = np.split(np.isin(np.arange(len(rows)), first), np.cumsum([len(d.drawn) for d in found])[:-1])
         found = [draws.only(keep) for draws, keep in zip(found, kept, strict=True)]
     return [draws for draws in found if len(draws.drawn)]
+
+
+def drawn_in(stages: Iterable[Draws]) -> Ints:
+    return np.concatenate([np.empty(0, np.int64), *(draws.drawn_rows for draws in stages)])
 
 
 def _with_open_query(state: ProjectState, round_: Round, end: int) -> int:

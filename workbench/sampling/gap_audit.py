@@ -8,7 +8,7 @@ from workbench.core.arrays import Bools, Floats, Ints, looked_up
 from workbench.inference.gap import distances, summed_mean_bounds
 from workbench.log.tally import Labels
 from workbench.project.state import ProjectState
-from workbench.sampling.draws import Draws, all_draws
+from workbench.sampling.draws import Draws, all_draws, drawn_in
 from workbench.sampling.rounds import Round
 
 OWN = "own"  # the plane that marks the rows whose frozen distribution is that of their label
@@ -44,7 +44,7 @@ class GapAudit:
             self._covered &= (round_.weights > 0) & ~(self._unlabeled & (round_.planes[OWN] > 0))
             self._covered[draws.rows] = False
         self.uncovered = np.flatnonzero(pending & ~self._covered)
-        self.drawn_rows = np.concatenate([np.empty(0, np.int64), *(draws.drawn_rows for _, draws in found)])
+        self.drawn_rows = drawn_in(draws for _, draws in found)
 
         given = labels[self._covered[labels.rows] & (labels.classes >= 0)]
         stages = [_stage(state, round_, draws, given, unit) for round_, draws in found]

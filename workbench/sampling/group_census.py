@@ -1,6 +1,7 @@
 """The evidence and the draws, with groups in the place of items.
 
 A group is of every class that any of its members has, so its classes are estimated as an item's tags are.
+They are known only with evidence about every member, since a glance may overlook the one that differs.
 """
 
 from dataclasses import replace
@@ -8,19 +9,19 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.core.arrays import Bools, Floats, Ints, places_in
+from workbench.core.arrays import Bools, Ints, places_in
 from workbench.core.errors import WorkbenchError
 from workbench.core.results import Share
 from workbench.inference.guesses import Guesses, TagGuesses
 from workbench.inference.shares import shares_from
 from workbench.inference.sums import Sample
-from workbench.items.groups import Groups
-from workbench.log.evidence import Basis, tells_of_group
+from workbench.items.groups import GroupRule, Groups
+from workbench.log.evidence import Basis
 from workbench.log.tally import UNUSABLE, Labels
 from workbench.project.state import ProjectState
 from workbench.sampling.census import AllBatches, Census
-from workbench.sampling.draws import NEVER, Draws, all_draws
-from workbench.sampling.rounds import Round
+from workbench.sampling.draws import NEVER, Draws, all_draws, drawn_in
+from workbench.sampling.rounds import Round, parts_of
 
 GROUP = "group"  # beside the census's `QUANTITIES`
 NOT_GROUPED = "The items are not in groups. Say which belong together first (Edit > Group the items)."
@@ -36,13 +37,6 @@ def counts_groups(unit: object) -> bool:
     return str(unit).startswith(GROUP)
 
 
-def lacking_for_groups(state: ProjectState) -> Bools:
-    """The rows that keep their groups' classes unknown."""
-    labels, lacking = state.labels(), np.ones(len(state.pool), bool)
-    lacking[labels.rows[tells_of_group(labels.bases)]] = False
-    return lacking
-
-
 class GroupCensus(Census):
     noun = GROUP
 
@@ -50,28 +44,17 @@ class GroupCensus(Census):
         if (groups := state.groups) is None:
             raise WorkbenchError(NOT_GROUPED)
         self._groups, labels, classes = groups, state.labels(), state.classes
-        known = np.flatnonzero(groups.counts(lacking_for_groups(state)) == 0)
+        is_known = groups.counts(labels.rows[labels.are_evidence]) == groups.sizes
+        known = np.flatnonzero(is_known)
         named = labels[labels.classes >= 0]
         kinds = np.where(groups.counts(named.rows)[known] > 0, 0, UNUSABLE)
         cells = (np.full(len(known), cell) for cell in (1.0, Basis.BLIND, False, None))
-        draws = [_of_group_draws(state, groups, each) for each in all_draws(state)]
+        of_groups = (_of_group_draws(state, groups, each) for each in all_draws(state))
+        draws = _useful([each for each in of_groups if len(each.drawn)], groups, is_known)
         outside = np.flatnonzero(groups.counts(state.out_of_scope()) == groups.sizes)
-        self._take(
-            state,
-            Labels(known, known, kinds, *cells),
-            [d for d in draws if len(d.drawn)],
-            len(groups),
-            outside,
-            True,
-        )
+        self._take(state, Labels(known, known, kinds, *cells), draws, len(groups), outside, True)
         holders = (named.rows[classes.holds(named.classes, index)] for index in range(len(self.names)))
         self._values = 1.0 * np.array([np.isin(self.answered.rows, groups.codes[rows]) for rows in holders]).T
-
-    @property
-    def has_figures(self) -> bool:
-        """Not if most of the drawn groups are answered only in part: an estimate would be a mere guess."""
-        drawn = np.concatenate([np.empty(0, np.int64), *(each.drawn_rows for each in self.draws)])
-        return super().has_figures and 2 * np.isin(drawn, self.known.rows).sum() >= len(drawn)
 
     def of_rows(self, values: Ints) -> Ints:
         return values[self._groups.firsts]
@@ -108,26 +91,42 @@ class _GroupRound(Round):
             self.planes = {
                 name: plane[groups.firsts] for name, plane in round_.planes.items() if name == "groups"
             }
-            weights[~groups.around(_first_told(state) > round_.start_in(state))] = 0  # known by then
+            weights[~groups.around(_first_answered(state) > round_.start_in(state))] = 0  # known by then
         self.weights = np.bincount(groups.codes, weights).astype(np.int64)
 
     @cached_property
     def guesses(self) -> Guesses | None:
-        """The mean of the members'."""
+        """For each class, the highest of the members' probabilities."""
         if not (guesses := self._of_items and self._of_items.guesses):
             return None
-        groups = self._groups
-        means: Floats = guesses.sums(slice(None), groups.codes, len(groups)) / groups.sizes[:, None]
-        parents = (
-            means[:, members[members < means.shape[1]]].sum(axis=1) for members in self._classes.branches
-        )
-        return TagGuesses.of(np.column_stack([means, *parents]).clip(0, 1), 0, step=1)
+        codes, count = self._groups.codes, guesses.class_count
+        highest = np.zeros((len(self._classes.titles), len(self._groups)))
+        for part in parts_of(np.arange(len(codes)), count):
+            own = guesses.probabilities(part)
+            parents = (own[:, members[members < count]].sum(axis=1) for members in self._classes.branches)
+            for of_class, chances in zip(highest, (*own.T, *parents), strict=True):
+                np.maximum.at(of_class, codes[part], chances)
+        return TagGuesses.of(highest.T.clip(0, 1), 0, step=1)
 
 
-def _first_told(state: ProjectState) -> Ints:
-    """For each row, the place in the log of the first reply that told of its group."""
+def _useful(stages: list[Draws], groups: Groups, is_known: Bools) -> list[Draws]:
+    """A count's own draws, and the others too unless most of their groups were answered only in part.
+
+    Those would keep the intervals wide however many more were drawn. Groups of one item have no say in it.
+    """
+
+    def is_own(draws: Draws) -> bool:
+        return GroupRule.from_json(draws.round and draws.round.details.get("together")) == groups.rule
+
+    others = drawn_in(each for each in stages if not is_own(each))
+    are_whole = is_known[others[groups.sizes[others] > 1]]
+    return stages if 2 * are_whole.sum() >= len(are_whole) else list(filter(is_own, stages))
+
+
+def _first_answered(state: ProjectState) -> Ints:
+    """For each row, the place in the log of its first evidence."""
     replies, twins, first = state.tally().replies, state.pool.twins, np.full(len(state.pool), NEVER)
-    replies = replies[tells_of_group(replies.bases)]
+    replies = replies[replies.are_evidence]
     np.minimum.at(first, twins[replies.rows], replies.places)
     first = first[twins]
     first[state.out_of_scope()] = -1

@@ -6,10 +6,12 @@ from dataclasses import asdict, dataclass, field, replace
 from workbench.analysis.subsets import By, as_columns, column_named
 from workbench.core.errors import WorkbenchError
 from workbench.core.reasons import DRAWN, Reason
+from workbench.goals.registry import goal_of
 from workbench.items.groups import GroupRule, Groups
 from workbench.log.evidence import Basis, basis_of
 from workbench.log.label_log import Status
 from workbench.project.state import ProjectState
+from workbench.sampling.group_census import GROUP
 from workbench.session.queries import OpenQuery
 from workbench.session.session import Session
 from workbench.storage.records import Event, Given, Kind
@@ -48,14 +50,20 @@ def members_of(state: ProjectState, row: int) -> list[int]:
     ]
 
 
-def covered_by(state: ProjectState, row: int) -> list[int]:
+def needs_all_opened(state: ProjectState, query: OpenQuery) -> bool:
+    """Whether it is a draw for a count of groups, which needs evidence about every member."""
+    return query.reason is Reason.SAMPLE and goal_of(state).quantity(state) == GROUP
+
+
+def covered_by(state: ProjectState, query: OpenQuery) -> list[int]:
     """The other members that an answer is for: not those that this person has looked at and answered."""
+    row, weakest = query.row, Basis.GUESS_SEEN if needs_all_opened(state, query) else Basis.WITH_GROUP
 
     def is_settled(other: int) -> bool:
         item = state.state_at(other)
         if own := item.answers.get(state.annotator):
             edited_at = state.items[own.item or 0].edited_at
-            return bool(item.ruling) or basis_of(own, state.classes, edited_at) <= Basis.WITH_GROUP
+            return bool(item.ruling) or basis_of(own, state.classes, edited_at) <= weakest
         return bool(item.ruling) or item.status is Status.UNUSABLE
 
     return [other for other in members_of(state, row) if other != row and not is_settled(other)]
@@ -67,10 +75,11 @@ def answer_group(session: Session, query: OpenQuery, event: Event, reply: GroupR
         session.answer(query, event)
         return
     others: dict[int, Event] = {}
-    for row in () if query.is_repeat or event.kind is Kind.UNUSABLE else covered_by(session, query.row):
-        is_labeled = bool(session.state_at(row).deciding)
-        is_shown = row in reply.in_sight or row in reply.opened
-        if not is_labeled or (is_shown and event.kind is Kind.LABEL):  # nothing is overwritten unseen
+    # Nothing is overwritten unseen, nor by a glance where a closer look is asked for.
+    replaceable = {*reply.opened, *(() if needs_all_opened(session, query) else reply.in_sight)}
+    for row in () if query.is_repeat or event.kind is Kind.UNUSABLE else covered_by(session, query):
+        if not session.state_at(row).deciding or (row in replaceable and event.kind is Kind.LABEL):
+            is_shown = row in reply.in_sight
             given = Given.SINGLY if row in reply.opened else Given.WITH_GROUP if is_shown else Given.IN_BULK
             others[row] = replace(event, given=given)
     others |= {row: own for row, own in reply.exceptions.items() if row != query.row}

@@ -101,6 +101,9 @@ def items(folder, seed, overlooked):
 def events(folder, seed, overlooked):
     run = Run(folder, seed, overlooked, {"name": "count", "margin": 0.08, "unit": "group"})
     yield from (*run.effort(), *run.held("group"))
+    asked = {query.item for query in run.asked}
+    drawn = [burst for burst in run.survey.bursts if asked.intersection(burst)]
+    yield from (("bursts drawn", len(drawn)), ("frames in those", sum(map(len, drawn))))
     run.project.close()
 
 

@@ -10,7 +10,7 @@ from workbench.gui.common.pictures import Thumbnails
 from workbench.gui.common.theme import SMALL, colours
 from workbench.gui.common.widgets import ANY_WIDTH, Line, having, restyle, shortcut, tool_button
 from workbench.gui.session.project_controller import ProjectController
-from workbench.session.grouping import GroupReply, covered_by, members_of
+from workbench.session.grouping import GroupReply, covered_by, members_of, needs_all_opened
 from workbench.storage.records import Event, Kind
 
 _NARROWEST, _WIDEST, _PICTURE, _GAP, _MOST_LINES = 76, 112, 54, 4, 2  # pixels, and lines of tiles
@@ -26,6 +26,7 @@ class GroupStrip(QWidget):
         having(self, accessibleName="The items of this group", visible=False)
         self.project, self.asked, self.current = project, -1, -1
         self.members: list[int] = []
+        self._needs_all_opened = False
         self.covered: set[int] = set()
         self.in_sight: set[int] = set()
         self.opened: set[int] = set()
@@ -45,6 +46,11 @@ class GroupStrip(QWidget):
     def reply(self) -> GroupReply | None:
         return GroupReply(self.in_sight, self.opened, self.exceptions) if len(self.members) > 1 else None
 
+    @property
+    def overlooks_asked(self) -> bool:
+        """Whether an answer now would cover the item that is asked about before it has been on show."""
+        return self.reply is not None and self.asked not in self.opened and self.asked not in self.exceptions
+
     def ask(self, is_same_pass: bool) -> None:
         """What was seen for one question of a pass was seen for the next."""
         query, state = self.project.asking.query, self.project.asking.state
@@ -54,22 +60,22 @@ class GroupStrip(QWidget):
         if query:
             self.asked = self.current = query.row
             # A repeat must pass for any other query.
-            self.covered = {query.row, *(self.members if query.is_repeat else covered_by(state, query.row))}
+            self.covered = {query.row, *(self.members if query.is_repeat else covered_by(state, query))}
+            self._needs_all_opened = needs_all_opened(state, query)
         self.setVisible(len(self.members) > 1)
         self.only.setChecked(False)
         self._refresh()
 
     def keeps(self, event: Event) -> bool:
         """Whether it takes this as an exception, so that the rest of the group is still to be answered."""
-        is_own = self.only.isChecked() or self.current not in self.covered
-        is_own |= event.kind is Kind.UNUSABLE and self.current != self.asked
+        is_own = self._is_alone or (event.kind is Kind.UNUSABLE and self.current != self.asked)
         if self.reply is None or event.kind is Kind.SKIP or not is_own:
             return False
         self.exceptions[self.current] = event
         self.only.setChecked(False)
         if not (left := [each for each in self.members if each in self.covered - self.exceptions.keys()]):
             return False
-        self.show_member(self.asked if self.asked in left else left[0])
+        self.show_member((self._unopened or [self.asked if self.asked in left else left[0]])[0])
         return True
 
     def show_member(self, member: int) -> None:
@@ -86,6 +92,23 @@ class GroupStrip(QWidget):
             return "answered"
         return f"{self.members.index(member) + 1}{' ✓' * (member in self.opened)}"
 
+    @property
+    def _unopened(self) -> list[int]:
+        """Those that a count of groups needs to be looked at yet."""
+        waiting = self.covered - self.exceptions.keys() - self.opened if self._needs_all_opened else ()
+        return [each for each in self.members if each in waiting]
+
+    @property
+    def _is_alone(self) -> bool:
+        """Whether the next answer is only for the one on show."""
+        is_stepping = self._needs_all_opened and (self.current != self.asked or bool(self._unopened))
+        return is_stepping or self.only.isChecked() or self.current not in self.covered
+
+    def open_current(self) -> None:
+        """The one on show has appeared in full."""
+        self.opened.add(self.current)
+        self._refresh()
+
     def _step(self, by: int) -> None:
         self.show_member(self.members[(self.members.index(self.current) + by) % len(self.members)])
 
@@ -98,15 +121,16 @@ class GroupStrip(QWidget):
         if len(self.members) < 2:
             return
         count, size = len(self.covered - self.exceptions.keys()), len(self.members)
-        is_alone = self.only.isChecked() or self.current not in self.covered
-        if is_alone:
+        if self.current == self.asked and set(self._unopened) - {self.asked}:
+            words = f"To count this group, look at all {size:,} with K, or answer each."
+        elif self._is_alone:
             words = "Your answer is for the one on show alone."
         elif count == size:
             words = f"Your answer is for all {size:,} of this group."
         else:
             words = f"Your answer is for {count:,} of the {size:,} in this group."
         self.words.setText(words)
-        restyle(self.words, "role", "note" if is_alone else "small")
+        restyle(self.words, "role", "note" if self._is_alone else "small")
         self.tiles.fit()
 
 

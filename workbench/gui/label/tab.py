@@ -246,7 +246,7 @@ class LabelTab(QWidget):
         controller, query, guess = self._controller, self._controller.query, self.model_guess
         if self.group.keeps(event):
             self.answer.reset()
-        elif event.kind is Kind.LABEL and query and self.group.reply and query.row not in self.group.opened:
+        elif event.kind is Kind.LABEL and query and self.group.overlooks_asked:
             self.group.show_member(query.row)
             self.answer.prompt("This is the one that you are asked about. Look at it, then answer again.")
         elif self._project.answer(event, self.group.reply) and query and guess and event.kind is Kind.LABEL:
@@ -356,8 +356,7 @@ class LabelTab(QWidget):
 
     def _item_shown(self) -> None:
         if self.item.is_shown:
-            self.group.opened.add(self.group.current)
-            self.group.tiles.update()
+            self.group.open_current()
         self._project.items_are_slow = self.item.pictures.is_slow
 
     def _load_ahead(self, row: int) -> None:
