@@ -268,5 +268,5 @@ def test_the_commands(counted, tmp_path):
     assert terms["wing"]["low"] == pytest.approx(counted.regress("gull", ["depth", "wing"])["wing"].low)
     assert "95% interval" in said("regress", "gull", "--on", "depth", "--kind", "linear")
     assert "Mean stated probability" in said("status", "--of", "probability")
-    aimed = said("status", "--goal", "count", "--by", "site", "--by", "month", "--each-group")
+    aimed = said("status", "--goal", "count", "--by", "site", "--by", "month", "--each-subset")
     assert "Subsets by site and month" in aimed and "west, 6" in aimed

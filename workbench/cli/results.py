@@ -32,8 +32,8 @@ def _which(batch: str | None) -> int | str | None:
 def status(
     project: options.ProjectFile,
     by: Annotated[list[str] | None, _BY] = None,
-    each_group: Annotated[
-        bool, Option("--each-group", help="With --goal count, aim the margin at each subset of --by.")
+    each_subset: Annotated[
+        bool, Option("--each-subset", help="With --goal count, aim the margin at each subset of --by.")
     ] = False,
     of: _Of = "class",
     of_groups: Annotated[
@@ -50,11 +50,11 @@ def status(
     from workbench.goals.count_words import NAMED_ONLY
     from workbench.goals.registry import GOALS
 
-    if each_group and not (goal and by):
-        raise WorkbenchError("--each-group needs --goal count, and --by with a column.")
+    if each_subset and not (goal and by):
+        raise WorkbenchError("--each-subset needs --goal count, and --by with a column.")
     with opened(project, download, question=question) as target:
         if goal:
-            target.set_goal(**(goal | {"by": by} if each_group else goal))
+            target.set_goal(**(goal | {"by": by} if each_subset else goal))
         now, chosen = target.goal_status(), target.goal
         by = by or chosen.get("by")
         unit = "groups" if of_groups or (of == "class" and chosen.get("unit") == "groups") else "items"
