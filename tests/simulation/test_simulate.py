@@ -119,6 +119,24 @@ def test_images_take_their_key_from_subfolders_or_a_table(tmp_path):
     assert simulate(folder, "colour", key=key, probability="sure", **options).setup["held_out"] == 7
 
 
+def test_a_goal_meets_the_same_expert_in_whatever_order_the_key_is(tmp_path):
+    rows = bird_rows()
+    data = write_rows(tmp_path / "birds.csv", [{k: v for k, v in r.items() if k != "species"} for r in rows])
+    key = [{"ring": row["ring"], "species": row["species"]} for row in rows]
+    options = SMALL | {"strategies": ["random"], "repeats": 1, "id_column": "ring"}
+    in_order, shuffled = (
+        simulate(
+            data,
+            "species",
+            key=write_rows(tmp_path / "key.csv", each),
+            goal={"name": "finish", "error": 0.2},
+            **options,
+        )
+        for each in (key, np.random.default_rng(0).permutation(key).tolist())
+    )
+    assert shuffled.goals == in_order.goals
+
+
 def test_text(tmp_path):
     random = np.random.default_rng(0)
     words = {"good": ["fine", "lovely", "the", "film", "was"], "bad": ["dull", "awful", "the", "film", "was"]}

@@ -232,8 +232,8 @@ def read_keyed(
     fetch_models(pool.datasets, pool.spec.recipe, download, progress)
     (features,) = extract(pool.datasets, pool.spec.recipe, progress)
     kept = known[features.rows]
-    rows = places[features.rows[kept]]
-    check_enough(key.truth[rows], key.classes)
+    in_key = places[features.rows[kept]]
+    check_enough(key.truth[in_key], key.classes)
     if unknown := int((~known).sum()):
         notes.append(f"Items left out, as the key gives them no class: {unknown:,}.")
     if features.failed:
@@ -242,10 +242,10 @@ def read_keyed(
         features.matrix if kept.all() else features.matrix[kept],
         features.embedded,
         key.classes,
-        key.truth[rows],
-        key.expert and key.expert.for_rows(rows),
+        key.truth[in_key],
+        key.expert and key.expert.for_rows(in_key),
         [name for name, role in pool.shown_columns.items() if role not in (Role.ID, Role.IGNORED)],
         notes,
         name_slopes(features, [(name, "") for name in key.classes], progress),
     )
-    return keyed, WholePool(pool, features, rows)
+    return keyed, WholePool(pool, features, features.rows[kept])
