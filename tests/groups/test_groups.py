@@ -91,6 +91,13 @@ def test_one_answer_covers_a_group_and_says_what_was_seen(frames, tmp_path):
         project.label_group(asked, "deer", exceptions={survey.bursts[-1][0]: "fox"})
 
 
+def test_a_group_shares_the_time_that_its_answer_took(frames):
+    project, survey = frames
+    burst = next(each for each in survey.bursts if len(each) == 5)
+    project.label_group(burst[0], "deer", seconds=10)
+    assert project.pace().seconds.tolist() == [2] * 5 and project.pace().total_seconds == 10
+
+
 def test_answered_groups_are_not_asked_about_again_nor_parted_by_a_test_split(frames, tmp_path):
     project, survey = frames
     project.strategy, asked = "random", []

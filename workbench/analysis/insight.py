@@ -38,13 +38,16 @@ class Consistency:
 def pace(state: ProjectState) -> Pace | None:
     """None until a label has been timed. Items labeled in one action share its time."""
     log = state.log
-    timed = [
-        min(event.seconds, _BREAK_SECONDS) / len(log.actions[event.action])
+    own = [
+        event
         for event in list(log.events)
-        if event.kind is Kind.LABEL
-        and event.seconds is not None
-        and event.annotator == state.annotator
-        and event.action not in log.undone
+        if event.annotator == state.annotator and event.action not in log.undone
+    ]
+    seconds = {event.action: event.seconds for event in own if event.seconds is not None}
+    timed = [
+        min(seconds[event.action], _BREAK_SECONDS) / len(log.actions[event.action])
+        for event in own
+        if event.kind is Kind.LABEL and event.action in seconds
     ]
     if (total := sum(timed)) <= 0:
         return None
