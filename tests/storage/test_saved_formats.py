@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.made_data import read_rows
-from tests.rehearsals import saved_state
+from tests.rehearsals import Rehearsal, saved_state
 from workbench import Project
 from workbench.sampling.draws import all_draws
 from workbench.sampling.rounds import rounds_in_force
@@ -103,6 +103,18 @@ def statements(tmp_path):
 def test_an_old_statement_stays_if_it_rests_on_evidence(statements, name):
     with Project.open(statements / f"{name}.wbp") as project:
         assert project.goal_status().reached
+
+
+def test_an_old_count_says_how_far_it_now_is_from_its_margin(statements):
+    with Rehearsal.open(statements / "count.wbp") as project:
+        shares, text = project.shares(), project.goal_status().text
+        assert project.goal["margin"] == 0.1
+        assert 0.106 < max(share.high - share.low for share in shares.values()) / 2 <= 0.107
+        assert all("({:.1f} to {:.1f}%)".format(*share.percent_ends) in text for share in shares.values())
+        for words in (text, project.methods().text):
+            assert "of 10 percentage points. As the intervals are worked out now, it is 10.7" in words
+        project.set_goal("count", margin=0.101)  # only the statement that was made has the leeway
+        assert not project.goal_status().reached
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ from workbench.sampling.rounds import rounds_in_force
 
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
 _TRICKLE = 0.01  # of the draws go to the subsets that have reached the margin, so that all can be drawn
-_LEEWAY = 1.15  # of the margin, for an earlier version's statement, which quotes the intervals as they are
+_LEEWAY = 1.15  # times the margin, for a count that an earlier version finished
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,8 +207,7 @@ class Count(Goal):
     def methods(self, state: ProjectState) -> Methods | None:
         if not self._is_reached(state):
             return None
-        margin = max(self.margin, *(each.widest for each in self._targets(state)))
-        return methods_of(state, self._census(state), margin, self.subsets(state), self._closing(state))
+        return methods_of(state, self._census(state), self.margin, self.subsets(state), self._closing(state))
 
     def verdict(self, state: ProjectState, truth: Ints, sureness: Floats, final: FinalClasses) -> Verdict:
         classes, known, together = state.classes, np.flatnonzero(truth >= 0), self._together(state)
@@ -316,6 +315,11 @@ class Count(Goal):
             said.append(
                 f"The intervals allow for any class of {items(unresolved)} skipped, disputed or not "
                 "answered blind."
+            )
+        if (widest := max(each.widest for each in self._targets(state))) > self.margin:  # by the leeway
+            said.append(
+                f"An earlier version stopped this count at a margin of error of {margin_words(self.margin)}. "
+                f"As the intervals are worked out now, it is {margin_words(widest)}."
             )
         return said + whose_evidence(state) + on_parents(state, NAMED_ONLY)
 
