@@ -56,7 +56,7 @@ def test_a_typed_codebook_makes_a_project_and_survives_an_export(tmp_path, data,
         assert [*vars(species[1]).values()] == ["gull", "#ff0000", "Pink legs; a heavy bill", "bird"]
         project.export(out := tmp_path / f"out{ending}", "codebook")
         assert not project.import_codebook(out).changes
-    with Project.create(tmp_path / "c.wbp", data, out) as again:
+    with Project.create(tmp_path / "c.wbp", data, codebook=out) as again:
         assert contents(again) == made
 
 

@@ -3,7 +3,6 @@
 from math import nan
 
 from workbench.core.results import Accuracy, Recall
-from workbench.project.state import ProjectState
 
 # A single figure would mislead where so much of it is unknown, or its interval is so wide.
 _MUCH_UNANSWERED, _WIDE = 0.05, 0.3
@@ -31,12 +30,6 @@ def recall_words(accuracy: Accuracy | None, class_index: int) -> str:
         return "too few checks"
     is_known = accuracy.imputed_share < _MUCH_UNANSWERED and recall.high - recall.low <= _WIDE
     return _in_percent(recall.estimate if is_known else None, recall.low, recall.high)
-
-
-def sought_class(state: ProjectState) -> str | None:
-    """The class that the goal is to find, if that is the goal."""
-    record = state.classes.records.get(state.goal.options.get("class_number", 0))
-    return record.name if record and state.goal.name == "find" else None
 
 
 def sought_recall(accuracy: Accuracy | None, class_name: str) -> tuple[str, str]:

@@ -15,6 +15,9 @@ from workbench.data.dataset import Dataset
 from workbench.data.tables import TableOptions
 from workbench.data.tables.ambiguities import choices_in
 from workbench.io import exports
+from workbench.io.imports.mapping import LabelSource
+from workbench.io.imports.report import ImportReport
+from workbench.io.merging.joining import MergeReport
 from workbench.project.extraction import fetch_models, warn_of_language, with_features
 from workbench.session import adding, held_labels, importing, linking, merging, predicting
 
@@ -127,7 +130,7 @@ class ExchangeCalls(ProjectBase):
         status_column: str | None = None,
         tag_columns: Mapping[str, str] | Sequence[str] = (),
         empty_means_none: bool = False,
-    ) -> importing.ImportReport:
+    ) -> ImportReport:
         """Take in the labels in the file `path`, or else in the project's own columns or subfolders' names.
 
         `class_column`, `probability_column`, `vote_columns`, `id_column`, `annotator_column`, `origin_column`
@@ -139,7 +142,7 @@ class ExchangeCalls(ProjectBase):
         Tags may have `tag_columns`, one for each. A row without a tag is left out, unless `empty_means_none`.
         The project takes in every question that the file answers, and a `question` only its own.
         """
-        source = importing.LabelSource(
+        source = LabelSource(
             path=None if path is None else Path(path),
             id_column=id_column,
             class_column=class_column,
@@ -166,7 +169,7 @@ class ExchangeCalls(ProjectBase):
         """
         return self._now.vouch_for_imports(annotator)
 
-    def merge_from(self, projects: AnyPath | Iterable[AnyPath]) -> merging.MergeReport:
+    def merge_from(self, projects: AnyPath | Iterable[AnyPath]) -> MergeReport:
         """Take in the answers of other `projects` on the same data. Returns a report; undo takes it back."""
         return merging.merge_into(self._now, as_paths(projects), self._progress)
 

@@ -23,6 +23,7 @@ from workbench.core.progress import Progress, no_progress
 from workbench.data.images.options import ImageOptions
 from workbench.data.tables.ambiguities import choices_in
 from workbench.goals.registry import GoalChoice, goal_from
+from workbench.io.merging.joining import MergeReport
 from workbench.project.extraction import (
     Consent,
     fetch_for_language,
@@ -53,7 +54,7 @@ class Project(
         cls,
         path: AnyPath,
         data: Data,
-        classes: Sequence[str] | AnyPath = (),
+        classes: Sequence[str] = (),
         *,
         codebook: AnyPath | None = None,
         kind: str = "choice",
@@ -85,9 +86,6 @@ class Project(
         may lie in `model_folder`; `embeddings`, a .npy file or columns, takes its place. For `download` and
         `progress`, see `open`.
         """
-        if isinstance(classes, PathLike):
-            codebook = classes
-            classes = ()
         (first, options), *others = with_readings(data, table)
         plan = creating.plan_project(
             Path(path),
@@ -134,9 +132,7 @@ class Project(
         return cls(linking.open_workspace(Path(path), annotator, progress), download, progress)
 
     @staticmethod
-    def merge(
-        out: AnyPath, projects: Iterable[AnyPath], *, progress: Progress = no_progress
-    ) -> merging.MergeReport:
+    def merge(out: AnyPath, projects: Iterable[AnyPath], *, progress: Progress = no_progress) -> MergeReport:
         """Join the `projects` in the file `out`, telling `progress`. Returns a report; they are only read."""
         return merging.merge(Path(out), as_paths(projects), progress)
 

@@ -135,7 +135,7 @@ class SavedModel:
     ) -> Prediction:
         """Returns what `Project.predict` does: the readable items' ids, probabilities and confidence."""
         with self._received(data, columns, embeddings) as (dataset, vectors):
-            return self._prediction(dataset, vectors)
+            return self._model.prediction(dataset, self._ready(dataset, vectors), self._progress)
 
     def export_prediction(
         self,
@@ -160,9 +160,6 @@ class SavedModel:
                 format,
                 self._progress,
             )
-
-    def _prediction(self, dataset: Dataset, vectors: Path | None) -> Prediction:
-        return self._model.prediction(dataset, self._ready(dataset, vectors), self._progress)
 
     def _ready(self, dataset: Dataset, vectors: Path | None) -> Path | None:
         fetch_models(

@@ -7,6 +7,8 @@ from pathlib import Path
 from workbench.api.base import ProjectBase
 from workbench.core.paths import AnyPath
 from workbench.core.results import SuggestionAccuracy
+from workbench.io.imports.suggestion_tables import SuggestionSource
+from workbench.io.imports.suggestions import SuggestionReport
 from workbench.sampling.suggestion_accuracy import suggestion_accuracy
 from workbench.session import suggesting
 
@@ -27,7 +29,7 @@ class SuggestionCalls(ProjectBase):
         *,
         score_columns: Mapping[str, str] | None = None,
         class_names: Mapping[str, str | None] | None = None,
-    ) -> suggesting.SuggestionReport:
+    ) -> SuggestionReport:
         """Take in a model's guesses under the name `source`, replacing any that it had. Returns a report.
 
         `path` is a table, MegaDetector's or SpeciesNet's results, a model file or an earlier project. Without
@@ -35,7 +37,7 @@ class SuggestionCalls(ProjectBase):
         `probability_column` and `id_column` are found unless given; "" is none. So are `score_columns`, a
         column for each class. `class_names` gives your class for each of the source's own names, or None.
         """
-        wanted = suggesting.SuggestionSource(
+        wanted = SuggestionSource(
             name=str(source),
             path=None if path is None else Path(path),
             id_column=id_column,

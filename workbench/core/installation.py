@@ -19,9 +19,8 @@ from importlib import metadata
 from pathlib import Path
 from types import FrameType
 
-from workbench.core.paths import data_folder
+from workbench.core.paths import APP, IS_FROZEN, data_folder
 
-_PROJECT = "labeling-workbench"
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 _CODE = {".py", ".pyc", ".pyi", ".so", ".pyd", ".dll", ".dylib"}
 _MOST_ERRORS, _MOST_CAUSES, _MOST_FRAMES = 5, 4, 25
@@ -29,7 +28,7 @@ _MOST_ERRORS, _MOST_CAUSES, _MOST_FRAMES = 5, 4, 25
 
 def version() -> str:
     try:
-        return metadata.version(_PROJECT)
+        return metadata.version(APP)
     except metadata.PackageNotFoundError:
         return "(version unknown)"  # run from a source tree that was never installed
 
@@ -40,7 +39,7 @@ def libraries() -> list[metadata.Distribution]:
     from packaging.utils import canonicalize_name
 
     found: dict[str, metadata.Distribution] = {}
-    waiting, seen = [(_PROJECT, ""), (_PROJECT, "dask"), (_PROJECT, "microscopes")], set()
+    waiting, seen = [(APP, ""), (APP, "dask"), (APP, "microscopes")], set()
     while waiting:
         name, extra = wanted = waiting.pop()
         if wanted in seen:
@@ -51,7 +50,7 @@ def libraries() -> list[metadata.Distribution]:
             for need in map(Requirement, found[name].requires or []):
                 if need.marker is None or need.marker.evaluate({"extra": extra}):
                     waiting += [(canonicalize_name(need.name), each) for each in ("", *need.extras)]
-    return [found[name] for name in sorted(found) if name != _PROJECT]
+    return [found[name] for name in sorted(found) if name != APP]
 
 
 def licence_name(library: metadata.Distribution) -> str:
@@ -116,7 +115,7 @@ recorder = ErrorRecorder()
 def problem_report(display: Mapping[str, str]) -> str:
     """`display` is what the window knows of the screen."""
     facts = {
-        "Program": f"Labeling Workbench {version()}" + (", bundled" if hasattr(sys, "frozen") else ""),
+        "Program": f"Labeling Workbench {version()}" + (", bundled" if IS_FROZEN else ""),
         "System": platform.platform(),
         "Python": f"{platform.python_version()} on {platform.machine()}, encoding {locale.getencoding()}",
         **display,

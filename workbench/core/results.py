@@ -33,12 +33,12 @@ class Accuracy:
     skipped: int = 0
     unusable: int = 0
     guess_visible: int = 0
+    broad: int = 0  # their answers stop at a parent
     # Among `checks`. Their first answer still counts.
     cleared: int = 0
     corrected: int = 0
     imputed_share: float = 0.0  # of the items; `low` counts them as wrong, `high` as right
     recalls: tuple[Recall, ...] = field(default=(), repr=False)  # one for each class
-    broad: int = field(default=0, kw_only=True)  # checks whose answers stop at a parent
     drawn_by_goal: int = 0  # among `checks`; each is weighted by its chance
     of_unlabeled: bool = True  # else hardly any are left, and it is of the items that the checks came from
 
@@ -134,7 +134,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Difference(Term):
-    """A class's share in one group, minus that in another."""
+    """A class's share in one subset, minus that in another."""
 
     text: str
     methods: str = field(repr=False)  # for a paper

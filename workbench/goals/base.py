@@ -1,5 +1,6 @@
 """What every goal provides. Nothing outside this package knows one goal from another."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -309,6 +310,12 @@ def favourite(state: ProjectState, ranked: Ints, reason: Reason, ahead: int = 0)
 
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
+
+
+def points(bound: float, noun: str = "point") -> str:
+    """A share in hundredths, rounded up."""
+    count = math.ceil(1000 * bound - 1e-6) / 10
+    return f"{count:g} {noun}{'' if count == 1 else 's'}"
 
 
 def items(count: int) -> str:

@@ -22,6 +22,7 @@ from workbench.goals.base import (
     Verdict,
     items,
     on_parents,
+    percent,
     remedies,
     whose_evidence,
 )
@@ -173,7 +174,7 @@ class Count(Goal):
         if self.margin * census.scope_size < 1:
             left = census.unknown_count
             text = (
-                f"A margin of {100 * self.margin:.6g}% is less than one of these {census.scope_size:,} "
+                f"A margin of {percent(self.margin)} is less than one of these {census.scope_size:,} "
                 f"{self.unit}, so every {census.noun} needs your answer. Still to answer: {left:,}."
             )
         elif census.is_too_early:

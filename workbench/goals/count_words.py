@@ -1,13 +1,12 @@
 """What a count says: its statement, and its paragraph for a paper."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from workbench.analysis.subsets import Breakdown
 from workbench.core.results import Share
-from workbench.goals.base import Methods, where
+from workbench.goals.base import Methods, points, where
 from workbench.inference.shares import shares_from
 from workbench.inference.sums import UNUSABLE_COLUMN
 from workbench.project.state import ProjectState
@@ -133,8 +132,7 @@ def widest_of(shares: Iterable[Share]) -> float:
 
 
 def margin_words(share: float) -> str:
-    points = math.ceil(1000 * share - 1e-6) / 10
-    return f"{points:g} percentage point{'' if points == 1 else 's'}"
+    return points(share, "percentage point")
 
 
 def share_cells(share: Share) -> list[str]:

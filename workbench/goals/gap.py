@@ -5,8 +5,8 @@ import numpy as np
 from workbench.analysis.insight import only_says_certain
 from workbench.core.arrays import places_in
 from workbench.core.results import ProbabilityGap
-from workbench.goals.base import ModelSource, percent
-from workbench.goals.probabilities import DISTANCE, points
+from workbench.goals.base import ModelSource, percent, points
+from workbench.goals.probabilities import DISTANCE
 from workbench.goals.registry import goal_of
 from workbench.inference.gap import distances, mean_bound
 from workbench.project.state import ProjectState

@@ -1,6 +1,5 @@
 """Get the probabilities right: bound the mean distance of the exported distributions from the person's."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +21,7 @@ from workbench.goals.base import (
     items,
     on_parents,
     percent,
+    points,
     remedies,
     unusable_count,
     usable_count,
@@ -223,8 +223,3 @@ class Probabilities(GoalWithUnit):
         return " ".join(
             [*sentences, *whose_evidence(state), *on_parents(state, _DIVIDED), *only_says_certain(state)]
         )
-
-
-def points(distance: float) -> str:
-    """Rounded up, as it is a bound."""
-    return f"{math.ceil(1000 * distance - 1e-6) / 10:g} points"

@@ -90,6 +90,11 @@ def _why_withdrawn(state: ProjectState, made: dict[str, Any]) -> str:
     return f"an earlier version relied on more than blind answers to make it: {cause}"
 
 
+def sought_class(state: ProjectState) -> str | None:
+    """The name of the class that the goal is to find, if that is the goal."""
+    return goal_of(state).options(state.classes).get("class_name")
+
+
 def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     """For each row of the pool: its label, or else what a goal has frozen for it, or else the `model`'s."""
     final, *later = map(_settled_classes, state.batches)

@@ -23,7 +23,7 @@ from workbench.analysis.agreement import (
 )
 from workbench.analysis.progress import PersonProgress, team_progress
 from workbench.core.wording import counted
-from workbench.goals.base import Goal
+from workbench.goals.base import Goal, percent
 from workbench.gui.common.layout import STRETCH, column, empty, framed, holding, row, scrolling, stacked
 from workbench.gui.common.widgets import (
     CENTRED,
@@ -300,6 +300,6 @@ def _latest(time: str | None) -> str:
 def _overview(state: ProjectState, goal: Goal) -> str:
     if state.split is None or not state.split.people:
         return "Give each person a share of the items, in a copy of their own. No server is needed."
-    overlap = f"{100 * state.split.overlap:.6g}% of the items go to two people."
+    overlap = f"{percent(state.split.overlap)} of the items go to two people."
     parts = overlap, view_of(goal).on_shares_of_work, "The others' progress is as of your last merge."
     return " ".join(filter(None, parts))

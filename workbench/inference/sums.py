@@ -98,11 +98,6 @@ class Sums:
     steps: Floats  # (draws, m) what each draw adds by chance; their squares sum to the variance
     reaches: Floats  # (draws, m or 1) what each would add if its guess were wholly wrong
 
-    def __matmul__(self, mixes: Floats) -> "Sums":
-        """Linear combinations of these, one for each column of `mixes`."""
-        reaches = np.abs(self.reaches).max(axis=1, keepdims=True)
-        return Sums(self.estimates @ mixes, self.steps @ mixes, reaches)
-
     def ends(self, tests: int = 1, leans: bool = True) -> tuple[Floats, Floats]:
         """The intervals, of which `tests` hold together (by Bonferroni's inequality).
 

@@ -27,8 +27,6 @@ from workbench.project.workspace import Workspace
 from workbench.session import linking
 from workbench.storage.records import Event, Given, Kind
 
-__all__ = ["ImportReport", "LabelSource", "OwnAnswers", "WouldReplaceAnswers", "import_labels"]
-
 OwnAnswers = Literal["replace", "keep", "ask"]
 
 

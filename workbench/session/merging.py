@@ -18,8 +18,6 @@ from workbench.session.reading import read_pool
 from workbench.storage.schema import is_project_file
 from workbench.storage.store import Store
 
-__all__ = ["MergeReport", "merge", "merge_into"]
-
 
 def merge(out: Path, projects: Sequence[Path], progress: Progress = no_progress) -> MergeReport:
     """`out` starts as a copy of the first project. If it is a project already, it keeps all that it has."""

@@ -129,7 +129,7 @@ def _suggest(
     eligible: Eligible,
     plan: Plan | None,
     size: int,
-    after: int | None = None,
+    after: int | None,
 ) -> SuggestedPage | None:
     """The page with the most items that are likely to be right.
 

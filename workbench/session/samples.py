@@ -81,7 +81,7 @@ def copy_sample(sample: SampleProject, seed: int = 0) -> Path:
     """A new project for the sample, beside a copy of its data among the user's files."""
     from workbench.data.features.recipe import Recipe
     from workbench.data.tables import TableOptions
-    from workbench.goals.registry import goal_named
+    from workbench.goals.registry import goal_from
     from workbench.session.creating import create, plan_project
 
     home = data_folder() / "samples"
@@ -92,7 +92,7 @@ def copy_sample(sample: SampleProject, seed: int = 0) -> Path:
     except OSError as error:
         raise WorkbenchError(f"Could not copy the sample to {home}: {error.strerror}.") from error
     path = free_project_path(folder, sample.title)
-    key_file, options = folder / sample.answer_key, dict(sample.goal)
+    key_file = folder / sample.answer_key
     plan = plan_project(
         path,
         folder / sample.data,
@@ -104,7 +104,7 @@ def copy_sample(sample: SampleProject, seed: int = 0) -> Path:
         id_column=sample.id_column,
         ignore=sample.ignore,
         answer_key=key_file if key_file.is_file() else sample.answer_key,
-        goal=goal_named(options.pop("name"), options),
+        goal=goal_from(sample.goal),
     )
     create(replace(plan, settings=replace(plan.settings, **sample.settings)), None, seed).close()
     return path

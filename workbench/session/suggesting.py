@@ -30,14 +30,6 @@ from workbench.session.reading import read_pool
 from workbench.session.training import CurrentModel
 from workbench.storage.store import Store
 
-__all__ = [
-    "ReadSuggestions",
-    "SuggestionReport",
-    "SuggestionSource",
-    "import_suggestions",
-    "read_suggestions",
-]
-
 
 def import_suggestions(workspace: Workspace, found: ReadSuggestions, progress: Progress) -> SuggestionReport:
     """They take the place of any that the source had. The columns that gave them away are left out."""

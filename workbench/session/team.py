@@ -9,16 +9,15 @@ from workbench.core.errors import WorkbenchError, listing
 from workbench.core.files import replacing
 from workbench.core.paths import FORBIDDEN, real_path, require_folder
 from workbench.core.progress import Progress, no_progress
+from workbench.io.merging.joining import MergeReport
 from workbench.items.split import MAX_PEOPLE, Split
 from workbench.log.classes import name_key
 from workbench.project.state import ProjectState
 from workbench.project.workspace import BEYOND_SHARE, Workspace
-from workbench.session.merging import MergeReport, merge_into
+from workbench.session.merging import merge_into
 from workbench.session.samples import free_project_path
 from workbench.storage import backups
 from workbench.storage.store import Store
-
-__all__ = ["MAX_PEOPLE", "Split"]
 
 
 def planned_split(workspace: Workspace, people: Iterable[str], overlap: float) -> Split:

@@ -14,6 +14,9 @@ from workbench.gui.dialogs.import_labels import ImportDialog, VouchDialog
 from workbench.gui.dialogs.suggestions import ComparisonDialog, SuggestionsDialog
 from workbench.gui.project_view import ProjectView
 from workbench.gui.review.listing import AGAINST
+from workbench.io.imports.mapping import LabelSource
+from workbench.io.imports.report import ImportReport
+from workbench.io.imports.suggestions import ReadSuggestions
 from workbench.sampling.suggestion_accuracy import methods_paragraph, suggestion_accuracy
 from workbench.session import codebooks, importing, suggesting
 
@@ -23,7 +26,7 @@ def import_labels(view: ProjectView) -> None:
 
 
 def import_suggestions(view: ProjectView) -> None:
-    def run(found: suggesting.ReadSuggestions) -> None:
+    def run(found: ReadSuggestions) -> None:
         report = view.controller.run_change("Importing", suggesting.import_suggestions, found)
         view.notices.post("result", f"{report} Model > Compare with the suggestions tells how good they are.")
 
@@ -65,8 +68,8 @@ def vouch_for_imports(view: ProjectView) -> None:
         view.notices.post("result", words, {"Undo": view.undo} if count else {})
 
 
-def _import(view: ProjectView, source: importing.LabelSource) -> None:
-    def run(own_answers: importing.OwnAnswers) -> importing.ImportReport:
+def _import(view: ProjectView, source: LabelSource) -> None:
+    def run(own_answers: importing.OwnAnswers) -> ImportReport:
         operation = partial(importing.import_labels, own_answers=own_answers)
         return view.controller.run_change("Importing", operation, source)
 

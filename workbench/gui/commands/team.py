@@ -6,6 +6,8 @@ from workbench.gui.common.messages import PROJECTS, pick_files, pick_target
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.dialogs.split import SplitDialog
 from workbench.gui.project_view import ProjectView
+from workbench.io.merging.joining import MergeReport
+from workbench.items.split import Split
 from workbench.log.logins import login_name
 from workbench.session import merging, team
 from workbench.session.creating import check_free
@@ -43,7 +45,7 @@ def split_work(view: ProjectView) -> None:
     was_split = bool(session.split and session.split.people)
     copies: list[str] = []
 
-    def store(split: team.Split, copied: list[str]) -> None:
+    def store(split: Split, copied: list[str]) -> None:
         made = controller.run_change("Splitting", team.split_work, split, copied, session.path.parent)
         copies.extend(path.name for path in made.values())
 
@@ -75,6 +77,6 @@ def merge(view: ProjectView) -> None:
         _tell(view, view.controller.run_change("Merging", merging.merge_into, paths))
 
 
-def _tell(view: ProjectView, report: merging.MergeReport) -> None:
+def _tell(view: ProjectView, report: MergeReport) -> None:
     view.show_tab("Team")
     view.notices.post("result", str(report), {"Undo": view.undo} if report.added else {})

@@ -31,10 +31,9 @@ from workbench.gui.common.wording import abridged, without_options
 from workbench.gui.item.answer_words import titled
 from workbench.io.imports.answer_parsing import OddRow
 from workbench.io.imports.file_answers import answers_by_question
-from workbench.io.imports.mapping import ITS_LABEL
+from workbench.io.imports.mapping import ITS_LABEL, LabelSource
 from workbench.io.imports.reading import LabelTable, read_labels
 from workbench.project.state import ProjectState
-from workbench.session.importing import LabelSource
 from workbench.storage.records import Event, Given
 
 _VOTES = "\0votes"

@@ -23,11 +23,10 @@ from workbench.gui.common.messages import TABLES, pick_file, show_message
 from workbench.gui.common.widgets import choices, refill, text
 from workbench.gui.common.wording import tip
 from workbench.io.imports.cells import PROBABILITY_NAMES
-from workbench.io.imports.mapping import named
+from workbench.io.imports.mapping import LabelSource, named
 from workbench.io.imports.suggestion_tables import SuggestionSource, settled
 from workbench.items.sources import SUBFOLDERS
 from workbench.log.classes import ClassList, name_key
-from workbench.session.importing import LabelSource
 
 
 class ColumnSetDialog(Dialog):

@@ -10,6 +10,7 @@ from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, row
 from workbench.gui.common.widgets import button, having, text, text_box, text_line
 from workbench.gui.goal_views import VIEWS
+from workbench.items.split import Split
 from workbench.log.logins import logins_among
 from workbench.session import team
 from workbench.session.session import Session
@@ -19,9 +20,7 @@ _OTHERS = "Your colleagues, one name on each line."
 
 
 class SplitDialog(Dialog):
-    def __init__(
-        self, parent: QWidget, session: Session, store: Callable[[team.Split, list[str]], None]
-    ) -> None:
+    def __init__(self, parent: QWidget, session: Session, store: Callable[[Split, list[str]], None]) -> None:
         """`store` takes the split and those who get a copy. Choosing to stop leaves `wants_to_stop`."""
         before = session.split if session.split and session.split.people else None
         super().__init__(parent, "Split the work", "Change the split" if before else "Split")

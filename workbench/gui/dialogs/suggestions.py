@@ -18,11 +18,12 @@ from workbench.gui.common.task import run_task
 from workbench.gui.common.widgets import Line, TextGrid, button, choices, refill, text, text_box, text_line
 from workbench.gui.common.wording import abridged, without_options
 from workbench.gui.item.answer_words import titled
-from workbench.io.imports.suggestion_tables import UnclearColumns
+from workbench.io.imports.suggestion_tables import SuggestionSource, UnclearColumns
+from workbench.io.imports.suggestions import ReadSuggestions
 from workbench.log.classes import name_key
 from workbench.project.state import ProjectState
 from workbench.sampling.suggestion_accuracy import TOO_EARLY, with_interval
-from workbench.session.suggesting import ReadSuggestions, SuggestionSource, read_suggestions
+from workbench.session.suggesting import read_suggestions
 
 _KINDS = f"Tables, results, models and projects (*.wbm *.wbp {TABLE_PATTERNS});;All files (*)"
 _MOST_NAMES = 200

@@ -13,11 +13,11 @@ from workbench.analysis.accuracy_words import (
     caveats,
     plotted,
     single_figure,
-    sought_class,
     sought_recall,
 )
 from workbench.core.results import Accuracy, Finds
 from workbench.core.settings import STRATEGIES
+from workbench.goals.results import sought_class
 from workbench.gui.common.theme import colours, translucent
 from workbench.gui.goal_views import UNIT_OPTION, view_of
 from workbench.gui.plots.panel import Band, Entry, PlotPanel, PlottedNumbers, pg

@@ -10,6 +10,7 @@ from workbench.core.reasons import Reason
 from workbench.core.settings import STRATEGIES
 from workbench.data.features.registry import IMAGE, TEXT
 from workbench.data.tables import Role
+from workbench.goals.base import percent
 from workbench.io.exports.sheet import Export
 from workbench.learning.outcomes import GIVEN_FROM
 from workbench.log.label_log import LabelLog, Status
@@ -114,7 +115,7 @@ def _on_team(state: ProjectState) -> dict[str, object]:
     if split and split.people:
         how = (
             f"is split at random among {len(split.people)} people. Two were to answer "
-            f"{100 * split.overlap:.6g}% of the items; of the {len(state.log.labeled):,} labeled items, "
+            f"{percent(split.overlap)} of the items; of the {len(state.log.labeled):,} labeled items, "
             f"{answered_twice(state) or 0:,} have blind answers from two"
         )
     return {

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from workbench.analysis.accuracy_words import plotted, sought_class
+from workbench.analysis.accuracy_words import plotted
 from workbench.core.errors import WorkbenchError
+from workbench.goals.results import sought_class
 from workbench.io.exports.sheet import Export
 from workbench.io.imports.answer_key import coded_key
 from workbench.project.trace import TracePoint, checkpoints, trace_point

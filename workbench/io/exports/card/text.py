@@ -11,7 +11,6 @@ from workbench.analysis.accuracy_words import (
     caveats,
     recall_words,
     single_figure,
-    sought_class,
     sought_recall,
     weighting,
 )
@@ -22,7 +21,7 @@ from workbench.goals.base import on_parents
 from workbench.goals.count_words import NAMED_ONLY, share_cells
 from workbench.goals.gap import gap_words, probability_gap
 from workbench.goals.registry import goal_of
-from workbench.goals.results import goal_status, shares
+from workbench.goals.results import goal_status, shares, sought_class
 from workbench.io.exports.card.methods import answered_twice, methods_text
 from workbench.io.exports.follow_ups import APPLIES, GONE, NOT_APPLICABLE, WAITING, applicability, rows_of
 from workbench.io.exports.sheet import Export
