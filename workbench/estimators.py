@@ -74,6 +74,7 @@ class _Estimator(ClassifierMixin, BaseEstimator):
 
     def _learn(self) -> None:
         features, training_set, settings = self._training_data
+        # A classifier that was saved by an earlier version lacks `judged`.
         labels = TrainingSet(**{**training_set, "judged": np.ones_like(training_set["checks"])})
         self._model = Learner(features, len(self.classes_), settings, 0).fit(labels)
 

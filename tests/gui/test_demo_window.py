@@ -67,7 +67,7 @@ def test_heat_maps_show_the_circle_being_learned(app):
     assert 1.4 < np.nanmedian(np.hypot(*fsal.boundary.getData())) < 2.6
     select(maps.shading, "variance")
     assert fsal.values.mean() < prior / 2
-    select(maps.shading, "wish")
+    select(maps.shading, "sampling")
     assert fsal.values.min() == 0.02
     noiseless = player.expert.classes
     app.view.dials.noise.setValue(8)

@@ -45,16 +45,16 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Group:
+class Clause:
     parts: "list[Part]"
     is_either: bool = False
 
 
-Part = Text | Filter | Group
+Part = Text | Filter | Clause
 Token = Part | str  # a string is a bracket, OR or AND
 
 
-def parse(text: str, columns: ShownColumns) -> tuple[list[Token], Group]:
+def parse(text: str, columns: ShownColumns) -> tuple[list[Token], Clause]:
     """The search's parts in a row, and grouped."""
     if len(text) > _LONGEST_SEARCH:
         raise SearchError(f"A search can have at most {_LONGEST_SEARCH:,} characters.")
@@ -179,7 +179,7 @@ def _joined(tokens: list[Token]) -> list[Token]:
     return joined
 
 
-def _grouped(tokens: Iterator[Token], depth: int = 0) -> Group:
+def _grouped(tokens: Iterator[Token], depth: int = 0) -> Clause:
     """OR joins its two neighbours, so that whatever is added to a search narrows it."""
     if depth > _DEEPEST:
         raise SearchError("There are too many brackets inside each other.")
@@ -199,7 +199,7 @@ def _grouped(tokens: Iterator[Token], depth: int = 0) -> Group:
         seen.append("")
     if {"OR", "AND"} <= set(seen):
         raise SearchError("With both AND and OR, use brackets to say what belongs together: (a OR b) AND c.")
-    return Group([each[0] if len(each) == 1 else Group(each, is_either=True) for each in choices])
+    return Clause([each[0] if len(each) == 1 else Clause(each, is_either=True) for each in choices])
 
 
 @dataclass(frozen=True, eq=False)

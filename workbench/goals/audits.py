@@ -47,9 +47,8 @@ class Audits:
         """The latest whose bets suit today's limit."""
         for audit in reversed(self.rounds):
             planned = audit.round.details["allowed"]
-            if (planned > 0) == (self.allowed > 0) and 1 / _SUITS <= (self.allowed + 1) / (
-                planned + 1
-            ) <= _SUITS:
+            ratio = (self.allowed + 1) / (planned + 1)
+            if (planned > 0) == (self.allowed > 0) and 1 / _SUITS <= ratio <= _SUITS:
                 return audit
         return None
 

@@ -167,7 +167,7 @@ class _Analysis:
                 * bool(np.isin(self._state.labels().bases, (Basis.IN_BULK, Basis.IMPORTED)).any())
             )
 
-    def require_both(self, members: Bools, where: str, fewest: int) -> None:
+    def require_both(self, members: Bools, place: str, fewest: int) -> None:
         named = self._sample.known[members, :UNUSABLE_COLUMN]
         hits = (
             np.count_nonzero(named[:, self._column] > 0),
@@ -177,7 +177,7 @@ class _Analysis:
             which = self.class_name if hits[0] < fewest else f"other than {self.class_name}"
             raise WorkbenchError(
                 f"A logistic regression needs at least {fewest} answer{'s' * (fewest > 1)} that "
-                f"{'are' if fewest > 1 else 'is'} {which} {where}, and there are {min(hits)}. Answer more "
+                f"{'are' if fewest > 1 else 'is'} {which} {place}, and there are {min(hits)}. Answer more "
                 "items, or use a linear regression."
             )
 

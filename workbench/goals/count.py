@@ -37,7 +37,7 @@ from workbench.project.state import ProjectState
 from workbench.sampling.census import FEWEST_DRAWS, Census
 from workbench.sampling.draws import Draws, drawn_in, replay
 from workbench.sampling.group_census import GROUP, NOT_GROUPED, census_of, counts_groups
-from workbench.sampling.rounds import rounds_in_force
+from workbench.sampling.rounds import SUBSETS, rounds_in_force
 
 FEWEST_TO_STOP = 30  # draws; fewer tell too little about their own variance
 _TRICKLE = 0.01  # of the draws go to the subsets that have reached the margin, so that all can be drawn
@@ -135,7 +135,7 @@ class Count(Goal):
             self._census(state).shares()  # opens the stored rounds here, in the worker
         drawable, current = self._drawable(state), _own_draws(state)
         details = current.round.details if current and current.round else {}
-        serves = details.get("groups") == layout_of(codes)
+        serves = details.get(SUBSETS) == layout_of(codes)
         serves &= GroupRule.from_json(details.get("together")) == (together and together.rule)
         if not drawable.any() or (serves and current and still_serves(state, current, drawable)):
             return previous or Plan()
@@ -215,11 +215,9 @@ class Count(Goal):
 
         def true_share(name: str) -> float:
             holds = classes.holds(truth[known], classes.index(name))
-            return float(
-                np.mean(
-                    (together.counts(known[holds]) > 0)[together.counts(known) > 0] if together else holds
-                )
-            )
+            if together:
+                holds = (together.counts(known[holds]) > 0)[together.counts(known) > 0]
+            return float(holds.mean())
 
         pairs = [(share, true_share(name)) for name, share in self._census(state).shares().items()]
         holds = tuple(share.low - 1e-9 <= true <= share.high + 1e-9 for share, true in pairs)
@@ -342,4 +340,4 @@ def _predates_sums(state: ProjectState) -> bool:
     if not state.statement or state.statement.get("goal") != asdict(state.goal):
         return False
     rounds = [each.round for each in Census.of(state).draws if each.round and each.round.record.goal == COUNT]
-    return bool(rounds) and not any("groups" in each.details for each in rounds)
+    return bool(rounds) and not any(SUBSETS in each.details for each in rounds)

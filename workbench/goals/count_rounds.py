@@ -18,6 +18,7 @@ from workbench.sampling.draws import Draws
 from workbench.sampling.rounds import (
     EMPHASIS,
     STATED,
+    SUBSETS,
     Plane,
     Round,
     guess_planes,
@@ -91,7 +92,7 @@ def new_round(
         )
         if subsets is not None:
             rates *= (needs / np.maximum(np.bincount(subsets, weights * rates, len(needs)), 1))[subsets]
-            planes["groups"] = subsets.astype(np.uint8)
+            planes[SUBSETS] = subsets.astype(np.uint8)
         levels = EMPHASIS.searchsorted(EMPHASIS[0] * rates / rates.min()).clip(max=len(EMPHASIS) - 1)
         planes["emphasis"] = levels.astype(np.uint8)
     # An answer takes the place of a label, which then guides the guesses for the open items alone.
@@ -100,7 +101,7 @@ def new_round(
     details: dict[str, object] = {
         "spread": spread,
         "labels": len(state.training_set()),
-        "groups": layout_of(subsets),
+        SUBSETS: layout_of(subsets),
     }
     details |= {"together": asdict(together.rule)} if together else {}
     return Round.new(state, COUNT, weights, planes, details | {"held out": has_guesses and is_even}, True)

@@ -227,9 +227,8 @@ class Planner:
             # A new round throws the draws away, so it is only for labels that this one does not cover.
             going_on = self._going_on(beliefs, under_way)
             is_covering = self._drawable[under_way.uncovered].sum() <= self._allowed / 4
-            if (is_covering and not going_on.for_rare) or going_on.cost.answers <= self._afresh(
-                beliefs
-            ).cost.answers + 10:
+            suffices = is_covering and not going_on.for_rare
+            if suffices or going_on.cost.answers <= self._afresh(beliefs).cost.answers + 10:
                 return self._following(going_on, going_on.cost.picks)
         fresh, taught, count = self._afresh(beliefs), fitted.training_set, len(state.classes)
         explores = not fitted.outcomes.sizes(taught.classes, count).all() and len(taught) < 60 + 3 * expected

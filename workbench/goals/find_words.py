@@ -22,9 +22,8 @@ def so_far(search: Screening, name: str) -> str:
     if not search.found:
         return f"No “{name}” yet, with {read}."
     left = round(search.remaining or 0)
-    return f"{search.found:,} “{name}” found, with {read}." + f" Roughly {left:,} more may remain." * bool(
-        left
-    )
+    outlook = f" Roughly {left:,} more may remain." if left else ""
+    return f"{search.found:,} “{name}” found, with {read}.{outlook}"
 
 
 def what_comes_next(search: Screening, obstacles: tuple[Obstacle, ...]) -> str:

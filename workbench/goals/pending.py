@@ -47,13 +47,13 @@ class Pending:
         failures = failures[
             [state.log.events[at].action not in state.log.undone for at in replies.places[failures]]
         ]
-        groups, latest, times = np.unique(
+        failing, latest, times = np.unique(
             twins[replies.rows[failures]], return_index=True, return_counts=True
         )
-        failed = lacking[np.isin(twins[lacking.rows], groups) & (lacking.bases != Basis.DISPUTED)]
-        group = groups.searchsorted(twins[failed.rows])
-        last = failures[latest][group]  # among the replies
-        is_stuck = (times[group] > 1) & replies.were_asked[last]
+        failed = lacking[np.isin(twins[lacking.rows], failing) & (lacking.bases != Basis.DISPUTED)]
+        place = failing.searchsorted(twins[failed.rows])
+        last = failures[latest][place]  # among the replies
+        is_stuck = (times[place] > 1) & replies.were_asked[last]
         asked = np.cumsum(replies.were_asked)
         is_resting = asked[-1:] - asked[last] < MEMORY
         is_due, was_skipped = ~is_stuck & ~is_resting, replies.classes[last] == NO_CLASS

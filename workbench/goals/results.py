@@ -100,9 +100,9 @@ def final_classes(state: ProjectState, model: PoolModel | None) -> FinalClasses:
     final, *later = map(_settled_classes, state.batches)
     for own, each in zip(later, state.batches[1:], strict=True):
         final.take(own, each.batch_rows)
+    if model is None:
+        return final
     for rows in parts_of(np.flatnonzero(final.classes == NO_CLASS), len(state.classes)):
-        if model is None:
-            break
         known, predicted = model.predict(rows)
         final.classes[rows[known]] = model.outcomes.likeliest(predicted)
     return final

@@ -118,12 +118,18 @@ class ClassAudit:
         self.uncovered = np.flatnonzero((is_other | (round_.weights == 0)) & pending)
 
         known, replies = labels[labels.are_evidence], state.tally().replies.after(start)
-        answers, frozen, groups = replies[replies.are_evidence], self.classes[draws.rows], twins[draws.rows]
+        answers, frozen, own_twins = (
+            replies[replies.are_evidence],
+            self.classes[draws.rows],
+            twins[draws.rows],
+        )
         today = looked_up(draws.rows, known.rows, known.classes, NO_CLASS)
-        first = looked_up(groups, twins[answers.rows], answers.classes, today)
+        first = looked_up(own_twins, twins[answers.rows], answers.classes, today)
         left_as = looked_up(draws.places, replies.places, replies.classes, frozen)
         is_changed = (first != today) & (first != NO_CLASS)
-        changes = replies.places[np.isin(twins[replies.rows], groups[draws.drawn[is_changed[draws.drawn]]])]
+        changes = replies.places[
+            np.isin(twins[replies.rows], own_twins[draws.drawn[is_changed[draws.drawn]]])
+        ]
 
         self.differs = (today != NO_CLASS) & (today != frozen)  # for each entry of the draws
         planned = round_.details["allowed"] - round_.details.get("left out", 0)

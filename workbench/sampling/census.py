@@ -16,7 +16,7 @@ from workbench.inference.sums import UNRESOLVED_COLUMN, UNUSABLE_COLUMN, Sample,
 from workbench.log.tally import UNUSABLE, Labels
 from workbench.project.state import ProjectState
 from workbench.sampling.draws import Draws, all_draws
-from workbench.sampling.rounds import Round
+from workbench.sampling.rounds import SUBSETS, Round
 
 QUANTITIES = ("class", "probability")
 FEWEST_DRAWS = 10
@@ -70,9 +70,9 @@ class Census:
             self.scope_size, 1
         )
         self._guessers = [each.round for each in draws]
-        latest = next((d.round for d in self.draws if d.round and "groups" in d.round.details), None)
-        self._layout = latest and latest.details["groups"]  # the same for all rounds with these strata
-        self.strata = latest.planes["groups"] if latest and self._layout else np.zeros(self.size, np.uint8)
+        latest = next((d.round for d in self.draws if d.round and SUBSETS in d.round.details), None)
+        self._layout = latest and latest.details[SUBSETS]  # the same for all rounds with these strata
+        self.strata = latest.planes[SUBSETS] if latest and self._layout else np.zeros(self.size, np.uint8)
         named_rows = self.known[self.known.classes >= 0]
         self.answered = named_rows[np.argsort(named_rows.rows)]
         # What each of those adds to the first columns, unless that is 1 for its class, and what guesses it.
@@ -343,10 +343,16 @@ class AllBatches(Census):
         return np.concatenate(found)
 
     def _sample(self, units: Ints, sizes: Ints) -> Sample:
-        samples = [list(vars(part.sample_by(units, len(sizes))).values()) for part in self._parts]
-        known, filled, open_ = (np.sum([each[at] for each in samples], axis=0) for at in (0, 1, 2))
-        drawn, weights, errors = (np.concatenate([each[at] for each in samples]) for at in (3, 4, 5))
-        return Sample(known, filled, open_, drawn, weights, errors, self._of_tags)
+        samples = [part.sample_by(units, len(sizes)) for part in self._parts]
+        return Sample(
+            known=np.sum([each.known for each in samples], axis=0),
+            filled=np.sum([each.filled for each in samples], axis=0),
+            open=np.sum([each.open for each in samples], axis=0),
+            units=np.concatenate([each.units for each in samples]),
+            weights=np.concatenate([each.weights for each in samples]),
+            errors=np.concatenate([each.errors for each in samples]),
+            of_tags=self._of_tags,
+        )
 
 
 def _joined(stages: list[_Stage], says: list[float]) -> tuple[Floats, Ints, Floats]:

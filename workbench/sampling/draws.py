@@ -200,11 +200,11 @@ def _with_groups(groups: Groups, rows: Ints, places: Ints, start: int) -> tuple[
 
 def _with_duplicates(pool: Pool, rows: Ints, places: Ints) -> tuple[Ints, Ints]:
     """Each row once, and its exact duplicates after it, at its first place; in the order of the places."""
-    groups, first = np.unique(pool.twins[rows], return_index=True)
+    twins, first = np.unique(pool.twins[rows], return_index=True)
     rows, places = rows[first], places[first]
     if len(twinned := pool.twinned_rows) and len(rows):
-        copies = twinned[np.isin(pool.twins[twinned], groups, kind="table")]
+        copies = twinned[np.isin(pool.twins[twinned], twins, kind="table")]
         copies = copies[~np.isin(copies, rows)]
-        rows, places = np.r_[rows, copies], np.r_[places, places[groups.searchsorted(pool.twins[copies])]]
+        rows, places = np.r_[rows, copies], np.r_[places, places[twins.searchsorted(pool.twins[copies])]]
     order = np.argsort(places, kind="stable")
     return rows[order], places[order]

@@ -21,7 +21,7 @@ from workbench.log.tally import UNUSABLE, Labels
 from workbench.project.state import ProjectState
 from workbench.sampling.census import AllBatches, Census
 from workbench.sampling.draws import NEVER, Draws, all_draws, drawn_in
-from workbench.sampling.rounds import Round, parts_of
+from workbench.sampling.rounds import SUBSETS, Round, parts_of
 
 GROUP = "group"  # beside the census's `QUANTITIES`
 NOT_GROUPED = "The items are not in groups. Say which belong together first (Edit > Group the items)."
@@ -89,7 +89,7 @@ class _GroupRound(Round):
         if round_:
             self.record = round_.record
             self.planes = {
-                name: plane[groups.firsts] for name, plane in round_.planes.items() if name == "groups"
+                name: plane[groups.firsts] for name, plane in round_.planes.items() if name == SUBSETS
             }
             weights[~groups.around(_first_answered(state) > round_.start_in(state))] = 0  # known by then
         self.weights = np.bincount(groups.codes, weights).astype(np.int64)

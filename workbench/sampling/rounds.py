@@ -25,6 +25,7 @@ from workbench.storage.records import FIRST_QUESTION, RoundRecord, time_now
 
 Plane = NDArray[np.integer]  # a byte for each row of the pool, or two where it holds many classes
 STATED = "stated "  # before the names of the planes that guess the stated probabilities
+SUBSETS = "groups"  # the stored name of the plane, and of the detail, that give a count's subsets
 EMPHASIS = np.round(2 ** (np.arange(256) / 12 + 3)).astype(np.int32)  # the factor that each byte stands for
 _HIGH = ", high byte"  # after the name of a plane that takes two
 _CELLS_AT_ONCE = 4_000_000
@@ -116,7 +117,7 @@ class Round:
 
     @cached_property
     def weights(self) -> Ints:
-        """A byte is too little where small groups are to be drawn as often as large ones."""
+        """A byte is too little where small subsets are to be drawn as often as large ones."""
         weights, emphasis = self.planes["weights"], self.planes.get("emphasis")
         return weights if emphasis is None else weights * EMPHASIS[emphasis]
 

@@ -1,6 +1,6 @@
 """How a source's suggestions compare with the person's blind answers, over all the items that have one.
 
-The items that the source put in one class are a group, and the draws estimate each group's classes. The
+The items that the source put in one class are a unit, and the draws estimate each unit's classes. The
 accuracy, the recalls and the confusions are ratios of those counts.
 """
 
@@ -42,7 +42,7 @@ def suggestion_accuracy(state: ProjectState, source: str) -> SuggestionAccuracy 
         if (answers[index] < FEWEST_OF_A_CLASS and census.unknown_count) or not answers[index]:
             recalls.append(Recall(name, answers[index]))
             continue
-        if are_tags:  # the groups are the items for which it was suggested, and those for which it was not
+        if are_tags:  # the units are the items for which it was suggested, and those for which it was not
             units = (suggestions.classes >= 0) * (2 - state.classes.holds(suggestions.classes, index))
             of_tag = census.sample_by(units, 3).of_units(np.array([1, 2])).of_classes(np.array([index]))
             recall = shares_from(_regrouped(of_tag, np.array([[0, 2], [1, 2]]), 2))[0]

@@ -193,7 +193,7 @@ def link(
     duplicates.follow(workspace, former, before, progress)
     for each in workspace.questions if changes else ():
         follow_own_columns(each)
-    workspace.suggested(), pool.origins, workspace.groups
+    workspace.suggested(), pool.origins, workspace.groups  # worked out now, away from the window's thread
     return changes
 
 

@@ -32,7 +32,7 @@ class Fields:
     accuracy: float | None
     belief: Floats  # (cells, cells, k)
     variance: Floats
-    wish: Floats  # the sampling probability, or the score
+    sampling: Floats  # its probability, or the score
     boundary: Floats  # (n, 2)
     moves: list[tuple[int, float, Floats]]  # EAPC's boundary after each answer: its class and probability
     gathered: int  # of the latest queries, those among the quarter of the points nearest the true boundary

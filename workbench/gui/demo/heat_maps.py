@@ -25,7 +25,7 @@ _IDEAS = {
 _SHADINGS = {
     "What each believes": "belief",
     "Where each is unsure": "variance",
-    "Where each would ask": "wish",
+    "Where each would ask": "sampling",
 }
 _ASKED, _SHADE, _TINT = "#ff3b30", "#9b6fe0", 0.5
 
