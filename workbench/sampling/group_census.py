@@ -116,7 +116,8 @@ def _useful(stages: list[Draws], groups: Groups, is_known: Bools) -> list[Draws]
     """
 
     def is_own(draws: Draws) -> bool:
-        return GroupRule.from_json(draws.round and draws.round.details.get("together")) == groups.rule
+        details = draws.round.details if draws.round else {}
+        return GroupRule.from_json(details.get("together")) == groups.rule
 
     others = drawn_in(each for each in stages if not is_own(each))
     are_whole = is_known[others[groups.sizes[others] > 1]]
