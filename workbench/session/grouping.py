@@ -50,14 +50,14 @@ def members_of(state: ProjectState, row: int) -> list[int]:
     ]
 
 
-def needs_all_opened(state: ProjectState, query: OpenQuery) -> bool:
-    """Whether it is a draw for a count of groups, which needs evidence about every member."""
-    return query.reason is Reason.SAMPLE and goal_of(state).quantity(state) == GROUP
+def needs_all_opened(state: ProjectState) -> bool:
+    """Whether the goal is a count of groups, which needs evidence about every member."""
+    return goal_of(state).quantity(state) == GROUP
 
 
-def covered_by(state: ProjectState, query: OpenQuery) -> list[int]:
+def covered_by(state: ProjectState, row: int) -> list[int]:
     """The other members that an answer is for: not those that this person has looked at and answered."""
-    row, weakest = query.row, Basis.GUESS_SEEN if needs_all_opened(state, query) else Basis.WITH_GROUP
+    weakest = Basis.GUESS_SEEN if needs_all_opened(state) else Basis.WITH_GROUP
 
     def is_settled(other: int) -> bool:
         item = state.state_at(other)
@@ -76,8 +76,8 @@ def answer_group(session: Session, query: OpenQuery, event: Event, reply: GroupR
         return
     others: dict[int, Event] = {}
     # Nothing is overwritten unseen, nor by a glance where a closer look is asked for.
-    replaceable = {*reply.opened, *(() if needs_all_opened(session, query) else reply.in_sight)}
-    for row in () if query.is_repeat or event.kind is Kind.UNUSABLE else covered_by(session, query):
+    replaceable = {*reply.opened, *(() if needs_all_opened(session) else reply.in_sight)}
+    for row in () if query.is_repeat or event.kind is Kind.UNUSABLE else covered_by(session, query.row):
         if not session.state_at(row).deciding or (row in replaceable and event.kind is Kind.LABEL):
             is_shown = row in reply.in_sight
             given = Given.SINGLY if row in reply.opened else Given.WITH_GROUP if is_shown else Given.IN_BULK

@@ -60,8 +60,8 @@ class GroupStrip(QWidget):
         if query:
             self.asked = self.current = query.row
             # A repeat must pass for any other query.
-            self.covered = {query.row, *(self.members if query.is_repeat else covered_by(state, query))}
-            self._needs_all_opened = needs_all_opened(state, query)
+            self.covered = {query.row, *(self.members if query.is_repeat else covered_by(state, query.row))}
+            self._needs_all_opened = needs_all_opened(state)
         self.setVisible(len(self.members) > 1)
         self.only.setChecked(False)
         self._refresh()
