@@ -22,6 +22,7 @@ from PySide6.QtTest import QTest
 
 from tests.benchmarks.model_step import CLASSES, write_labels
 from tests.benchmarks.window import make_table, pause, until
+from tests.gui.driver import box_of, is_idle
 from workbench import Project
 from workbench.gui.common.application import prepare
 from workbench.gui.shell.window import MainWindow
@@ -41,7 +42,7 @@ class Expert:
     def think(self, seconds):
         """A busy machine gets longer, so that the counts do not depend on it."""
         pause(seconds)
-        until(lambda: self.controller.modeling.is_current and self.controller.tracker.is_idle)
+        until(lambda: self.controller.modeling.is_current and is_idle(self.controller.tracker))
 
     def answer_one(self):
         until(lambda: self.controller.query and self.view.label.item.is_shown)
@@ -60,13 +61,13 @@ class Expert:
         until(is_ready)
         while supply.page and len(self.delays) != most:
             self.think(self.look)
-            until(lambda: tab.is_settled)
+            until(lambda: is_idle(tab))
             self.seen.update(page_view.seen())
             for row in page_view.rows:
                 if self.truth[row] != page_view.marks.class_index:
                     self.actions["corrections"] += 1
                     QTest.mouseClick(
-                        page_view.viewport(), Qt.MouseButton.LeftButton, pos=page_view.box_of(row).center()
+                        page_view.viewport(), Qt.MouseButton.LeftButton, pos=box_of(page_view, row).center()
                     )
                     self.press("corrections", "1234567890"[self.truth[row]])
             pause(0.15)

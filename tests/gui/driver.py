@@ -7,7 +7,27 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QPushButton
 
+from workbench.gui.common.widgets import Delay
+from workbench.gui.common.workers import Worker
+from workbench.gui.demo.player import Player
+
 PATIENCE = 45_000
+
+
+def is_idle(*owners):
+    """Whether nothing that they hold is at work or about to be. A demo's expert may play on."""
+    return not any(
+        any(worker.busy for worker in owner.findChildren(Worker))
+        or any(
+            each.isActive() and not isinstance(each.parent(), Player) for each in owner.findChildren(Delay)
+        )
+        for owner in owners
+    )
+
+
+def box_of(page_view, row):
+    grid = page_view.item_layout.grid(page_view.viewport().size(), len(page_view.rows))
+    return grid.box(page_view.rows.index(row))
 
 
 class Driver:
@@ -35,15 +55,7 @@ class Driver:
 
     def settle(self):
         view, project = self.view, self.view.project
-        self.until(
-            lambda: (
-                all(each.modeling.is_idle and each.tracker.is_idle for each in project.controllers)
-                and (project.current or project.is_finished)
-                and (view.label.dashboard.is_drawn or not view.label.dashboard.isVisible())
-                and view.label.help.is_settled
-                and all(page.is_settled for title, page in view.tabs.items() if title != "Label")
-            )
-        )
+        self.until(lambda: (project.current or project.is_finished) and is_idle(view))
 
     def press(self, *keys):
         for key in keys:

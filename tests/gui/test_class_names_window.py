@@ -5,7 +5,7 @@ import zipfile
 
 from PySide6.QtTest import QTest
 
-from tests.gui.driver import click
+from tests.gui.driver import click, is_idle
 from workbench.core.paths import bundled
 
 CLASSES = ["Animal", "Food", "Clothing"]
@@ -31,7 +31,7 @@ def test_names_give_a_page_before_any_label_and_words_find_images(siglip, app, t
     with app.dialogs(create):
         app.window.opening.open_path(folder)
     controller = app.view.controller  # the large model takes longer than the driver waits
-    app.qtbot.waitUntil(lambda: bool(controller.query and controller.modeling.is_idle), timeout=300_000)
+    app.qtbot.waitUntil(lambda: bool(controller.query and is_idle(controller.modeling)), timeout=300_000)
     app.settle()
     ids = app.session.pool.ids
     app.press("Ctrl+B")

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtTest import QTest
 
-from tests.gui.driver import stated
+from tests.gui.driver import box_of, stated
 from tests.made_data import BIRDS, write_images, write_rows
 from workbench import Project
 from workbench.core.reasons import Reason
@@ -30,7 +30,7 @@ def pages(app):
 
 def pick(page_view, place):
     QTest.mouseClick(
-        page_view.viewport(), Qt.MouseButton.LeftButton, pos=page_view.box_of(page_view.rows[place]).center()
+        page_view.viewport(), Qt.MouseButton.LeftButton, pos=box_of(page_view, page_view.rows[place]).center()
     )
 
 
@@ -107,7 +107,7 @@ def test_a_digit_goes_to_the_item_pointed_at_or_else_to_the_whole_page(begun):
     rows, first, second = page_view.rows, *((page_view.marks.class_index + step) % 3 for step in (1, 2))
     begun.press(str(first + 1))
     assert BIRDS[first] in begun.view.tabs["Pages"].title.text()
-    spot = page_view.viewport().mapTo(begun.window, page_view.box_of(rows[5]).center())
+    spot = page_view.viewport().mapTo(begun.window, box_of(page_view, rows[5]).center())
     for step in (0, 9):
         QTest.mouseMove(begun.window.windowHandle(), spot + QPoint(step, 0))
     begun.press(str(second + 1), "T")
@@ -133,7 +133,7 @@ def test_a_smaller_window_confirms_only_what_it_shows(begun):
     begun.window.resize(1280, 560)
     begun.until(lambda: len(page_view.rows) < before)
     rows = looked_at(begun).page_view.rows
-    assert all(page_view.viewport().rect().contains(page_view.box_of(row)) for row in rows)
+    assert all(page_view.viewport().rect().contains(box_of(page_view, row)) for row in rows)
     begun.press("T")
     assert list(since(begun, 12)) == rows
 

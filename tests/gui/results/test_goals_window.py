@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from PySide6.QtWidgets import QApplication, QLabel
 
-from tests.gui.driver import choosing, click, go, select, setting_goal, stated, typing
+from tests.gui.driver import choosing, click, go, is_idle, select, setting_goal, stated, typing
 from tests.gui.test_review_window import tab
 from tests.made_data import BIRDS, answer_queries, read_rows
 from workbench import Project
@@ -215,7 +215,7 @@ def test_a_new_plan_leaves_the_item_on_screen(app, flock):
     for _ in range(25):
         app.label(truth, 1)
         query = controller.query
-        app.until(lambda: controller.modeling.is_idle and controller.tracker.is_idle)
+        app.until(lambda: is_idle(controller.modeling, controller.tracker))
         assert controller.query is query
 
 

@@ -103,11 +103,6 @@ class LectureTab(QWidget):
         self.answer.answered.connect(self._take_answer)
         self.answer.touched.connect(player.take_over)
 
-    @property
-    def is_settled(self) -> bool:
-        workers = self.steps.worker, self._race.worker, self.heat_maps and self.heat_maps.worker
-        return not (self._timer.isActive() or any(worker.busy for worker in workers if worker))
-
     def showEvent(self, event: QShowEvent) -> None:
         self._player.use(self.answer)
         self._show_item()

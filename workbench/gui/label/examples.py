@@ -87,10 +87,6 @@ class ClassExamples(QObject):
         for signal in (controller.data_changed, controller.classes_changed, controller.settings_changed):
             signal.connect(self._forget)
 
-    @property
-    def is_settled(self) -> bool:
-        return not (self._soon.isActive() or self._worker.busy)
-
     def of(self, index: int) -> list[Preview]:
         """What was found may be a moment old, so the item on screen and changed labels are taken out here."""
         state, query = self._controller.state, self._controller.query

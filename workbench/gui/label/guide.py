@@ -66,10 +66,6 @@ class JudgingHelp(QFrame):
         controller.data_changed.connect(self._offer_edits)
 
     @property
-    def is_settled(self) -> bool:
-        return self.examples.is_settled and not self.hints.worker.busy
-
-    @property
     def is_guiding(self) -> bool:
         """Also while hints cover the guide."""
         return (self._before_hints if self.topic == HINTS else self.topic) == GUIDE

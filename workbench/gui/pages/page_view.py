@@ -46,10 +46,6 @@ class PageView(QAbstractScrollArea):
         self.take_pool()
         self.thumbnails.arrived.connect(self._take_thumbnails)
 
-    @property
-    def is_settled(self) -> bool:
-        return not self._stamping.isActive()
-
     def take_pool(self) -> None:
         self.thumbnails.forget()
         self.item_layout: PageLayout = layout_for(
@@ -71,9 +67,6 @@ class PageView(QAbstractScrollArea):
         """The rows that are drawn whole now, and have been for long enough."""
         latest = time.monotonic() - GLANCE_SECONDS
         return [row for row in self.rows if self.drawn_at.get(row, latest + 1) <= latest]
-
-    def box_of(self, row: int) -> QRect:
-        return self._grid.box(self.rows.index(row))
 
     def point_at(self, row: int | None, by_mouse: bool = False) -> None:
         self._follows_mouse = by_mouse

@@ -98,10 +98,6 @@ class PageSupply(QObject):
         controller.classes_changed.connect(self._take_classes)
         controller.data_changed.connect(self._take_data)
 
-    @property
-    def is_settled(self) -> bool:
-        return not (self._worker.busy or self._soon.isActive() or self._patience.isActive())
-
     def set_active(self, is_active: bool) -> None:
         self._is_active, self._ahead = is_active, None
         self._worker.cancel()

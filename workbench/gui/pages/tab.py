@@ -79,10 +79,6 @@ class PagesTab(QWidget):
         self._take_classes()
         self._show_page()
 
-    @property
-    def is_settled(self) -> bool:
-        return self.supply.is_settled and self.page_view.is_settled
-
     def show_lassoed(self, rows: Ints) -> None:
         self.supply.start_over(rows)
 

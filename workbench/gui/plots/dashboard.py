@@ -90,10 +90,6 @@ class Dashboard(QWidget):
         controller.tracker.changed.connect(self._arrange)
         self._arrange()
 
-    @property
-    def is_drawn(self) -> bool:
-        return not self._due
-
     def set_large(self, is_large: bool, alone: PlotPanel | None = None) -> None:
         self.is_large, self._alone = is_large, alone
         self._arrange()

@@ -24,10 +24,6 @@ class BackgroundTab(QWidget):
         controller.data_changed.connect(self.worker.cancel)
         controller.classes_changed.connect(self.worker.cancel)
 
-    @property
-    def is_settled(self) -> bool:
-        return not (self._soon.isActive() or self.worker.busy)
-
     def refresh(self) -> None:
         raise NotImplementedError
 

@@ -96,10 +96,6 @@ class GoalTracker(QObject):
         return bool(self._failed)
 
     @property
-    def is_idle(self) -> bool:
-        return not (self._soon.isActive() or self._plan_worker.busy or self._status_worker.busy)
-
-    @property
     def plans_by_itself(self) -> bool:
         """A search ranks the items with a model of its own, so it need not wait for the strategy's."""
         return self.goal.has_own_ranker

@@ -84,10 +84,6 @@ class Modeling(QObject):
             and self.model.features is self.features
         )
 
-    @property
-    def is_idle(self) -> bool:
-        return not any(worker.busy for worker in self._workers)
-
     def start(
         self, pool: Pool, request: FitRequest, classes: ClassList, features: Features | None, goes_on: bool
     ) -> None:
