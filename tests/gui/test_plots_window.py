@@ -109,7 +109,7 @@ def test_the_variance_leads_to_a_kind_of_item_that_has_no_class_yet(app, birds, 
 
 
 def test_a_low_plot_leaves_out_the_numbers_that_would_overlap(app):
-    plot, shown_ticks = PlotPanel("Title", "Labels", "Chance"), []
+    plot, shown_ticks = PlotPanel("Title", "Labels", "Chance", ""), []
     plot.set_low(True)
     plot.show()
     plot.frame(0, 1, 1, 0.001, percent=True, log=True, headroom=0.3)

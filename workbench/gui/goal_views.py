@@ -115,7 +115,7 @@ def view_of(goal: Goal) -> GoalView:
     return VIEWS[goal.name]
 
 
-def aimed_at(goal: Goal, columns: list[str], counts_groups: bool = False) -> Goal:
+def aimed_at(goal: Goal, columns: list[str], counts_groups: bool) -> Goal:
     """A count whose margin is for each subset. A count that is under way keeps its margin."""
     margin = goal.margin if isinstance(goal, Count) else _SUBSET_MARGIN
     return Count(margin=margin, by=columns, unit="groups" if counts_groups else "items")

@@ -107,6 +107,7 @@ class ObstacleTab(BackgroundTab):
 
     def _tell_outcome(self) -> None:
         tracker = self.controller.tracker
-        is_reached = tracker.is_current and tracker.is_reached
-        self.done.setText("Your goal is reached. You may stop." if is_reached else "That was the last one.")
+        self.done.setText(
+            "Your goal is reached. You may stop." if tracker.is_reached else "That was the last one."
+        )
         self.outcome.setText(tracker.report.status.text if tracker.report and tracker.is_current else "")

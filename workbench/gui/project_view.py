@@ -100,7 +100,7 @@ class ProjectView(QWidget):
         controller.modeling.language_checked.connect(self._warn_of_language)
         controller.modeling.features_ready.connect(self._describe_features)
         if is_guided(controller.session.path) and not controller.is_demo:
-            Tour(controller, self.notices, self.command)
+            Tour(controller, self.notices)
         annotator = controller.session.annotator
         if annotator not in (Preferences().annotator, login_name()) and not controller.is_demo:
             words = f"Answers are recorded under the name {annotator}."

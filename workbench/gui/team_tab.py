@@ -2,25 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import (
-    QButtonGroup,
-    QCheckBox,
-    QListView,
-    QProgressBar,
-    QWidget,
-)
+from PySide6.QtCore import QAbstractListModel, Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QListView, QProgressBar, QWidget
 
-from workbench.analysis.agreement import (
-    Agreement,
-    agreement,
-    disagreements,
-    opinions,
-    ruled_rows,
-)
+from workbench.analysis.agreement import Agreement, agreement, disagreements, opinions, ruled_rows
 from workbench.analysis.progress import PersonProgress, team_progress
 from workbench.core.wording import counted
 from workbench.goals.base import Goal, percent
@@ -29,6 +16,7 @@ from workbench.gui.common.widgets import (
     CENTRED,
     NO_FOCUS,
     Line,
+    ModelIndex,
     TextGrid,
     command_button,
     having,
@@ -37,7 +25,7 @@ from workbench.gui.common.widgets import (
     text,
     tool_button,
 )
-from workbench.gui.common.wording import abridged, tip
+from workbench.gui.common.wording import abridged, local_time, tip
 from workbench.gui.common.workers import Job
 from workbench.gui.goal_views import view_of
 from workbench.gui.item.dispute_view import DisputeView
@@ -45,8 +33,7 @@ from workbench.gui.session.background_tab import BackgroundTab
 from workbench.gui.session.controller import Controller
 from workbench.log.classes import name_key
 from workbench.project.state import ProjectState
-
-_Index = QModelIndex | QPersistentModelIndex
+from workbench.session.team import keep_to_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,10 +169,10 @@ class _Listed(QAbstractListModel):
         self.rows = rows
         self.endResetModel()
 
-    def rowCount(self, parent: _Index | None = None) -> int:
+    def rowCount(self, parent: ModelIndex | None = None) -> int:
         return len(self.rows)
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+    def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         state = self._controller.state
         if role != Qt.ItemDataRole.DisplayRole or state.linked_pool is None:
             return None
@@ -219,7 +206,9 @@ class PeoplePanel(QWidget):
         merge = command_button("Merge…", MERGE, "compact", "Pick the files to merge")
         self.beyond = having(QCheckBox("Ask me beyond my share"), focusPolicy=NO_FOCUS)
         self.beyond.setToolTip(tip("Also about the others' open items, and for a goal's random audit"))
-        self.beyond.clicked.connect(lambda wanted: controller.keep_to_share(not wanted))
+        self.beyond.clicked.connect(
+            lambda wanted: controller.edit(partial(keep_to_share, controller.session, not wanted))
+        )
         self.rule = tool_button("", self.ruling_wanted.emit, "primary", visible=False)
         for each in (self.split, self.collect, merge):
             each.setEnabled(not controller.is_demo)
@@ -277,24 +266,16 @@ class PersonLine(QWidget):
         bar = having(QProgressBar(), textVisible=False, accessibleName=str(person))
         bar.setRange(0, max(person.assigned, 1))
         bar.setValue(person.answered if person.assigned else 1)
-        outside = person.answers - person.answered
+        outside, last = person.answers - person.answered, person.last_answer
         details = {
             f"{person.overlap_answered:,} of {person.overlap_assigned:,} shared": person.overlap_assigned,
             f"{person.set_aside:,} set aside": person.set_aside,
             f"{outside:,} outside the share": person.has_share and outside > 0,
-            _latest(person.last_answer): True,
+            f"last answer on {local_time(last)}" if last else "no answers here yet": True,
         }
         self.details = text(" · ".join(words for words, applies in details.items() if applies), "muted", True)
         bars = [bar] if person.has_share else []
         self.setLayout(column(row((self.name, 1), self.count), *bars, self.details, spacing=3))
-
-
-def _latest(time: str | None) -> str:
-    return (
-        f"last answer on {datetime.fromisoformat(time).astimezone():%d %b %H:%M}"
-        if time
-        else "no answers here yet"
-    )
 
 
 def _overview(state: ProjectState, goal: Goal) -> str:

@@ -1,10 +1,11 @@
 """The guide through the first sample: one sentence or two for each stage of a job."""
 
-from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject
 
 from workbench.core.reasons import Reason
+from workbench.gui.common.widgets import run_command
 from workbench.gui.goal_views import view_of
 from workbench.gui.notices import Notices
 from workbench.gui.plots.goal_panel import EXPORT_RESULT
@@ -30,11 +31,9 @@ _FIRST_ANSWERS = (1, 4, 9)  # after so many, the second, third and fourth step b
 class Tour(QObject):
     """It follows the project's state, so it also goes on after reopening. Dismissing it ends it."""
 
-    def __init__(
-        self, controller: Controller, notices: Notices, command: Callable[[str], Callable[[], None]]
-    ) -> None:
+    def __init__(self, controller: Controller, notices: Notices) -> None:
         super().__init__(notices)
-        self._controller, self._notices, self._command = controller, notices, command
+        self._controller, self._notices = controller, notices
         self._step: int | None = None
         self._has_audited = False
         controller.asked.connect(self._follow)
@@ -51,8 +50,8 @@ class Tour(QObject):
         if tracker.goal.has_statement and tracker.is_reached:
             step = len(_STEPS) - 1
             offers = {
-                view_of(tracker.goal).export_title: self._command(EXPORT_RESULT),
-                "Go on to my own data": self._command("Close the project"),
+                view_of(tracker.goal).export_title: partial(run_command, self._notices, EXPORT_RESULT),
+                "Go on to my own data": partial(run_command, self._notices, "Close the project"),
             }
         if step != self._step:
             self._step = step

@@ -6,7 +6,7 @@ from tests.gui.driver import click, stated, typing
 from tests.made_data import write_rows
 from workbench import Project
 from workbench.core.settings import STRATEGIES
-from workbench.gui.item.row_view import with_fewer_decimals
+from workbench.gui.common.wording import with_fewer_decimals
 from workbench.gui.plots.curves import AccuracyPlot
 from workbench.project.trace import TracePoint
 

@@ -43,7 +43,7 @@ def test_an_encoding_is_chosen_in_the_dialog(app, tmp_path):
     )
 
     def choose_it(dialog):
-        assert "encoding" in dialog.questions.shown[0].text
+        assert "encoding" in dialog.ambiguities.shown[0].text
         select(dialog.table.reading["encoding"], "gb18030")
 
     with app.dialogs(starting(choose_it)):

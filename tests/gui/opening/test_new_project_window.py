@@ -59,7 +59,7 @@ def test_telltale_columns_are_pointed_out_and_the_key_s_values_are_named(app, tm
         click(cautions.as_key)
         assert dialog.class_names() == ["1", "2", "3"] and "CLASS" in cautions.about_labels.text()
         click(dialog.name_values)
-        assert {"CLASS", "A", "B"} <= {name for doubt in dialog.questions.shown for name in doubt.columns}
+        assert {"CLASS", "A", "B"} <= {name for doubt in dialog.ambiguities.shown for name in doubt.columns}
         click(cautions.only_show)
         assert dialog.class_names() == ["normal", "Ill"] and not cautions.only_show.isVisible()
         dialog.classes.setPlainText("healthy\nIll")
@@ -199,12 +199,12 @@ def test_an_unclear_table_is_asked_about_when_it_is_opened_and_when_it_is_added(
         dialog.classes.setPlainText("in, out")
         click(dialog.go)
         assert "more than one way" in dialog.problem.text()
-        pick(dialog.questions.boxes[0], "1250): Łódź")
-        pick(dialog.questions.boxes[1], "point: 1.100 is 1.1")
+        pick(dialog.ambiguities.boxes[0], "1250): Łódź")
+        pick(dialog.ambiguities.boxes[1], "point: 1.100 is 1.1")
         go(dialog)
 
     def answer(dialog):
-        (box,) = dialog.questions.boxes
+        (box,) = dialog.ambiguities.boxes
         pick(box, "1250): Győr")
         go(dialog)
 

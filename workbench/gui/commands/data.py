@@ -100,14 +100,16 @@ def settle_duplicates(view: ProjectView) -> None:
 
 
 def settle_held_labels(view: ProjectView) -> None:
-    if not (held := view.controller.run_change("Comparing", lambda w, _: held_labels.held_labels(w))):
+    if not (
+        held := view.controller.run_change("Comparing", lambda session, _: held_labels.held_labels(session))
+    ):
         raise WorkbenchError(
             "No labels are held aside. That happens only when a labeled item changes in the data."
         )
     dialog = HeldLabelsDialog(view, held, view.controller.state.pool)
     run_dialog(dialog)
     if decisions := dialog.decisions:
-        view.controller.run_change("Saving", lambda w, _: held_labels.settle(w, decisions))
+        view.controller.run_change("Saving", lambda session, _: held_labels.settle(session, decisions))
         kept = sum(decisions.values())
         words = f"Answers restored: {kept:,}. Kept aside, as their items are gone: {len(decisions) - kept:,}."
         view.notices.post("result", words)

@@ -25,7 +25,7 @@ def change_goal(view: ProjectView) -> None:
 
 def edit_classes(view: ProjectView, adding: bool = False) -> None:
     tracker = view.controller.tracker
-    has_statement = tracker.is_reached and tracker.goal.has_statement
+    has_statement = tracker.goal.has_statement and tracker.is_reached
     dialog = ClassesDialog(view, view.controller.session, has_statement)
     if adding:
         dialog.add.click()

@@ -56,7 +56,9 @@ def compare_suggestions(view: ProjectView) -> None:
     if dialog.wanted == "review":
         view.review(AGAINST + source, -1)
     elif dialog.wanted == "remove" and choose(view, "Remove suggestions", words, ["Remove them"]) == 0:
-        view.controller.run_change("Saving", lambda w, _: suggesting.remove_suggestions(w, source))
+        view.controller.run_change(
+            "Saving", lambda session, _: suggesting.remove_suggestions(session, source)
+        )
 
 
 def vouch_for_imports(view: ProjectView) -> None:

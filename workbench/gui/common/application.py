@@ -11,13 +11,14 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QEvent, QTimer, QtMsgType, Signal, qInstallMessageHandler
-from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from workbench.core.installation import recorder
-from workbench.core.paths import APP, bundled, data_folder
+from workbench.core.paths import APP, data_folder
 from workbench.gui.common.dialog import ReportDialog, show_problem_report
 from workbench.gui.common.messages import NAME, choose
+from workbench.gui.common.theme import logo
 
 TABS = ("Label", "Review", "Map", "Insight", "Counts", "Team")
 log = logging.getLogger("workbench")
@@ -55,7 +56,7 @@ def prepare(cannot_start: Callable[[], None]) -> Application:
     qInstallMessageHandler(lambda _, __, text: log.info("Qt: %s", text))
     application.setApplicationName(NAME)
     application.setDesktopFileName(APP)  # by which a Linux desktop finds the icon
-    application.setWindowIcon(QIcon(str(bundled("resources") / "icon.svg")))
+    application.setWindowIcon(logo())
     sys.excepthook = report_unexpected
     signal.signal(signal.SIGINT, lambda *_: application.closeAllWindows())
     # Drawing takes the interpreter's lock many times; at the usual 5 ms a turn, a busy worker would stall it.

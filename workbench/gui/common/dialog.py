@@ -8,6 +8,7 @@ from workbench.core.errors import Cancelled, WorkbenchError
 from workbench.core.installation import problem_report
 from workbench.gui.common.layout import STRETCH, LayoutPart, column, row, scrolling
 from workbench.gui.common.widgets import button, text, text_box, text_line
+from workbench.gui.common.wording import without_options
 from workbench.gui.common.workers import stop_all
 
 _FRAME = QSize(0, 32)  # a title bar, whose real height is known only once it is drawn
@@ -71,7 +72,7 @@ class Dialog(QDialog):
         except Cancelled:
             return
         except WorkbenchError as error:
-            self.problem.setText(str(error))
+            self.problem.setText(without_options(str(error)))
             return
         super().accept()
 
@@ -111,7 +112,7 @@ def show_text(parent: QWidget, title: str, words: str) -> None:
     run_dialog(dialog)
 
 
-def ask_text(parent: QWidget, title: str, words: str, before: str = "") -> str | None:
+def ask_text(parent: QWidget, title: str, words: str, before: str) -> str | None:
     dialog = Dialog(parent, title, "OK")
     line = text_line(title, before, minimumWidth=400)
     line.selectAll()

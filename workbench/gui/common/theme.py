@@ -45,8 +45,8 @@ DARK = Colours(
     danger="#ff8f85", danger_soft="#402526",
 )  # fmt: skip
 _BODY_PIXELS = 13  # or the system's size, where that is larger
-SMALL = 0.88  # of the body's size
-_TYPE_SCALE = {"small": SMALL, "prose": 1.1, "title": 1.25, "reading": 1.35, "display": 2.1}
+_SMALL = 0.88  # of the body's size
+_TYPE_SCALE = {"small": _SMALL, "prose": 1.1, "title": 1.25, "reading": 1.35, "display": 2.1}
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} 16"><path d="{}" fill="none" stroke="{}" '
     'stroke-width="1.4" stroke-linecap="round" stroke-linejoin="round"/></svg>'
@@ -129,6 +129,17 @@ def _body_font() -> QFont:
     font.setPointSizeF(max(font.pointSizeF(), _BODY_PIXELS * 72 / per_inch))
     font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
     return font
+
+
+def smaller(font: QFont) -> QFont:
+    """As the style sheet's "small", for widgets that paint their own text."""
+    small = QFont(font)
+    small.setPointSizeF(_SMALL * font.pointSizeF())
+    return small
+
+
+def logo() -> QIcon:
+    return QIcon(str(bundled("resources") / "icon.svg"))
 
 
 def channels(colour: str) -> list[int]:

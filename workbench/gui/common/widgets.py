@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QPoint, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtCore import (
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QPoint,
+    QSignalBlocker,
+    QSize,
+    Qt,
+    QTimer,
+)
 from PySide6.QtGui import (
     QAction,
     QColor,
@@ -34,9 +43,11 @@ from workbench.gui.common.painting import ink_on
 from workbench.gui.common.wording import abridged, caption, shortened, tip
 
 Action = Callable[[], object]
+ModelIndex = QModelIndex | QPersistentModelIndex
 Made = TypeVar("Made", bound=QObject)
 
 NO_FOCUS, TAB_FOCUS = Qt.FocusPolicy.NoFocus, Qt.FocusPolicy.TabFocus
+ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter
 TOP, CENTRED = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 # For widgets that take the room that they are given, whatever they hold.

@@ -3,8 +3,10 @@
 import html
 import re
 import sys
+from datetime import datetime
 
 _COMMAS = ",;，；、،؛"  # also as Chinese, Japanese and Arabic keyboards type them
+_LATE_DECIMALS = re.compile(r"(?<=\d[.,])(0*+\d{4})\d{3,}")
 ON_MAC = sys.platform == "darwin"
 # There, F11 shows the desktop and F5 starts dictation.
 _MAC_KEYS = {"F5": "Ctrl+R", "F11": "Ctrl+Shift+F"}
@@ -28,6 +30,15 @@ def shortened(words: str, most: int) -> str:
 def abridged(name: str, most: int) -> str:
     """Cut in the middle, as long names often differ only at the end."""
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+
+
+def with_fewer_decimals(number: str) -> str:
+    """Cut in the middle, as other cells are, a number would keep the digits that matter least."""
+    return _LATE_DECIMALS.sub(r"\1…", number)
+
+
+def local_time(stored: str) -> str:
+    return f"{datetime.fromisoformat(stored).astimezone():%d %b %H:%M}"
 
 
 def typed_names(typed: str) -> list[str]:

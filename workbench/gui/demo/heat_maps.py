@@ -111,7 +111,7 @@ class HeatMaps(QObject):
 
     def __init__(self, owner: QObject, controller: Controller, plane: Plane) -> None:
         super().__init__(owner)
-        self._controller, self._plane, self.worker = controller, plane, Worker(self, "heat maps")
+        self._controller, self._plane, self._worker = controller, plane, Worker(self, "heat maps")
         self.maps = {name: HeatMap(name, plane) for name in COMPARED}
         self.shading, self.legend = choices("The shading", _SHADINGS.items(), focusPolicy=NO_FOCUS), Legend()
         self._fields: dict[str, Fields] = {}
@@ -125,7 +125,7 @@ class HeatMaps(QObject):
             kept = {name: each for name, each in known.items() if each.run == runs.get(name)}
             return {name: kept.get(name) or plane.fields(runs[name], is_hard) for name in COMPARED}
 
-        self.worker.submit(work, self._take, explain)
+        self._worker.submit(work, self._take, explain)
 
     def _take(self, fields: dict[str, Fields]) -> None:
         self._fields = fields

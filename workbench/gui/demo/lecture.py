@@ -31,7 +31,7 @@ class Steps(QFrame):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         having(self, "card", accessibleName="The strategy's steps", sizePolicy=ANY_WIDTH)
-        self._controller, self.worker = controller, Worker(self, "steps")
+        self._controller, self._worker = controller, Worker(self, "steps")
         self.steps: list[LectureStep] = []
         self._row = row(spacing=12, margin=(8, 2, 8, 2))
         self.setLayout(self._row)
@@ -46,7 +46,7 @@ class Steps(QFrame):
         def work(_: object) -> list[LectureStep]:
             return learning_steps(model, names) + (choosing_steps(model, query, names) if query else [])
 
-        self.worker.submit(work, self._show, explain)
+        self._worker.submit(work, self._show, explain)
 
     def _show(self, steps: list[LectureStep]) -> None:
         self.steps = steps
@@ -72,8 +72,8 @@ class LectureTab(QWidget):
         self.accuracy, self.sampling, self.variance = AccuracyPlot(), SamplingPlot(), VariancePlot()
         self.steps, self.goal = Steps(controller), Line(role="heading")
         self.answer, self.worth = AnswerPanel(controller.state.classes), SliderWorth(controller, player)
-        self.answer.only_labels()
-        for part in (*self.answer.presets, self.answer.guidance, self.answer.runner_up):
+        unused = self.answer.skip, self.answer.unusable, self.answer.guidance, self.answer.runner_up
+        for part in (*unused, *self.answer.presets):
             part.hide()
         for key in self.answer.findChildren(QShortcut):
             if key.key() == QKeySequence("Escape"):  # here it stops the presenting

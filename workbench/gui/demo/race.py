@@ -22,7 +22,7 @@ class Race(QObject):
         """Unless it `needs_models`, the rivals rest while it is off."""
         super().__init__(controller)
         self._controller, self._player, self._needs_models = controller, player, needs_models
-        self.worker, self.is_on = Worker(self, "race"), True
+        self._worker, self.is_on = Worker(self, "race"), True
         self._rivals: dict[str, Rival] = {}
         self.runs: dict[str, Standing] = {}
         self.curves: dict[str, list[float]] = {}  # the rivals' true accuracy after each label
@@ -37,7 +37,7 @@ class Race(QObject):
         self._restart()
 
     def _restart(self) -> None:
-        self.worker.cancel()
+        self._worker.cancel()
         self._rivals = {}
         self._show((None, {}, {}))
         self._keep_pace()
@@ -68,7 +68,7 @@ class Race(QObject):
                 runs[name], curves[name] = rivals[name].run, list(rivals[name].accuracies)
             return own, runs, curves
 
-        self.worker.submit(work, self._show, self._report)
+        self._worker.submit(work, self._show, self._report)
 
     def _show(self, outcome: tuple[str | None, dict[str, Standing], dict[str, list[float]]]) -> None:
         self.own, self.runs, curves = outcome
@@ -86,7 +86,7 @@ class SliderWorth(QFrame):
         super().__init__()
         having(self, "card", accessibleName="What the slider buys")
         self._controller, self._player = controller, player
-        self.worker, self._trials = Worker(self, "slider trial", urgent=False), list[SliderTrial]()
+        self._worker, self._trials = Worker(self, "slider trial", urgent=False), list[SliderTrial]()
         self.cells = {name: [text("–", alignment=RIGHT) for _ in range(2)] for name in COMPARED}
         self.note, grid = Line(role="small"), having(QGridLayout(), spacing=0)
         headings = [text(words, "small", alignment=RIGHT) for words in ("Soft", "Hard")]
@@ -101,7 +101,7 @@ class SliderWorth(QFrame):
         player.noise_changed.connect(self._restart)
 
     def _restart(self) -> None:
-        self.worker.cancel()
+        self._worker.cancel()
         self._trials = []
         self._show((0, {}))
         self.keep_pace()
@@ -117,7 +117,7 @@ class SliderWorth(QFrame):
                 trials[:] = [SliderTrial(model.features, key, model.request, expert)]
             return trials[0].after(len(model.training_set), job.progress)
 
-        self.worker.submit(work, self._show, lambda error: self.note.setText(explain(error)))
+        self._worker.submit(work, self._show, lambda error: self.note.setText(explain(error)))
 
     def _show(self, outcome: tuple[int, dict[str, list[float]]]) -> None:
         labels, accuracies = outcome

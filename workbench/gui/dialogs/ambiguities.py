@@ -29,8 +29,8 @@ class Ambiguities(QFrame):
         self.boxes: list[QComboBox] = []
         self.shown: list[Ambiguity] = []
         self._picks: dict[tuple[str, tuple[str, ...]], tuple[Ambiguity, int]] = {}
-        self.setLayout(lines := column(spacing=6, margin=(10, 5, 5, 5)))
-        self._lines = lines
+        self._lines = column(spacing=6, margin=(10, 5, 5, 5))
+        self.setLayout(self._lines)
         self.hide()
 
     @property
@@ -95,15 +95,22 @@ def _key(ambiguity: Ambiguity) -> tuple[str, tuple[str, ...]]:
 class AmbiguitiesDialog(Dialog):
     def __init__(self, parent: QWidget, unclear: UnclearData) -> None:
         super().__init__(parent, "Choose how to read the data", "Continue")
-        self.questions = Ambiguities()
+        self.ambiguities = Ambiguities()
         self.arrange(
-            text(f"{unclear.path.name} can be read in more than one way.", wrap=True), self.questions
+            text(f"{unclear.path.name} can be read in more than one way.", wrap=True), self.ambiguities
         )
-        self.questions.show_ambiguities(unclear.ambiguities)
+        self.ambiguities.show_ambiguities(unclear.ambiguities)
         self.setMinimumWidth(900)
 
     def carry_out(self) -> None:
-        self.questions.require_answers()
+        self.ambiguities.require_answers()
+
+
+def ask_readings(parent: QWidget, unclear: UnclearData, options: TableOptions) -> TableOptions:
+    """The `options` with what the person chooses."""
+    if not run_dialog(dialog := AmbiguitiesDialog(parent, unclear)):
+        raise Cancelled from None
+    return answered(options, dialog.ambiguities.readings)
 
 
 def asking(parent: QWidget, read: Callable[[UnclearData | None, dict[str, Any]], T]) -> T:
@@ -115,6 +122,4 @@ def asking(parent: QWidget, read: Callable[[UnclearData | None, dict[str, Any]],
         except UnclearData as error:
             if unclear and unclear.path != error.path:
                 options = TableOptions()
-            if not run_dialog(dialog := AmbiguitiesDialog(parent, unclear := error)):
-                raise Cancelled from None
-            options = answered(options, dialog.questions.readings)
+            options, unclear = ask_readings(parent, error, options), error

@@ -50,7 +50,7 @@ _UNTICKED = Qt.CheckState.Unchecked
 
 
 class ClassesDialog(Dialog):
-    def __init__(self, parent: QWidget, state: ProjectState, has_statement: bool = False) -> None:
+    def __init__(self, parent: QWidget, state: ProjectState, has_statement: bool) -> None:
         super().__init__(parent, titled("Classes", state), "Apply")
         self.classes, self.instructions = state.classes, state.instructions
         self._stated_of = state.classes if has_statement else None

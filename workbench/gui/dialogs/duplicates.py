@@ -34,7 +34,7 @@ _COST = "Joining or separating records withdraws a statement, and starts the goa
 class DuplicatesDialog(PlainDialog):
     """Each decision is saved at once. A pair that the person has `picked` comes before the doubtful ones."""
 
-    def __init__(self, parent: QWidget, session: Session, picked: Sequence[int] = ()) -> None:
+    def __init__(self, parent: QWidget, session: Session, picked: Sequence[int]) -> None:
         super().__init__(parent, "Duplicates", (1120, 660))
         self._session, self._fields = session, fields_of(session.pool)
         self._pairs: list[Sequence[int]] = []

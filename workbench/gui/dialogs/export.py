@@ -1,11 +1,12 @@
 """Exporting, with a preview of what will be written."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, QStandardPaths
+from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QCheckBox, QLabel, QListWidget, QWidget
 
 from workbench.core.errors import Cancelled, WorkbenchError
@@ -138,8 +139,7 @@ class ExportDialog(Dialog):
 
     def _list_classes(self) -> None:
         titles = [each.name for each in self._state().classes.entries]
-        with QSignalBlocker(self.only):
-            refill(self.only, [("All classes", None), *((f"Only “{name}”", name) for name in titles)], None)
+        refill(self.only, [("All classes", None), *((f"Only “{name}”", name) for name in titles)])
         self._refresh()
 
     def plan(self) -> ExportPlan:
@@ -183,7 +183,9 @@ class ExportDialog(Dialog):
         about = About(**{name: line.text().strip() for name, line in self.about.items()})
         if self._controller is None:
             self._session.set_about(about)
-        elif about != self._session.about and not self._controller.set_about(about):
+        elif about != self._session.about and not self._controller.edit(
+            partial(self._session.set_about, about)
+        ):
             raise WorkbenchError(
                 "The description could not be saved in the project, so nothing was exported."
             )
@@ -207,13 +209,17 @@ class ExportDialog(Dialog):
         predictions.setEnabled(not whole.isChecked())
         predictions.setChecked(predictions.isChecked() or whole.isChecked())
         self._zone.setVisible(entry.needs == "capture times")
-        self._about_form.setVisible(self.plan().format in ("card", "huggingface"))
-        is_refitted = self.plan().test_split and self.plan().wants_predictions
+        plan = self.plan()
+        self._about_form.setVisible(plan.format in ("card", "huggingface"))
+        is_refitted = plan.test_split and plan.wants_predictions
         self.meaning.setText(
-            " ".join([entry.description + _REFITTED * is_refitted, *on_certainty(state, self.plan())])
+            " ".join([entry.description + _REFITTED * is_refitted, *on_certainty(state, plan)])
         )
         self.problem.clear()
-        plan, modeling = self.plan(), self._modeling
+        self._preview(state, plan)
+
+    def _preview(self, state: ProjectState, plan: ExportPlan) -> None:
+        modeling = self._modeling
         numbers = Export(state, plan, None).labeled_numbers
         rows = rows_of(state, numbers)
         rows, labeled = rows[rows != GONE], len(numbers)
@@ -230,15 +236,11 @@ class ExportDialog(Dialog):
         if self._controller is not None and plan.format not in ("card", "counts", "model", "prisma"):
             rows = np.arange(len(state.pool)) if plan.wants_every_item else rows
             if plan.class_name and plan.wants_every_item:  # which rows those are is not known yet
-                self._size.setText(f"To export: {size}. No preview, as it may give away the model's guesses.")
-                self.preview.fill([], [])
+                self._withhold_preview(size, "may give away the model's guesses")
                 return
             rows = rows[:_PREVIEWED]
             if any(self._controller.project.of(each).hidden_rows()[rows].any() for each in self._asked):
-                self._size.setText(
-                    f"To export: {size}. No preview, as it would give away items to answer blind."
-                )
-                self.preview.fill([], [])
+                self._withhold_preview(size, "would give away items to answer blind")
                 return
             for each in self._asked:
                 each.sightings.add_labels(rows.tolist())
@@ -256,6 +258,10 @@ class ExportDialog(Dialog):
             self.preview.fill([], [])
             self.problem.setText(without_options(str(error)))
 
+    def _withhold_preview(self, size: str, harm: str) -> None:
+        self._size.setText(f"To export: {size}. No preview, as it {harm}.")
+        self.preview.fill([], [])
+
 
 def _goal_result(controller: Controller | None) -> tuple[QLabel, ExportPlan]:
     """What the goal says of an export now, and the export that it made."""
@@ -264,7 +270,7 @@ def _goal_result(controller: Controller | None) -> tuple[QLabel, ExportPlan]:
         words = (
             f"Your goal, “{title_of(tracker.goal)}”, is not reached yet. You can export what you have so far."
         )
-        if tracker.is_reached and tracker.is_current and tracker.report:
+        if tracker.is_reached and tracker.report:
             words = f"Your goal is reached. {tracker.report.status.text}"
             plan = ExportPlan(**view_of(tracker.goal).export)
     return selectable(text(words, wrap=True)), plan

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
-from workbench.core.errors import Cancelled, WorkbenchError, listing
+from workbench.core.errors import WorkbenchError, listing
 from workbench.core.progress import Progress, no_progress
 from workbench.core.wording import counted
 from workbench.gui.common.dialog import Dialog
@@ -140,12 +140,7 @@ class ImportDialog(Dialog):
         )
 
     def carry_out(self) -> None:
-        try:
-            self._run(self.source())
-        except Cancelled:
-            raise
-        except WorkbenchError as error:
-            raise WorkbenchError(without_options(str(error))) from error
+        self._run(self.source())
 
     def use_file(self, path: Path | None) -> None:
         """None is the project's own table."""

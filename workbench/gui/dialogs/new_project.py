@@ -65,7 +65,7 @@ _ROOM_FOR_BOTH = 800  # pixels
 
 class NewProjectDialog(Dialog):
     def __init__(
-        self, parent: QWidget, data: Path, reading: Dataset | WorkbenchError, others: Sequence[Path] = ()
+        self, parent: QWidget, data: Path, reading: Dataset | WorkbenchError, others: Sequence[Path]
     ) -> None:
         super().__init__(parent, "New project", "Start labeling")
         self.session: Session | None = None
@@ -77,7 +77,7 @@ class NewProjectDialog(Dialog):
         self.sources = button("", lambda: attempt(self, self._edit_sources), "compact", hint)
         self._value_names: dict[str, str] = {}
         self.table, self.cautions, self.images = TablePreview(), Cautions(), ImageChoices()
-        self.questions = Ambiguities()
+        self.ambiguities = Ambiguities()
         self._folder = (
             None if isinstance(reading, WorkbenchError) or reading.has_columns else preview_of(reading)
         )
@@ -124,7 +124,11 @@ class NewProjectDialog(Dialog):
             row((self.summary, 1), self.sources), (self._folder or self.table, 1), *below, spacing=5
         )
         self.arrange(
-            (row(asking, (preview, 1), spacing=18), 1), self.questions, self.cautions, self.goal, self.options
+            (row(asking, (preview, 1), spacing=18), 1),
+            self.ambiguities,
+            self.cautions,
+            self.goal,
+            self.options,
         )
         self.resize(1080, 680)
 
@@ -135,10 +139,10 @@ class NewProjectDialog(Dialog):
         self.cautions.use_chosen.connect(self.table.set_use)
         self.cautions.key_chosen.connect(self.special.choose_key)
         self.features.changed.connect(self._features_changed)
-        self.table.laid_out.connect(self.questions.forget)
+        self.table.laid_out.connect(self.ambiguities.forget)
         self.table.left_out.connect(self.special.give_up_id)
         self.table.changed.connect(self._read_again)
-        self.questions.picked.connect(self._picked)
+        self.ambiguities.picked.connect(self._picked)
         self.images.changed.connect(self._read_again)
         self.special.labels.currentIndexChanged.connect(lambda: self.vouched.setChecked(False))
         self.special.changed.connect(self._special_changed)
@@ -226,8 +230,10 @@ class NewProjectDialog(Dialog):
     def _options(self) -> TableOptions:
         """What is set under How it is read overrules an answer. The table keeps the columns' uses."""
         chosen = choices_in(replace(self.table.options(), images=self.images.options()))
-        self.questions.forget(chosen.keys() & {"encoding", "decimal", "day_first", "header", "suspect_rows"})
-        answers = answered(TableOptions(), self.questions.readings)
+        self.ambiguities.forget(
+            chosen.keys() & {"encoding", "decimal", "day_first", "header", "suspect_rows"}
+        )
+        answers = answered(TableOptions(), self.ambiguities.readings)
         return with_choices(replace(answers, roles={}, columns=self._mapping), chosen)
 
     def _picked(self, reading: Reading) -> None:
@@ -246,11 +252,11 @@ class NewProjectDialog(Dialog):
         hidden = [name for ambiguity in answers for name in ambiguity.columns]
         left_out = [name for name, use in self.table.uses.items() if use == Role.IGNORED]
         ambiguities = still_open(self._reading.ambiguities, [*duties, *left_out, *hidden])
-        self.questions.show_ambiguities([*answers, *ambiguities])
+        self.ambiguities.show_ambiguities([*answers, *ambiguities])
         self.table.show_duties(duties | dict.fromkeys(hidden, "Left out ▾"))
         suspects = suspect_columns(table, known, settled) if table else Suspects()
         self.cautions.show_suspects(suspects, table)
-        shown = {(d.option, d.columns) for d in self.questions.shown}
+        shown = {(d.option, d.columns) for d in self.ambiguities.shown}
         settled_above = {
             d.text
             for d in self._reading.ambiguities
@@ -269,7 +275,7 @@ class NewProjectDialog(Dialog):
             self._show(error)
 
     def _edit_sources(self) -> None:
-        self.questions.require_answers()
+        self.ambiguities.require_answers()
         is_folder = self._folder is not None
         others = self._others or {path: {} for path in pick_sources(self, is_folder) if path != self._data}
         additions: Additions = {self._data: {"columns": self._mapping}, **others}
@@ -318,7 +324,7 @@ class NewProjectDialog(Dialog):
         if len(self.class_names()) < 2:
             raise WorkbenchError("Type at least two classes, one on each line.")
         self._show_ambiguities()
-        self.questions.require_answers()
+        self.ambiguities.require_answers()
         self._check_codes_are_named()
         vector = tuple(name for name, use in self.table.uses.items() if use == EMBEDDING)
         labels = self.special.label_source()

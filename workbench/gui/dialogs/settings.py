@@ -55,7 +55,7 @@ _MEANINGS = {
 
 
 class SettingsDialog(Dialog):
-    def __init__(self, parent: QWidget, settings: Settings, reads_words: bool = False) -> None:
+    def __init__(self, parent: QWidget, settings: Settings, reads_words: bool) -> None:
         super().__init__(parent, "Settings", "Apply")
         self.fields: dict[str, QComboBox | QDoubleSpinBox] = {}
         self._strategy_help = text(role="muted", wrap=True)

@@ -8,24 +8,24 @@ from typing import TypeVar
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QHeaderView, QWidget
 
-from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.core.paths import real_path
 from workbench.core.progress import Progress
 from workbench.data.tables import TableOptions
-from workbench.data.tables.ambiguities import UnclearData, answered, choices_in, with_choices
-from workbench.gui.common.dialog import Dialog, run_dialog
+from workbench.data.tables.ambiguities import UnclearData, choices_in, with_choices
+from workbench.gui.common.dialog import Dialog
 from workbench.gui.common.layout import STRETCH, column, holding, row
 from workbench.gui.common.messages import TABLES, attempt, pick_files, pick_folder
 from workbench.gui.common.task import run_task
-from workbench.gui.common.widgets import Line, TextGrid, button, choices, having, narrowable, text
-from workbench.gui.dialogs.ambiguities import AmbiguitiesDialog
+from workbench.gui.common.widgets import Line, TextGrid, button, choices, narrowable, text
+from workbench.gui.dialogs.ambiguities import ask_readings
 from workbench.project.state import ProjectState
 from workbench.session.linking import Choices
 from workbench.session.previews import SourcePreview
 
 T = TypeVar("T")
 Additions = dict[Path, Choices]
-Preview = Callable[[Additions, Progress], list[SourcePreview]]
+Previewer = Callable[[Additions, Progress], list[SourcePreview]]
 _MOST_SHOWN = 60  # columns; those that need a look come first
 
 
@@ -43,17 +43,15 @@ def answering(parent: QWidget, additions: Additions, run: Callable[[], T]) -> T:
         except UnclearData as error:
             if error.path not in additions:
                 raise
-            if not run_dialog(dialog := AmbiguitiesDialog(parent, error)):
-                raise Cancelled from None
             options = with_choices(TableOptions(), additions[error.path])
-            additions[error.path] = choices_in(answered(options, dialog.questions.readings))
+            additions[error.path] = choices_in(ask_readings(parent, error, options))
 
 
 class SourcesDialog(Dialog):
     """The `additions` can be changed. Any other source that the `preview` lists is only shown."""
 
     def __init__(
-        self, parent: QWidget, title: str, additions: Additions, preview: Preview, is_folder: bool
+        self, parent: QWidget, title: str, additions: Additions, preview: Previewer, is_folder: bool
     ) -> None:
         super().__init__(parent, title, "OK")
         self.additions, self._preview, self._is_folder = dict(additions), preview, is_folder
@@ -153,10 +151,10 @@ class ProjectSourcesDialog(SourcesDialog):
     """Of an open project. New sources may begin a batch; without any, another batch can be taken up."""
 
     def __init__(
-        self, parent: QWidget, state: ProjectState, additions: Additions, preview: Preview, is_stated: bool
+        self, parent: QWidget, state: ProjectState, additions: Additions, preview: Previewer, is_stated: bool
     ) -> None:
         count = state.spec.batch_count
-        self.new_batch = having(QCheckBox(f"Make them batch {count + 1}, with a statement of its own"))
+        self.new_batch = QCheckBox(f"Make them batch {count + 1}, with a statement of its own")
         self.new_batch.setChecked(is_stated)
         stays = "Your statement then stays, for the items that it is about. Otherwise it is withdrawn."
         joins = "Otherwise they join the present items, and one statement covers them all."

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QComboBox, QWidget
 
-from workbench.core.errors import Cancelled, WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.core.results import SuggestionAccuracy
 from workbench.gui.common.dialog import Dialog, PlainDialog
 from workbench.gui.common.layout import STRETCH, form, holding, row
@@ -72,12 +72,7 @@ class SuggestionsDialog(Dialog):
             name: box.currentData() or None for name, box in self._pickers.items() if box.currentIndex()
         }
         source = replace(self._found.source, name=self.name.text().strip(), class_names=chosen)
-        try:
-            self._run(replace(self._found, source=source))
-        except Cancelled:
-            raise
-        except WorkbenchError as error:
-            raise WorkbenchError(without_options(str(error))) from error
+        self._run(replace(self._found, source=source))
 
     def _choose_file(self) -> None:
         if path := pick_file(self, "Import suggestions from", _KINDS):

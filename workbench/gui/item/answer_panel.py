@@ -225,11 +225,6 @@ class AnswerPanel(QWidget):
         """For a moment, as after a double click."""
         self._pressed.set_aside = time.monotonic()
 
-    def only_labels(self) -> None:
-        """Take away Skip and Unusable, with their keys."""
-        self.skip.hide()
-        self.unusable.hide()
-
     def set_answerable(self, answerable: bool) -> None:
         """Buttons that the owner has added to `extras` are left as they are."""
         for part in (self.picker, self.slider, self.runner_up, self.skip, self.unusable, *self.presets):
@@ -310,6 +305,7 @@ class AnswerPanel(QWidget):
             self.prompt("Saved already. With one key, say how sure before the class.")
 
     def _set_aside(self, kind: Kind) -> None:
+        """An owner that hides the button takes its key away too."""
         is_offered = not (self.skip if kind is Kind.SKIP else self.unusable).isHidden()
         if is_offered and time.monotonic() - self._pressed.set_aside > _BOUNCE_SECONDS:
             self.answered.emit(Event(kind=kind))

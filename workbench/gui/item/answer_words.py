@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from workbench.analysis.labels import tied_classes
 from workbench.core.arrays import Floats
 from workbench.gui.common.wording import abridged
 from workbench.learning.outcomes import GIVEN_FROM
 from workbench.log.classes import ClassList
+from workbench.log.label_log import ItemState
 from workbench.project.state import ProjectState
 from workbench.storage.records import Event, Kind
 
@@ -22,6 +24,20 @@ def answer_words(classes: ClassList, event: Event, longest: int = 60) -> str:
             f"{abridged(classes.titles[at], longest)} {p:.0%}" for at, p in tags if at is not None
         )
     return f"{abridged(classes.title(answer), longest)}, {event.probability:.0%}"
+
+
+def consensus_words(state: ProjectState, item_state: ItemState) -> str:
+    """A label that is not simply this person's own, in words. Otherwise empty."""
+    soft_label, people = item_state.soft_label, list(item_state.answers)
+    if soft_label and item_state.ruling:
+        ruled = f"{state.classes.title(soft_label.class_index)} {soft_label.probability:.0%}"
+        return f"Ruled: {ruled}, by {item_state.ruling.annotator}"
+    if tied := tied_classes(state, item_state):
+        return f"Tie: {', '.join(tied)}"
+    if soft_label is None or people == [state.annotator]:
+        return ""
+    whose = people[0] if len(people) == 1 else f"Consensus of {len(people)}"
+    return f"{whose}: {state.classes.title(soft_label.class_index)} {soft_label.probability:.0%}"
 
 
 def guess_words(classes: ClassList, probabilities: Floats, longest: int) -> str:

@@ -8,7 +8,15 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from workbench.gui.common.layout import STRETCH, column, holding, scrolling
-from workbench.gui.common.widgets import ANY_WIDTH, having, restyle, swatch, text_line, tool_button
+from workbench.gui.common.widgets import (
+    ANY_WIDTH,
+    ENTER_KEYS,
+    having,
+    restyle,
+    swatch,
+    text_line,
+    tool_button,
+)
 from workbench.gui.common.wording import caption, tip
 from workbench.log.classes import ClassList, name_key
 
@@ -97,12 +105,11 @@ class ClassPicker(QWidget):
         """In the finder, Enter takes the first match instead of saving, and Escape leaves."""
         if event.type() == QEvent.Type.FocusOut:
             self._show_finder()
-        enter = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not isinstance(event, QKeyEvent) or event.key() not in (*enter, Qt.Key.Key_Escape):
+        if not isinstance(event, QKeyEvent) or event.key() not in (*ENTER_KEYS, Qt.Key.Key_Escape):
             return False
         event.accept()
         if event.type() == QEvent.Type.KeyPress:
-            if event.key() in enter:
+            if event.key() in ENTER_KEYS:
                 self.choose_at(0)
             else:
                 self.finder.clear()

@@ -1,32 +1,16 @@
 """One item to decide on, with everyone's answers to it."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QLabel,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
-from workbench.analysis.agreement import (
-    Opinion,
-    opinions,
-    ruling_on,
-)
+from workbench.analysis.agreement import Opinion, opinions, ruling_on
 from workbench.gui.common.layout import STRETCH, column, empty, framed, holding, row
-from workbench.gui.common.widgets import (
-    NO_FOCUS,
-    Line,
-    having,
-    hide_if,
-    restyle,
-    swatch,
-    text,
-    tool_button,
-)
+from workbench.gui.common.widgets import NO_FOCUS, Line, having, hide_if, restyle, swatch, text, tool_button
 from workbench.gui.common.wording import abridged, shortened, tip
-from workbench.gui.item.inspector import consensus_words
+from workbench.gui.item.answer_words import consensus_words
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.item.tag_panel import answer_panel
 from workbench.gui.session.controller import Controller
@@ -55,7 +39,8 @@ class DisputeView(QWidget):
         self._strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._strip.setWidget(holding(self._cards))
         self.answer = answer_panel(controller, upright=True)
-        self.answer.only_labels() if is_ruling else self.answer.skip.hide()
+        self.answer.skip.hide()
+        hide_if(is_ruling, self.answer.unusable)
         hint = "Take the ruling back, so that the team's answers decide its label again"
         self.withdraw = tool_button("Withdraw", self._withdraw, "compact", hint, visible=False)
         self.answer.extras.insertWidget(0, self.withdraw)
@@ -117,7 +102,7 @@ class DisputeView(QWidget):
 
     def _withdraw(self) -> None:
         if self.row is not None:
-            self._controller.withdraw_ruling(self.row)
+            self._controller.edit(partial(self._controller.session.withdraw_ruling, self.row))
 
 
 class OpinionCard(QFrame):

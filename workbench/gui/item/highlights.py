@@ -43,7 +43,7 @@ class _Mark(NamedTuple):
 class Highlights(QObject):
     def __init__(self, prose: QPlainTextEdit) -> None:
         super().__init__(prose)
-        self._prose, self._terms, self.worker = prose, _Terms(), Worker(self, "highlights")
+        self._prose, self._terms, self._worker = prose, _Terms(), Worker(self, "highlights")
         prose.textChanged.connect(self._find)
         theme().changed.connect(self._find)
 
@@ -54,7 +54,7 @@ class Highlights(QObject):
             self._find()
 
     def _find(self) -> None:
-        self.worker.cancel()
+        self._worker.cancel()
         self._prose.setExtraSelections([])
         if not (terms := self._terms):
             return
@@ -62,7 +62,7 @@ class Highlights(QObject):
         if len(text) * (len(terms) + 8) <= _QUICK:
             self._show(_marks(text, terms))
         else:
-            self.worker.submit(lambda _: _marks(text, terms), self._show, explain)
+            self._worker.submit(lambda _: _marks(text, terms), self._show, explain)
 
     def _show(self, marks: list[_Mark]) -> None:
         selections, styles = [], _styles(self._terms.colour)

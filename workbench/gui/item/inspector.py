@@ -1,26 +1,25 @@
 """The selected items: a look at one, its history and note, and the means to label them all."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
-from workbench.analysis.labels import history, overwritten, own_soft_label, tied_classes
+from workbench.analysis.labels import history, overwritten, own_soft_label
 from workbench.core.arrays import Ints
 from workbench.core.results import HistoryEntry
 from workbench.core.wording import counted
 from workbench.gui.common.layout import column, framed
 from workbench.gui.common.messages import choose
 from workbench.gui.common.widgets import ANY_WIDTH, Line, button, having, text, text_box, text_line
-from workbench.gui.common.wording import shortened
+from workbench.gui.common.wording import local_time, shortened
+from workbench.gui.item.answer_words import consensus_words
 from workbench.gui.item.item_view import ItemView
 from workbench.gui.item.tag_panel import answer_panel
 from workbench.gui.session.controller import Controller
-from workbench.log.label_log import ItemState, Status
-from workbench.project.state import ProjectState
+from workbench.log.label_log import Status
 from workbench.storage.records import Event, Kind
 
 _ACTIONS = {
@@ -187,19 +186,4 @@ def _told(entry: HistoryEntry) -> str:
         what = f"noted “{shortened(entry.note, 200)}”" if entry.note else "removed a note"
     else:
         what = _ACTIONS.get(entry.action, "passed over a repeat")
-    when = datetime.fromisoformat(entry.time).astimezone()
-    return f"{what} · {entry.annotator} · {when:%d %b %H:%M}" + " · undone" * entry.undone
-
-
-def consensus_words(state: ProjectState, item_state: ItemState) -> str:
-    """A label that is not simply this person's own, in words. Otherwise empty."""
-    soft_label, people = item_state.soft_label, list(item_state.answers)
-    if soft_label and item_state.ruling:
-        ruled = f"{state.classes.title(soft_label.class_index)} {soft_label.probability:.0%}"
-        return f"Ruled: {ruled}, by {item_state.ruling.annotator}"
-    if tied := tied_classes(state, item_state):
-        return f"Tie: {', '.join(tied)}"
-    if soft_label is None or people == [state.annotator]:
-        return ""
-    whose = people[0] if len(people) == 1 else f"Consensus of {len(people)}"
-    return f"{whose}: {state.classes.title(soft_label.class_index)} {soft_label.probability:.0%}"
+    return f"{what} · {entry.annotator} · {local_time(entry.time)}" + " · undone" * entry.undone

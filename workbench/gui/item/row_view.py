@@ -1,6 +1,5 @@
 """A table's row: each value beside where it lies in its column."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,14 +11,13 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 from workbench.analysis.judging.examples import ClassHistogram
 from workbench.data.tables import Column, Role
 from workbench.gui.common.painting import CUT_MIDDLE, MIDDLE, WRAPPED, widest, write
-from workbench.gui.common.theme import SMALL, colours, translucent
+from workbench.gui.common.theme import colours, smaller, translucent
 from workbench.gui.common.widgets import NO_FOCUS, having
-from workbench.gui.common.wording import shortened, tip
+from workbench.gui.common.wording import shortened, tip, with_fewer_decimals
 from workbench.storage.records import ClassRecord
 
 _NARROWEST, _GAP, _LOWEST, _TALLEST = 300, 22, 21, 52
 _TWO_LINES = 34  # the least height at which a description stands under its column
-_LATE_DECIMALS = re.compile(r"(?<=\d[.,])(0*+\d{4})\d{3,}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,9 +188,8 @@ class RowView(QAbstractScrollArea):
             line = QRectF(
                 place.left(), place.center().y() - metrics.height(), place.width(), metrics.height()
             )
-            below, font = line.translated(0, metrics.height() - 1).adjusted(0, 0, end, 0), self.font()
-            font.setPointSizeF(SMALL * font.pointSizeF())
-            painter.setFont(font)
+            below = line.translated(0, metrics.height() - 1).adjusted(0, 0, end, 0)
+            painter.setFont(smaller(self.font()))
             write(painter, below, words, colours().muted)
         painter.restore()
         return line
@@ -211,11 +208,6 @@ class RowView(QAbstractScrollArea):
         painter.setBrush(translucent(colours().faint, 0.45))
         painter.drawPolygon(self._outlines[column])
         painter.restore()
-
-
-def with_fewer_decimals(number: str) -> str:
-    """Cut in the middle, as other cells are, a number would keep the digits that matter least."""
-    return _LATE_DECIMALS.sub(r"\1…", number)
 
 
 def _paint_marker(painter: QPainter, chart: QRectF, column: Column, value: float, colour: str) -> None:

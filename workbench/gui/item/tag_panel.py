@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from workbench.gui.common.widgets import having, restyle
+from workbench.gui.common.widgets import ENTER_KEYS, having, restyle
 from workbench.gui.common.wording import abridged, caption
 from workbench.gui.item.answer_panel import AnswerPanel, OneKey
 from workbench.gui.item.class_picker import ClassPicker
@@ -42,7 +42,7 @@ class TagPicker(ClassPicker):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """With nothing typed, Enter must not pick the first tag."""
-        is_enter = isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        is_enter = isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS
         if is_enter and event.type() == QEvent.Type.KeyPress and not self.finder.text().strip():
             self.show_pick()
             return True

@@ -24,11 +24,10 @@ from workbench.data.images import ImageSource
 from workbench.gui.common.messages import explain
 from workbench.gui.common.painting import CUT_MIDDLE, WRAPPED, write, write_wrapped
 from workbench.gui.common.pictures import Thumbnails
-from workbench.gui.common.theme import SMALL, colours
+from workbench.gui.common.theme import colours, smaller
 from workbench.gui.common.widgets import ANY_SIZE, ANY_WIDTH, delayed, having
-from workbench.gui.common.wording import abridged, shortened, tip
+from workbench.gui.common.wording import abridged, shortened, tip, with_fewer_decimals
 from workbench.gui.common.workers import Job, Worker
-from workbench.gui.item.row_view import with_fewer_decimals
 from workbench.gui.session.controller import Controller
 from workbench.project.state import ProjectState
 from workbench.storage.records import ClassRecord
@@ -216,10 +215,10 @@ class ExampleList(QWidget):
         return next((preview for box, preview in self.tiles if box.contains(point)), None)
 
     def _font(self, bold: bool = False) -> QFont:
-        font = self.font()
-        font.setBold(bold and not self._spare)
         if self._spare or not bold:
-            font.setPointSizeF(SMALL * self.font().pointSizeF())
+            return smaller(self.font())
+        font = self.font()
+        font.setBold(True)
         return font
 
     def _arrange(self) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.gui.common.layout import column, row
 from workbench.gui.common.painting import CUT_MIDDLE, write
 from workbench.gui.common.pictures import Thumbnails
-from workbench.gui.common.theme import SMALL, colours
+from workbench.gui.common.theme import colours, smaller
 from workbench.gui.common.widgets import ANY_WIDTH, Line, having, restyle, shortcut, tool_button
 from workbench.gui.session.project_controller import ProjectController
 from workbench.session.grouping import GroupReply, covered_by, members_of, needs_all_opened
@@ -156,13 +156,12 @@ class _Tiles(QWidget):
                 self._strip.show_member(member)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        strip, palette, small = self._strip, colours(), self.font()
+        strip, palette = self._strip, colours()
         if (pool := strip.project.asking.state.linked_pool) is None or strip.project.is_suspended:
             return
-        small.setPointSizeF(SMALL * small.pointSizeF())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(small)
+            painter.setFont(smaller(self.font()))
             for member, box in self._boxes().items():
                 is_current = member == strip.current
                 painter.setPen(QPen(QColor(palette.accent), 2) if is_current else Qt.PenStyle.NoPen)

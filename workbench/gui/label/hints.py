@@ -51,7 +51,7 @@ class HintsPanel(QWidget):
 
     def __init__(self, controller: Controller, item: ItemView, pictures: Thumbnails) -> None:
         super().__init__()
-        self._controller, self._item, self.worker = controller, item, Worker(self, "hints", urgent=False)
+        self._controller, self._item, self._worker = controller, item, Worker(self, "hints", urgent=False)
         self.message, self.guess = text(role="muted", wrap=True), text(role="heading", wrap=True)
         self.bars, self.remark = DriverBars(), text(role="small", wrap=True)
         self._absent: Download | None = None
@@ -83,7 +83,7 @@ class HintsPanel(QWidget):
         self._found.hide()
 
     def put_away(self) -> None:
-        self.worker.cancel()
+        self._worker.cancel()
         self._found.hide()
         self._item.fields.split_by_class(None)
         self._item.highlights.mark(pro=(), contra=())
@@ -109,7 +109,7 @@ class HintsPanel(QWidget):
                 )
                 return explain_guess(state, model, query.row, job.progress)
 
-            self.worker.submit(work, self._show_drivers, self._show_failure)
+            self._worker.submit(work, self._show_drivers, self._show_failure)
 
     def _say(self, words: str) -> None:
         self.message.setText(words)

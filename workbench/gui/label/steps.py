@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.gui.common.painting import write
-from workbench.gui.common.theme import SMALL, colours
+from workbench.gui.common.theme import colours, smaller
 from workbench.gui.common.widgets import ANY_WIDTH, having
 from workbench.gui.common.wording import tip
 from workbench.gui.item.answer_words import answer_words
@@ -69,8 +69,7 @@ class PassSteps(QWidget):
         at = next((place for place, step in enumerate(self.steps) if step.is_asked), 0)
         first = max(min(at - room // 2, len(self.steps) - room), 0)
         shown = self.steps[first : first + room]
-        width, small = min((self.width() + _GAP) // max(len(shown), 1), _WIDEST), self.font()
-        small.setPointSizeF(SMALL * small.pointSizeF())
+        width = min((self.width() + _GAP) // max(len(shown), 1), _WIDEST)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, step in enumerate(shown):
@@ -82,6 +81,6 @@ class PassSteps(QWidget):
                 painter.setFont(self.font())
                 mark = "✓" if step.is_answered else first + place + 1
                 write(painter, line, f"{mark}  {step.name}", palette.text if step.is_asked else palette.muted)
-                painter.setFont(small)
+                painter.setFont(smaller(self.font()))
                 ink = palette.text if step.is_answered else palette.muted
                 write(painter, line.translated(0, line.height()), step.words, ink)

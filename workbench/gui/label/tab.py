@@ -15,15 +15,7 @@ from workbench.gui.common.layout import STRETCH, column, framed, holding, row, s
 from workbench.gui.common.messages import choose, explain
 from workbench.gui.common.preferences import Preferences
 from workbench.gui.common.theme import with_icon
-from workbench.gui.common.widgets import (
-    CENTRED,
-    Line,
-    button,
-    command_button,
-    delayed,
-    hide_if,
-    text,
-)
+from workbench.gui.common.widgets import CENTRED, Line, button, command_button, delayed, hide_if, text
 from workbench.gui.common.wording import shown_keys
 from workbench.gui.common.workers import Worker
 from workbench.gui.item.answer_panel import AnswerPanel, OneKey

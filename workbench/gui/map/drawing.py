@@ -101,6 +101,7 @@ def key_entries(colouring: Colouring, state: ProjectState, ramp: np.ndarray) -> 
     return entries
 
 
+_REACH = 7  # pixels from the pointer to a dot
 Bounds = tuple[float, float, float, float]  # left, right, bottom, top
 
 
@@ -110,13 +111,13 @@ class Raster:
     owners: Ints  # (height, width) the point that each pixel shows, or -1
     bounds: Bounds
 
-    def point_near(self, x: float, y: float, reach: int = 7) -> int | None:
+    def point_near(self, x: float, y: float) -> int | None:
         (height, width), (left, right, bottom, top) = self.owners.shape, self.bounds
         column, line = int((x - left) / (right - left) * width), int((y - bottom) / (top - bottom) * height)
         if not (0 <= column < width and 0 <= line < height):
             return None
-        first_line, first_column = max(line - reach, 0), max(column - reach, 0)
-        patch = self.owners[first_line : line + reach + 1, first_column : column + reach + 1]
+        first_line, first_column = max(line - _REACH, 0), max(column - _REACH, 0)
+        patch = self.owners[first_line : line + _REACH + 1, first_column : column + _REACH + 1]
         lines, columns = np.nonzero(patch >= 0)
         if not len(lines):
             return None
@@ -153,12 +154,7 @@ def rasterise(
             canvas.ravel()[places + offset] = values
 
     everyone, marked = np.flatnonzero(seen), marked[seen[marked]]
-    stamp(
-        owners,
-        everyone,
-        3.6 if count < 1500 else 2.3 if count < 12_000 else 1.2,
-        everyone,
-    )
+    stamp(owners, everyone, 3.6 if count < 1500 else 2.3 if count < 12_000 else 1.2, everyone)
     outer = 6.2 if len(marked) < 600 else 3.6
     shown = owners.copy()
     stamp(shown, marked, outer, ring_owner)

@@ -135,7 +135,7 @@ class PageSupply(QObject):
         assert page is not None
         self._is_saving = True
         try:
-            if not controller.confirm_page(rows, label, others):
+            if not controller.edit(partial(controller.session.confirm_page, rows, label, others)):
                 return False
         finally:
             self._is_saving = False

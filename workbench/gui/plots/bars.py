@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.core.arrays import Floats
@@ -57,7 +57,8 @@ class SharesPlot(PlotPanel):
 
     def __init__(self, most_lines: int, in_full: bool) -> None:
         """`in_full` gives the counts their intervals too."""
-        super().__init__("How common each class is", "Share", "", "Estimated shares")
+        title, term, axis, _ = _WORDS["class"]
+        super().__init__(title, axis, "", term)
         self._most_lines, self._in_full = most_lines, in_full
         self.bars: list[_Bar] = []  # all of them, drawn or not
         self.lines: list[_Bar | str] = []
@@ -70,8 +71,9 @@ class SharesPlot(PlotPanel):
         self.plot.showAxis("right")
         self.plot.layout.setContentsMargins(0, 2, 0, 0)
         for side in ("left", "right"):
-            font = self.font() if in_full else small_font()
-            self.plot.getAxis(side).setStyle(tickFont=font, tickLength=0, hideOverlappingLabels=False)
+            self.plot.getAxis(side).setStyle(
+                tickFont=self._tick_font(), tickLength=0, hideOverlappingLabels=False
+            )
         self.key.hide()
         self.apply_theme()
 
@@ -127,6 +129,9 @@ class SharesPlot(PlotPanel):
             for b in self.bars
         ]
 
+    def _tick_font(self) -> QFont:
+        return self.font() if self._in_full else small_font()
+
     def _draw(self, drawn: dict[int, _Bar]) -> None:
         places = np.array(list(drawn), float)
         ends = [(bar.share.low, bar.share.estimate, bar.share.high) for bar in drawn.values()]
@@ -147,7 +152,7 @@ class SharesPlot(PlotPanel):
         }
         self._draw_headings()
         figures = {place: share_words(bar.share, self._in_full) for place, bar in drawn.items()}
-        metrics = QFontMetrics(self.font() if self._in_full else small_font())
+        metrics = QFontMetrics(self._tick_font())
         for side, words in (("left", names), ("right", figures)):
             axis = self.plot.getAxis(side)
             axis.setTicks([list(words.items())])

@@ -18,7 +18,7 @@ class GapPlot(PlotPanel):
     def __init__(self) -> None:
         super().__init__("How far from your probabilities", "Labels", "Points", "Mean distance")
         self.gaps: dict[int, ProbabilityGap] = {}
-        self.worker, self._band = Worker(self, "gap", urgent=False), Band(self.plot)
+        self._worker, self._band = Worker(self, "gap", urgent=False), Band(self.plot)
         self._bound = pg.ScatterPlotItem(symbol="t", size=7, pen=None)
         self.plot.addItem(self._bound)
         self.apply_theme()
@@ -26,7 +26,7 @@ class GapPlot(PlotPanel):
     def follow(self, controller: Controller) -> None:
         report, model = controller.tracker.report, controller.modeling.model
         if report and model:
-            self.worker.submit(
+            self._worker.submit(
                 lambda _: (len(model.training_set), probability_gap(report.state, lambda: model)),
                 self._take,
                 lambda error: self.explain(explain(error)),

@@ -2,31 +2,36 @@
 
 import csv
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QImage, QPainter
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QSize, Qt, Signal
+from PySide6.QtGui import QFont, QFontMetrics, QImage, QPainter, QResizeEvent
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QFrame
-
-from workbench.gui.common.widgets import ANY_WIDTH, CENTRED, NO_FOCUS, RIGHT, pick_from_menu, tool_button
-
-import pyqtgraph as pg  # isort: skip  (after PySide6, so that it picks that binding)
-from html import escape
-
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QFrame, QLabel
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.files import replacing
 from workbench.core.spreadsheet_text import guarded
 from workbench.gui.common.layout import column, row
-from workbench.gui.common.messages import pick_target, show_message
+from workbench.gui.common.messages import attempt, pick_target
+from workbench.gui.common.painting import widest
 from workbench.gui.common.theme import colours, theme, translucent
-from workbench.gui.common.widgets import Line, having, text
+from workbench.gui.common.widgets import (
+    ANY_WIDTH,
+    CENTRED,
+    NO_FOCUS,
+    RIGHT,
+    Line,
+    having,
+    pick_from_menu,
+    text,
+    tool_button,
+)
 from workbench.gui.common.wording import tip
+
+import pyqtgraph as pg  # isort: skip  (after PySide6, so that it picks that binding)
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 FORMATS = {".png": "PNG image", ".svg": "SVG drawing", ".csv": "CSV table"}
@@ -46,7 +51,7 @@ class PlotPanel(QFrame):
 
     enlarging_wanted = Signal()
 
-    def __init__(self, title: str, x_label: str, y_label: str, term: str = "") -> None:
+    def __init__(self, title: str, x_label: str, y_label: str, term: str) -> None:
         """`term` is what a statistician would call the plot."""
         super().__init__()
         having(self, "card", accessibleName=f"Plot: {title}")
@@ -135,13 +140,11 @@ class PlotPanel(QFrame):
         self.plot.getAxis("bottom").setTicks(
             [self.ticks(left, right, 7 if self.points_high == _SMALL else 4)]
         )
-        metrics = QFontMetrics(small_font(self.points_high))
-        up = [(tick, words + unit) for tick, words in up]
-        widest = max((metrics.horizontalAdvance(words) for _, words in up), default=0)
-        self._upward_ticks = up
+        self._upward_ticks = [(tick, words + unit) for tick, words in up]
         self._space_ticks()
+        width = widest(QFontMetrics(small_font(self.points_high)), (words for _, words in self._upward_ticks))
         self.plot.getAxis("left").setWidth(
-            max(60, widest + (10 if self._is_low else 10 + 2 * self.points_high))
+            max(60, width + (10 if self._is_low else 10 + 2 * self.points_high))
         )
 
     def _space_ticks(self) -> None:
@@ -241,10 +244,7 @@ class PlotPanel(QFrame):
         suffix = pick_from_menu(self, self._saver.mapToGlobal(QPoint(0, self._saver.height())), offers)
         name = suffix and Path.home() / f"{self.title.text()}{suffix}"
         if name and (path := pick_target(self, "Save the plot", name)):
-            try:
-                self.save(path)
-            except WorkbenchError as error:
-                show_message(self, "The plot was not saved", str(error))
+            attempt(self, lambda: self.save(path))
 
     def _write_table(self, path: Path) -> None:
         header, rows = self.table()

@@ -14,7 +14,7 @@ from workbench.analysis.review import BY_COLUMN, ReviewTable
 from workbench.data.tables import Role
 from workbench.gui.common.painting import CUT_END, write
 from workbench.gui.common.theme import colours, translucent
-from workbench.gui.item.inspector import consensus_words
+from workbench.gui.item.answer_words import consensus_words
 from workbench.items.pool import Pool
 from workbench.log.classes import ClassList
 from workbench.log.label_log import Status

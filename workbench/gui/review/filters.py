@@ -14,7 +14,7 @@ from workbench.core.arrays import Ints
 from workbench.data.features.registry import IMAGE
 from workbench.data.tables import Role
 from workbench.gui.common.layout import row
-from workbench.gui.common.widgets import TAB_FOCUS, button, choices, having, refill, text
+from workbench.gui.common.widgets import ENTER_KEYS, TAB_FOCUS, button, choices, having, refill, text
 from workbench.gui.common.wording import abridged, tip
 from workbench.gui.review.columns import Cell, ListColumn
 from workbench.gui.review.listing import AGAINST, UNFAMILIAR, Wanted
@@ -167,7 +167,7 @@ class Filters(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Ctrl+A is for the list, even in a filter's number."""
-        is_offer = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        is_offer = event.type() == QEvent.Type.ShortcutOverride
         return is_offer and isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.SelectAll)
 
     def _take_sort(self) -> None:
@@ -204,7 +204,7 @@ worn OR torn finds either."""
 _FILTER_HELP = """
 Filter a column with  =  !=  <  <=  >  >=  or  contains.
 Right-click a cell to filter by its value."""
-_LEAVING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down)
+_LEAVING_KEYS = (*ENTER_KEYS, Qt.Key.Key_Down)
 
 
 class _SearchLine(QLineEdit):

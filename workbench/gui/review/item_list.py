@@ -12,20 +12,11 @@ from PySide6.QtCore import (
     QEvent,
     QItemSelection,
     QModelIndex,
-    QPersistentModelIndex,
     QRect,
     Qt,
     Signal,
 )
-from PySide6.QtGui import (
-    QColor,
-    QContextMenuEvent,
-    QKeyEvent,
-    QPainter,
-    QPaintEvent,
-    QPen,
-    QResizeEvent,
-)
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableView
 
 from workbench.analysis.review import ReviewTable
@@ -33,7 +24,7 @@ from workbench.analysis.search import ParsedSearch, filters_like
 from workbench.core.arrays import Bools, Ints
 from workbench.gui.common.pictures import Thumbnails
 from workbench.gui.common.theme import colours
-from workbench.gui.common.widgets import having
+from workbench.gui.common.widgets import ModelIndex, having
 from workbench.gui.common.wording import caption, shortened, tip
 from workbench.gui.review.column_layout import ColumnLayout
 from workbench.gui.review.columns import (
@@ -45,8 +36,6 @@ from workbench.gui.review.columns import (
     paint_cell,
 )
 from workbench.gui.session.controller import Controller
-
-ModelIndex = QModelIndex | QPersistentModelIndex
 
 
 class ListModel(QAbstractTableModel):

@@ -144,15 +144,17 @@ class ReviewTab(BackgroundTab):
             if self.isVisible():
                 self._sift_selection()
             elif self.items.is_telling:  # or the old list would show until the new one is ready
-                self.items.notice = ""
-                self.items.show_rows(_NO_ROWS)
+                self._empty_list()
 
     def _hide_anew(self) -> None:
         if self.items.is_telling:
-            self.items.notice = ""
-            self.items.show_rows(_NO_ROWS)
+            self._empty_list()
             self._relist()
         self.outdate()
+
+    def _empty_list(self) -> None:
+        self.items.notice = ""
+        self.items.show_rows(_NO_ROWS)
 
     def _predict_in_sight(self) -> None:
         if (table := self.items.table) is not None:

@@ -1,6 +1,6 @@
 """One question of an open project, as the window's tabs see it: its query, model and goal."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar, cast
@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, Signal
 from workbench.core.arrays import Bools
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
-from workbench.core.results import About
 from workbench.core.settings import Settings
 from workbench.data.features.pipeline import Features
 from workbench.goals.base import Goal
@@ -20,7 +19,6 @@ from workbench.gui.session.modeling import Modeling
 from workbench.log.classes import ClassList
 from workbench.log.label_log import Status
 from workbench.project.state import ProjectState
-from workbench.session import team
 from workbench.session.queries import OpenQuery
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
@@ -163,17 +161,11 @@ class Controller(QObject):
         """For an item that the person has chosen to look at anew, with no guess or label in sight."""
         return self.edit(lambda: self.session.answer(OpenQuery(row, is_second_look=True), event))
 
-    def confirm_page(self, rows: Sequence[int], label: Event, others: Mapping[int, Event]) -> bool:
-        return self.edit(lambda: self.session.confirm_page(rows, label, others))
-
     def set_repeats(self, every: int) -> None:
         self.edit(lambda: self.session.set_repeats(every))
 
     def set_settings(self, settings: Settings) -> bool:
         return self.edit(lambda: self.session.set_settings(settings))
-
-    def set_about(self, about: About) -> bool:
-        return self.edit(lambda: self.session.set_about(about))
 
     def set_goal(self, goal: Goal) -> bool:
         """The item on screen makes way for the new goal's first query."""
@@ -188,12 +180,6 @@ class Controller(QObject):
 
     def rule(self, row: int, label: Event) -> bool:
         return self.edit(lambda: self.session.rule(row, label))
-
-    def withdraw_ruling(self, row: int) -> bool:
-        return self.edit(lambda: self.session.withdraw_ruling(row))
-
-    def keep_to_share(self, keep: bool) -> bool:
-        return self.edit(lambda: team.keep_to_share(self.session, keep))
 
     def set_classes(self, classes: ClassList) -> bool:
         return self.edit(lambda: self.session.set_classes(classes))

@@ -87,18 +87,13 @@ class GoalTracker(QObject):
         awaits_model = modeling.is_extracting or (
             modeling.features is not None and not modeling.is_current and not modeling.broken
         )
-        return self._needs_plans and (
+        return self.goal.has_statement and (
             self._wants_plan or self._plans_ended < self._plans_asked or awaits_model
         )
 
     @property
     def has_failed(self) -> bool:
         return bool(self._failed)
-
-    @property
-    def plans_by_itself(self) -> bool:
-        """A search ranks the items with a model of its own, so it need not wait for the strategy's."""
-        return self.goal.has_own_ranker
 
     def start(self) -> None:
         """Also after a change of goal, classes or data: nothing worked out before it is shown again."""
@@ -124,7 +119,7 @@ class GoalTracker(QObject):
         """After any change to the session."""
         if self._is_running:
             is_usable = self._session.plan is not None
-            self._request(self.plans_by_itself or not is_usable or self._modeling.model is None)
+            self._request(self.goal.has_own_ranker or not is_usable or self._modeling.model is None)
             self.changed.emit()
 
     def wait_briefly(self, pressed_at: float) -> None:
@@ -142,23 +137,19 @@ class GoalTracker(QObject):
         words = f"The goal could not be followed. Your labels are saved, and you can go on. {explain(error)}"
         self._modeling.failed.emit("goal", words)
 
-    @property
-    def _needs_plans(self) -> bool:
-        return self.goal.has_statement
-
     def _moment(self) -> object:
         session = self._session
         return session.revision, len(session.rounds), session.goal, session.linked_pool, session.batch
 
     def _model_arrived(self) -> None:
         has_new_features = self._modeling.features is not self._planned_features
-        is_wanted = self._lacks_model or has_new_features or not self.plans_by_itself
-        if self._is_running and self._needs_plans and is_wanted:
+        is_wanted = self._lacks_model or has_new_features or not self.goal.has_own_ranker
+        if self._is_running and self.goal.has_statement and is_wanted:
             self._request(True)
 
     def _request(self, with_plan: bool) -> None:
-        self._wants_plan |= with_plan and self._needs_plans
-        if self._needs_plans and self._freeze_seconds < _QUICK_FREEZE:
+        self._wants_plan |= with_plan and self.goal.has_statement
+        if self.goal.has_statement and self._freeze_seconds < _QUICK_FREEZE:
             self._submit()
         elif not self._soon.isActive():
             self._soon.start(max(_AFTER_DRAWING_MS, round(4000 * self._freeze_seconds)))
@@ -167,7 +158,7 @@ class GoalTracker(QObject):
         session, moment = self._session, self._moment()
         frozen = self._frozen
         if frozen is None or frozen[0] != moment or frozen[1].settings != session.settings:
-            if self._needs_plans:
+            if self.goal.has_statement:
                 # It is a step from the last tally here, but would start from nothing in each frozen copy.
                 session.tally(self.goal.sought(session.classes))
             began = time.thread_time()

@@ -165,7 +165,7 @@ class Modeling(QObject):
 
         return make
 
-    def wait_briefly(self, spent: float = 0) -> None:
+    def wait_briefly(self, spent: float) -> None:
         """For a fit that is about to end, if the seconds `spent` since the key press leave room."""
         if self._fit_seconds < _WORTH_WAITING - spent:
             self._model_worker.finish(_WORTH_WAITING - spent)

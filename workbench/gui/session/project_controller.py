@@ -167,13 +167,16 @@ class ProjectController(QObject):
             self._patience.start(_DEMO_PATIENCE_MS)
         elif not self._go_on():
             if not self.items_are_slow:
-                if not asking.tracker.plans_by_itself:
+                if not asking.tracker.goal.has_own_ranker:  # a search need not wait for the strategy's model
                     asking.modeling.wait_briefly(time.monotonic() - pressed_at)
                 if not query.hides_label:  # the next draw is fixed already
                     asking.tracker.wait_briefly(pressed_at)
             trackers = {each.session: each.tracker for each in self.in_passes if not each.tracker.has_failed}
             open_ = [s for s, each in trackers.items() if each.goal.has_statement and not each.was_reached]
-            self.ask_afresh() if begin_together(open_) else self._ask()
+            if begin_together(open_):
+                self.ask_afresh()
+            else:
+                self._ask()
         return True
 
     def undo(self) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QWidget
 
 from workbench.core.installation import libraries, licence_files, licence_name, python_licence_files, version
@@ -16,6 +15,7 @@ from workbench.data.features.registry import IMAGE, TEXT, extractors_for
 from workbench.gui.common.dialog import PlainDialog, show_problem_report
 from workbench.gui.common.layout import column, row
 from workbench.gui.common.messages import NAME
+from workbench.gui.common.theme import logo
 from workbench.gui.common.widgets import button, having, selectable, text, text_box
 from workbench.session.samples import samples
 
@@ -118,7 +118,7 @@ class AboutDialog(PlainDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, f"About {NAME}", (960, 600))
         icon, self.title = QLabel(), selectable(text(f"{NAME} {version()}", "title"))
-        icon.setPixmap(QIcon(str(bundled("resources") / "icon.svg")).pixmap(48))
+        icon.setPixmap(logo().pixmap(48))
         self.licence = text_box("The licence", readOnly=True)
         self.parts = having(QTreeWidget(), accessibleName="What it is built on", indentation=14)
         self.parts.setHeaderLabels(["Built on", "Licence"])

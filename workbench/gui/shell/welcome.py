@@ -7,11 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QGridLayout, QLayout, QPushButton, QWidget
 
-from workbench.core.paths import bundled
 from workbench.gui.common.layout import STRETCH, column, empty, framed, holding, row, scrolling
 from workbench.gui.common.messages import NAME
 from workbench.gui.common.preferences import Preferences
-from workbench.gui.common.theme import with_icon
+from workbench.gui.common.theme import logo, with_icon
 from workbench.gui.common.widgets import ANY_WIDTH, CENTRED, Line, button, having, text
 from workbench.gui.common.wording import tip
 from workbench.gui.shell.opening import Opening
@@ -25,12 +24,12 @@ class WelcomeScreen(QWidget):
     def __init__(self, opening: Opening) -> None:
         super().__init__()
         self._opening, self._recent = opening, column(spacing=6)
-        logo = text()
-        logo.setPixmap(QIcon(str(bundled("resources") / "icon.svg")).pixmap(56, 56))
+        icon = text()
+        icon.setPixmap(logo().pixmap(56, 56))
         motto = text(
             "Label the few items that matter, say how sure you are, and let the model do the rest.", "muted"
         )
-        heading = row(logo, column(text(NAME, "display"), motto, spacing=0), STRETCH, spacing=16)
+        heading = row(icon, column(text(NAME, "display"), motto, spacing=0), STRETCH, spacing=16)
 
         words = "Drop a table, a folder of images or texts, or a project here"
         invitation = text(words, "title", wrap=True, alignment=CENTRED)
