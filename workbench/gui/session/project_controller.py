@@ -53,6 +53,7 @@ class ProjectController(QObject):
         self.first = self.chosen = self.asking = Controller(self, session)
         self.controllers, self._known = [self.first], {session: self.first}
         self.is_alone = self.is_later_stage = False  # which questions are `in_passes`
+        self._is_stage_tentative = False  # it was taken up from the log, and has not asked anything yet
         self.current: Pass | None = None
         self.left: list[Controller] = []  # the questions that are still to be answered in it
         self.is_finished = self.is_suspended = self.waits_for_model = False
@@ -94,7 +95,7 @@ class ProjectController(QObject):
 
     def work_on(self, alone: Controller | None = None, later_stage: bool = False) -> None:
         """From now on, ask one question `alone`, or else all of one stage."""
-        before = self.in_passes
+        before, self._is_stage_tentative = self.in_passes, False
         self.is_alone, self.is_later_stage, self.chosen = alone is not None, later_stage, alone or self.chosen
         if self.chosen not in self.in_passes:
             self.chosen = self.in_passes[0]
@@ -117,7 +118,8 @@ class ProjectController(QObject):
         if self.chosen not in self.controllers:
             self.chosen, self.is_alone = self.first, False
         if is_opening and last_stage(sessions):
-            self.is_later_stage, self.chosen = True, self.stage(True)[0]
+            self.is_later_stage = self._is_stage_tentative = True
+            self.chosen = self.stage(True)[0]
         self.is_later_stage &= bool(self.stage(True))
         for each in self.controllers:
             each.state = each.session
@@ -350,11 +352,14 @@ class ProjectController(QObject):
             found.leader.open_queries[query.row] = replace(query, choice=replace(query.choice, variance=None))
         self._show(found, finished=found is None and not any(each.tracker.is_planning for each in rounds))
         self._lacks_query = self.current is None
+        if self.is_finished and self._is_stage_tentative:  # any work that is left is in the first stage
+            self.work_on()
 
     def _show(self, found: Pass | None, left: Sequence[Session] = (), finished: bool = False) -> None:
         self._patience.stop()
         self.left = [self.of(each) for each in left or (found.questions() if found else ())]
         self.current, self.is_finished, self._lacks_query = found if self.left else None, finished, False
+        self._is_stage_tentative &= self.current is None
         self.asking, self._shown_at = (self.left or self.in_passes)[0], time.monotonic()
         before = [each.query for each in self.controllers]
         for each in self.controllers:
