@@ -1,11 +1,17 @@
 """Thousands of labels at once, as from an import or from Review."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.made_data import write_rows
+from tests.made_data import BIRDS, write_rows
 from workbench import Project
 from workbench.estimators import AutoClassifier
+from workbench.log.classes import ClassList
+from workbench.log.label_log import LabelLog
+from workbench.log.tally import Tally
+from workbench.storage.store import Store
 
 CLASSES, TAUGHT = list("abcd"), 4400
 
@@ -38,3 +44,35 @@ def test_a_classifier_learns_from_sorted_samples(islands):
         AutoClassifier().fit(features[order], classes[order]).score(features[TAUGHT:], classes[TAUGHT:])
         > 0.85
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_items_with_like_histories_are_tallied_as_each_would_be_alone(project, seed):
+    random, items = np.random.default_rng(seed), np.array(project.items)
+    for step in range(14):
+        some, name = items[random.integers(60) :][: random.integers(1, 30)].tolist(), random.choice(BIRDS)
+        match random.integers(7):
+            case 0:
+                project.skip(some)
+            case 1:
+                project.clear(some)
+            case 2:
+                project.undo()
+            case 3:
+                project.label(project.next_query().item, name, 0.7)
+            case _:
+                project.label(some, name, 1 - step / 50)
+    store = Store.read(project.path).contents()
+    log, records = (
+        LabelLog(store.events, ClassList(store.classes)),
+        {each.number: each for each in store.items},
+    )
+    whole = Tally.of(log, records)
+    gone = {number: replace(each, position=None) for number, each in records.items()}
+    for number, record in records.items():
+        alone = Tally.of(log, gone | {number: record})
+        for name in ("labels", "replies"):
+            table = getattr(whole, name)
+            np.testing.assert_equal(vars(table[table.rows == record.position]), vars(getattr(alone, name)))
+    in_order = [records[number].position for number in log.labeled]
+    assert whole.training_set.rows.tolist() == in_order

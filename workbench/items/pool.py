@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
 from workbench.core.arrays import Bools, Ints, looked_up
@@ -25,9 +27,10 @@ from workbench.items.hashes import (
 )
 from workbench.items.rows import PoolRows
 from workbench.items.sources import DataSource, DataSpec
-from workbench.storage.records import ItemRecord
+from workbench.storage.records import ItemRecord, PackedCells
 
 KEPT_CELL_LENGTH = 200
+_ROWS_AT_ONCE = 2000
 _KEPT_COLUMNS = 100
 _FEW_COLUMNS = 4  # of measurements are enough to show that no two rows are the same
 IMAGE_CELL = ""  # among the kept cells, the hash of the image that a row names; no column is so called
@@ -183,22 +186,28 @@ class Pool(PoolRows):
     def records(self, rows: Mapping[int, int]) -> dict[int, ItemRecord]:
         """What the project file keeps of the items at these rows, by the items' numbers."""
         names = self.kept_columns[:_KEPT_COLUMNS]
-        if len(rows) * _CELLS_PER_ROW_LOOKUP > len(self) * len(names):
-            places = np.array(list(rows.values()))
-            columns = [self.arrow(name).take(places).to_pylist() for name in names]
+        places = np.array(list(rows.values()), np.int64)
+        if names and len(rows) * _CELLS_PER_ROW_LOOKUP > len(self) * len(names):
+            cut = [
+                pc.utf8_slice_codeunits(self.arrow(name).take(places), 0, KEPT_CELL_LENGTH) for name in names
+            ]
+            parts = pa.table(cut, names).to_batches(_ROWS_AT_ONCE)
+            kept = (cells for part in parts for cells in zip(*part.to_pydict().values(), strict=True))
         else:
-            found = [self.cells(row) for row in rows.values()]
-            columns = [[cells[name].strip() for cells in found] for name in names]
-        kept = dict(zip(names, columns, strict=True)).items()
+            found = map(self.cells, rows.values())
+            kept = (tuple(cells[name].strip()[:KEPT_CELL_LENGTH] for name in names) for cells in found)
+        known = zip(
+            rows.items(), self.ids.take(places), self.fingerprints[places].tolist(), kept, strict=True
+        )
         return {
             number: ItemRecord(
                 number,
-                self.ids[row],
-                int(self.fingerprints[row]),
+                item,
+                fingerprint,
                 row,
-                {name: cells[index][:KEPT_CELL_LENGTH] for name, cells in kept} | self.image_cell(row),
+                PackedCells.of(dict(zip(names, cells, strict=True), **self.image_cell(row))),
             )
-            for index, (number, row) in enumerate(rows.items())
+            for (number, row), item, fingerprint, cells in known
         }
 
     def has_same_image(self, item: ItemRecord, row: int) -> bool:

@@ -1,6 +1,6 @@
 """What the log adds up to, as arrays over the pool's rows. Items that have left the data are left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.core.arrays import Bools, Floats, Ints, scattered
+from workbench.core.arrays import Bools, Floats, Ints, places_in, scattered
 from workbench.core.limits import LONG_LIST
 from workbench.core.reasons import BY_COIN, DRAWN, Reason
 from workbench.learning.answers import FirstAnswers, Reply
@@ -17,7 +17,7 @@ from workbench.log.classes import ClassList
 from workbench.log.evidence import WEAKEST_EVIDENCE, Basis, basis_of, support
 from workbench.log.first_answers import first_draw, first_reply, was_asked
 from workbench.log.label_log import LabelLog, Status
-from workbench.storage.records import Event, ItemRecord, Kind
+from workbench.storage.records import Event, ItemRecord, Kind, beside_item
 
 NO_CLASS, UNUSABLE = -1, -2  # in place of a class's index
 _LARGE_ACTION = 100  # labels
@@ -202,18 +202,21 @@ class Tally:
         numbers = {event.item for action in actions for event in action if event.item is not None}
         touched = {n: (row, items[n].edited_at) for n in numbers if (row := items[n].position) is not None}
 
+        seen_before = np.array([row for n, (row, _) in touched.items() if log.places(n)[0] < start], np.int64)
+        alike = _Alike([(n, row, log.places(n), edited_at) for n, (row, edited_at) in touched.items()], log)
+
         def table(kind: type[Any], entry_of: Any, before: _RowTable | None) -> Any:
-            entries = (entry_of(log, n, row, edited_at, about) for n, (row, edited_at) in touched.items())
-            made = kind.of(list(filter(None, entries)))
+            made = alike.table(kind, lambda n, row, _, edited_at: entry_of(log, n, row, edited_at, about))
             return made if before is None else before.without(seen_before) + made
 
-        seen_before = np.array([row for n, (row, _) in touched.items() if log.places(n)[0] < start], np.int64)
-        replies = (
-            _reply(log, at, e, *touched[e.item], about)
+        replies = [
+            (e, touched[e.item][0], (at,), touched[e.item][1])
             for at, e in enumerate(new, start)
             if e.item in touched
+        ]
+        replied = _Alike(replies, log).table(
+            Replies, lambda e, row, places, edited_at: _reply(log, places[0], e, row, edited_at, about)
         )
-        replied = Replies.of(list(filter(None, replies)))
         return cls(
             table(Labels, _label, earlier.labels if earlier else None),
             earlier.replies + replied if earlier else replied,
@@ -272,6 +275,41 @@ class Tally:
 
 
 _Entry = tuple[Any, ...] | None
+
+
+class _Alike:
+    """Entries that follow from like events, as a change in bulk leaves them, are worked out once."""
+
+    def __init__(
+        self, subjects: Sequence[tuple[Any, int, tuple[int, ...], str | None]], log: LabelLog
+    ) -> None:
+        """Each is an item or an event, with its row, the places of its events, and when it was edited."""
+        kinds: dict[object, int] = {}
+        histories = (
+            (
+                edited_at,
+                log.joined.get(
+                    log.events[places[0]].item or 0
+                ),  # it matters which record of a work was meant
+                *[(at - places[0], beside_item(log.events[at])) for at in places],
+            )
+            for _, _, places, edited_at in subjects
+        )
+        firsts = np.fromiter((kinds.setdefault(each, n) for n, each in enumerate(histories)), np.int64)
+        starts = np.array([places[0] for _, _, places, _ in subjects], np.int64)
+        self._examples = {first: subjects[first] for first in kinds.values()}
+        self._rows = np.array([row for _, row, _, _ in subjects], np.int64)
+        self._firsts, self._shifts = firsts, starts - starts[firsts]
+
+    def table(self, kind: type[Any], entry_of: Callable[..., _Entry]) -> Any:
+        entries = {first: entry for first, each in self._examples.items() if (entry := entry_of(*each))}
+        made = kind.of(list(entries.values()))
+        if len(self._examples) == len(self._rows):
+            return made
+        taken = places_in(np.array(list(entries), np.int64), len(self._rows))[self._firsts]
+        made, rows, shifts = made[taken[taken >= 0]], self._rows[taken >= 0], self._shifts[taken >= 0]
+        own = {"answered_rows": rows} if kind is Labels else {"places": made.places + shifts}
+        return replace(made, rows=rows, **own)
 
 
 def _label(log: LabelLog, number: int, row: int, edited_at: str | None, about: int | None) -> _Entry:

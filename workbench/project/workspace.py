@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
-from itertools import islice
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,7 +34,6 @@ from workbench.storage.records import (
     Given,
     ItemRecord,
     Kind,
-    PackedCells,
     QuestionRecord,
     RoundRecord,
     SuggestionRecord,
@@ -45,7 +44,6 @@ from workbench.storage.store import Store
 # With a name, a fact that holds the time of the split beyond whose share that person has gone.
 BEYOND_SHARE = "beyond share "
 
-_ITEMS_AT_ONCE = 25_000
 _OWN_FACTS = "goal", "former_goals", "statement"  # each question has these for each batch, under both numbers
 
 
@@ -155,11 +153,8 @@ class Workspace(ProjectState):
     def _new_items(self, rows: Iterable[int]) -> dict[int, ItemRecord]:
         """By row, for those that the file does not know yet."""
         unknown = dict.fromkeys(row for row in rows if row not in self._number_at)
-        numbered, new = enumerate(unknown, max(self.items, default=0) + 1), dict[int, ItemRecord]()
-        while part := dict(islice(numbered, _ITEMS_AT_ONCE)):
-            for number, item in self.pool.records(part).items():
-                new[part[number]] = replace(item, cells=PackedCells(item.cells))
-        return new
+        numbered = dict(enumerate(unknown, max(self.items, default=0) + 1))
+        return dict(zip(unknown, self.pool.records(numbered).values(), strict=True)) if unknown else {}
 
     def _forget(self) -> None:
         """All that was worked out for other items or classes."""
@@ -179,24 +174,27 @@ class Workspace(ProjectState):
         """
         stamp, is_bulk = self._action or self.stamp(), len(entries) > 1 and not each_judged
         offered = self.classes.offered  # before any that another program has just added
+
+        @cache
+        def stamped(event: Event) -> Callable[..., Event]:
+            return replace(
+                event,
+                given=Given.IN_BULK if is_bulk and event.given is Given.SINGLY else event.given,
+                offered=event.offered or offered,
+                question=self.question.number,
+                action=stamp.action,
+                time=stamp.time,
+                annotator=event.annotator or stamp.annotator,
+                recorded_by=None if event.annotator in ("", stamp.annotator) else stamp.annotator,
+            ).for_any_item()
+
         with self.writing():
             # An answer is about the work. An import may tell its records apart, and is kept as it came.
             standing = self.works.standing
             entries = [(row if e.given in FROM_FILES else standing(row), e) for row, e in entries]
             new = self._new_items(each for row, _ in entries for each in (row, standing(row)))
             events = [
-                replace(
-                    event,
-                    item=new[row].number if row in new else self._number_at[row],
-                    given=Given.IN_BULK if is_bulk and event.given is Given.SINGLY else event.given,
-                    offered=event.offered or offered,
-                    question=self.question.number,
-                    action=stamp.action,
-                    time=stamp.time,
-                    annotator=event.annotator or stamp.annotator,
-                    recorded_by=None if event.annotator in ("", stamp.annotator) else stamp.annotator,
-                )
-                for row, event in entries
+                stamped(e)(item=new[row].number if row in new else self._number_at[row]) for row, e in entries
             ]
             self.store.put_items(new.values())
             self.store.append(events)

@@ -1,5 +1,6 @@
 """What a sound project file holds. SQLite accepts any value in any column, so each is checked on reading."""
 
+import json
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -16,6 +17,7 @@ from workbench.storage.records import (
     Event,
     ItemRecord,
     Kind,
+    PackedCells,
     QuestionRecord,
     RoundRecord,
     SuggestionRecord,
@@ -40,8 +42,8 @@ def check_items(items: Sequence[ItemRecord], pool_size: int) -> None:
             and (item.position is None or _is_count(item.position, pool_size))
             and isinstance(item.edited_at, str | NoneType)
             and isinstance(item.before_edit, str | NoneType)
-            and isinstance(item.cells, dict)
-            and all(isinstance(cell, str) for cell in item.cells.values()),
+            and isinstance(cells := json.loads(PackedCells.of(item.cells).text), dict)
+            and set(map(type, cells.values())) <= {str},
             f"item {item.number}",
         )
 

@@ -1,11 +1,12 @@
 """The rows of a project file."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any
 
 FIRST_QUESTION = 1  # the number of the question that every project starts with
@@ -14,8 +15,15 @@ FIRST_QUESTION = 1  # the number of the question that every project starts with
 class PackedCells(Mapping[str, str]):
     """Cells as the file holds them, which takes a fifth of the memory until one is read."""
 
-    def __init__(self, cells: Mapping[str, str]) -> None:
-        self.text: str = cells.text if isinstance(cells, PackedCells) else json.dumps(cells)
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @classmethod
+    def of(cls, cells: Mapping[str, str]) -> "PackedCells":
+        return cells if isinstance(cells, PackedCells) else cls(json.dumps(cells))
+
+    def __eq__(self, other: object) -> bool:
+        return (isinstance(other, PackedCells) and self.text == other.text) or super().__eq__(other)
 
     @cached_property
     def _cells(self) -> dict[str, str]:
@@ -142,6 +150,14 @@ class Event:
     merge: str | None = None  # the action of the merge that brought it
     is_standing: bool = False  # the probability was set beforehand for all items, not judged for this one
     standout: tuple[float, ...] = ()  # as in `Choice`
+
+    def for_any_item(self) -> Callable[..., "Event"]:
+        """Makes copies, given their `item`, in a third of the time that `replace` takes."""
+        return partial(Event, **dict(zip(_BESIDE_ITEM, beside_item(self), strict=True)))
+
+
+_BESIDE_ITEM = [each.name for each in fields(Event) if each.name != "item"]
+beside_item = attrgetter(*_BESIDE_ITEM)  # equal for events that say the same of different items
 
 
 @dataclass(frozen=True, kw_only=True)

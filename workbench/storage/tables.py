@@ -106,7 +106,7 @@ class Tables:
                 i.id,
                 i.fingerprint - SIGN,
                 i.position,
-                PackedCells(i.cells).text,
+                PackedCells.of(i.cells).text,
                 i.edited_at,
                 i.before_edit,
             )
@@ -169,7 +169,7 @@ class Tables:
 
     def _items(self) -> list[ItemRecord]:
         return [
-            ItemRecord(number, item_id, fingerprint + SIGN, position, json.loads(cells), *edit)
+            ItemRecord(number, item_id, fingerprint + SIGN, position, PackedCells(cells), *edit)
             for number, item_id, fingerprint, position, cells, *edit in self._db.execute(
                 "SELECT * FROM items"
             )

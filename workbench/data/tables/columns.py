@@ -144,27 +144,28 @@ def read_as(scan: Scan, name: str, role: Role, reason: str, hashes: Hashes | Non
     if scan.spelling.dates != (role is Role.DATE):
         scan = replace(scan, spelling=replace(scan.spelling, dates=role is Role.DATE, dotted_clock=False))
     values = scan.values()
-    present = np.sort(values)[: np.count_nonzero(~np.isnan(values))]  # NaNs sort last
+    present = values[~gaps] if (gaps := np.isnan(values)).any() else values
     column = replace(column, spelling=scan.spelling, values=values, missing=len(values) - len(present))
     if column.missing:
         column = replace(column, warnings=_unread_cells(scan, name, values))
     if len(present):
         column = replace(column, histogram=_histogram(present))
     if len(present) and role is Role.NUMBER:
-        column = replace(column, min=float(present[0]), max=float(present[-1]))
+        column = replace(column, min=float(present.min()), max=float(present.max()))
     return column
 
 
-def _histogram(ordered: Floats) -> tuple[Ints, Floats]:
-    low, high = float(ordered[0]), float(ordered[-1])
+def _histogram(values: Floats) -> tuple[Ints, Floats]:
+    low, high = float(values.min()), float(values.max())
     is_short = high - low < _BINS and abs(high) < 1e15
-    if is_short and low % 1 == 0 and (ordered == np.floor(ordered)).all():
+    if is_short and low % 1 == 0 and (values == np.floor(values)).all():
         edges = np.arange(low - 0.5, high + 1)  # a bin for each whole number
     else:
         margin = max(0.5, abs(low) / 1e6) if low == high else 0
         along = np.linspace(0, 1, _BINS + 1)
         edges = np.maximum.accumulate((low - margin) * (1 - along) + (high + margin) * along)
-    return np.diff(np.searchsorted(ordered, edges[1:-1]), prepend=0, append=len(ordered)), edges
+    below = [np.count_nonzero(values < edge) for edge in edges[1:-1]]  # several times quicker than sorting
+    return np.diff([0, *below, len(values)]), edges
 
 
 def _unread_cells(scan: Scan, name: str, values: Floats) -> tuple[str, ...]:

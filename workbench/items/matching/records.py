@@ -47,7 +47,7 @@ def match(
     if same_order and all(
         item.position is not None
         and pool.ids[item.position] == item.id
-        and pool.image_cell(item.position).items() <= item.cells.items()
+        and all(item.cells.get(name) == cell for name, cell in pool.image_cell(item.position).items())
         for item in items
     ):
         return Matching(list(items))
