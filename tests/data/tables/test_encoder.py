@@ -60,8 +60,7 @@ def test_neither_row_order_nor_splitting_into_tables_matters(read, mixed):
 
 def test_other_tables(read, mixed):
     table = read(as_csv(**mixed))
-    encoder = TableEncoder.fit([table])
-    options = {"inherited_roles": {column.name: column.role for column in table.columns}}
+    encoder, options = TableEncoder.fit([table]), vars(table.options_for_similar())
     _, mass, site, seen = table.row(3)
     one = read(f"SITE;seen;mass\n{site.upper()};{seen};{mass.replace('.', ',')}\n", **options)
     np.testing.assert_array_equal(encoder.transform(one)[0], encoder.transform(table)[3])

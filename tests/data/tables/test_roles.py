@@ -88,8 +88,7 @@ def test_a_similar_file_inherits_roles_and_marks(read):
     first = read(
         "ring,grade,mass\nA1,1,2.5\nA2,2,-9\nA3,1,3.5\n", roles={"grade": "category"}, missing=["-9"]
     )
-    roles = {column.name: column.role for column in first.columns}
-    second = read("Mass;grade\n-9,0;2\n", inherited_roles=roles, missing=first.decided.missing)
+    second = read("Mass;grade\n-9,0;2\n", **vars(first.options_for_similar()))
     assert [column.role for column in second.columns] == [Role.NUMBER, Role.CATEGORY]
     assert second.column("mass").missing == 1
 

@@ -100,9 +100,8 @@ def test_a_first_record_of_words_does_not_displace_the_header(read, header):
 def test_no_order_of_a_known_tables_rows_loses_one(read, header, asked):
     odd = ["Ada,pending,failed", "average,7,5", "Note: call me back,,", "Total,1,", "Bo,,", ",,3", "-,-,-"]
     plain = SAMPLES.splitlines()
-    first = read(header + SAMPLES, suspect_rows=asked)
-    roles = {column.name: column.role for column in first.columns}
-    options = {"suspect_rows": asked, "left_out": first.decided.left_out, "inherited_roles": roles}
+    first = read(header + SAMPLES, suspect_rows=asked).decided
+    options = {"suspect_rows": asked, "left_out": first.left_out, "inherited_roles": first.roles}
     draw = random.Random(0)
     for top in odd:
         for bottom in odd:

@@ -102,7 +102,7 @@ def test_times_and_compact_dates(read_column):
 
 
 def test_a_similar_file_inherits_the_order_of_day_and_month(read_column):
-    day_first = read_column(["03/14/2024", "03/15/2024"]).day_first
+    day_first = read_column(["03/14/2024", "03/15/2024"]).options_for_similar().day_first
     assert read_column(["03-01-2024"], day_first=day_first).numbers("v")[0] == MARCH_14 - 13
     assert read_column(["14.03.2024"], day_first=day_first).numbers("v")[0] == MARCH_14
 

@@ -211,7 +211,9 @@ def _with_roles(
     columns = [_with_marks(column, grid, marks.get(column.name, ())) for column in columns]
     ambiguities = [ambiguity for ambiguity in ambiguities if not (ambiguity.readings and is_settled)]
     decisions = decisions and replace(decisions, missing_in=marks)
-    contents = replace(contents, ambiguities=tuple(ambiguities))
+    contents = replace(
+        contents, ambiguities=tuple(ambiguities), decided=replace(contents.decided, missing_in=marks)
+    )
     warnings = [*contents.warnings, *map(str, ambiguities), *_column_warnings(columns)]
     if len(warnings) > 50:
         warnings[49:] = [f"There are {len(warnings) - 49:,} more warnings like these."]

@@ -165,18 +165,24 @@ class Table:
             return written_hashes(cells, column.spelling)
         return value_hashes(column.spelling.values(cells))
 
-    @property
-    def day_first(self) -> bool | None:
-        """The order in its first column of dates such as 01/02/2024. A few new rows may not show it."""
-        orders = (
+    def options_for_similar(self) -> TableOptions:
+        """For reading another file of this kind, in any format, so that its columns get the same roles."""
+        # A few new rows may not show whether the day comes first. Dates that do show it keep their own order.
+        orders = [
             column.spelling.day_first
             for column in self.columns
             if column.role is Role.DATE and any(map(ends_in_year, self._grid.sample(column.position, 20)))
+        ]
+        return TableOptions(
+            day_first=orders[0] if orders else None,
+            missing=self.decided.missing,
+            missing_in=self.decided.missing_in,
+            inherited_roles=self.decided.roles,
         )
-        return next(orders, None)
 
     def _set_columns(self, columns: Iterable[Column]) -> None:
         self.columns = tuple(columns)
+        self.decided = replace(self.decided, roles={column.name: column.role for column in self.columns})
         self._names = NameIndex((column.name for column in self.columns), self.path.name)
 
     def _scan(self, name: str) -> Scan:

@@ -136,7 +136,7 @@ class Intake:
             id_column=spec.id_column,
             renamed={written: name for written, name in spec.renamed.items() if name in names},
             options=spec.portable_options,
-            day_first=table.day_first,
+            day_first=table.options_for_similar().day_first,
             decimal=table.decided.decimal,
             separator=table.decided.separator,
             encoding=spec.sources[0].options.encoding,
