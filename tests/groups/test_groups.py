@@ -168,3 +168,13 @@ def test_groups_that_are_answered_only_in_part_give_no_estimate(tmp_path):
         for _ in range(15):
             project.label(project.next_query().item, CLASSES[0])
         assert project.shares() and project.shares(unit="group") is None
+
+
+def test_naming_every_member_of_the_group_asked_about_corrects_them_all(frames):
+    project, survey = frames
+    project.skip([burst[0] for burst in survey.bursts if len(burst) == 1])
+    asked = project.next_query().item
+    burst = next(each for each in survey.bursts if asked in each)
+    project.label(next(item for item in burst if item != asked), "fox")
+    project.label(burst, "deer")
+    assert {label.item: label.class_name for label in project.labels()} == dict.fromkeys(burst, "deer")

@@ -11,7 +11,7 @@ from workbench.core.results import ClassInfo, Page, Query
 from workbench.log.events import Answer, label_event, timed
 from workbench.session.grouping import GroupReply, answer_group, members_of
 from workbench.session.pages import PageRequest, next_page
-from workbench.storage.records import Event, Kind
+from workbench.storage.records import Event, Given, Kind
 
 
 class LabelingCalls(ProjectBase):
@@ -152,6 +152,8 @@ class LabelingCalls(ProjectBase):
             and event.kind is Kind.LABEL
             and sorted(rows) == sorted(members_of(session, asked[0].row))
         ):
-            answer_group(session, asked[0], event, GroupReply(in_sight=set(rows)))
+            # Each was named, so an earlier answer gives way too.
+            others = {row: replace(event, given=Given.WITH_GROUP) for row in rows if row != asked[0].row}
+            answer_group(session, asked[0], event, GroupReply(in_sight=set(rows), exceptions=others))
         else:
             session.reply(rows, event, answers_repeats=True)

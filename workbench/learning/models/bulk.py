@@ -12,7 +12,6 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 
 from workbench.core.arrays import Bools, Floats, Ints
@@ -27,6 +26,7 @@ _TOLERANCE = 5e-6  # of the largest score; a model that single precision moves f
 
 Expansion = Callable[[Sequence[Floats]], Floats]
 _compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_intrinsic: Any = intrinsic  # its callers leave out the first argument
 
 
 def kernel_expansion(kernel: AnyKernel, basis: Floats, weights: Floats, real: type) -> Expansion:
@@ -132,7 +132,7 @@ def _repeated(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
-@intrinsic
+@_intrinsic
 def _multiply(_: Any, *arguments: Any) -> Any:
     """(block, panels, out, row, panel): four rows of `block` times one panel, into their places in `out`.
 
@@ -241,7 +241,7 @@ def _add_radial(
                     sums[start + i + n, k] += (s0, s1, s2, s3)[n]
 
 
-@intrinsic
+@_intrinsic
 def _at_most(_: Any, values: Any, first: Any, bound: Any) -> Any:
     """A bit for each of 64 `values` from the `first` on, set if it is at most the `bound`."""
 
@@ -256,9 +256,14 @@ def _at_most(_: Any, values: Any, first: Any, bound: Any) -> Any:
     return types.uint64(values, types.intp, values.dtype), build
 
 
-@intrinsic
+@_intrinsic
 def _bit_count(_: Any, bits: Any) -> Any:
     return types.int64(bits), lambda _context, builder, _signature, given: builder.ctpop(given[0])
+
+
+@_intrinsic
+def _lowest_bit(_: Any, bits: Any) -> Any:
+    return bits(bits), lambda _context, builder, _signature, given: builder.cttz(given[0], ir.IntType(1)(1))
 
 
 @_compiled
@@ -266,7 +271,7 @@ def _in_place(values: Floats, among: np.uint64, place: int) -> float:
     """What would stand in that place, counting from 1, if those of 64 values with a bit set were sorted."""
     untried, found = among, values[0]
     while untried:  # quickselect
-        at = trailing_zeros(untried)
+        at = _lowest_bit(untried)
         lower = _at_most(values, 0, values[at]) & among
         untried ^= np.uint64(1) << at
         if _bit_count(lower) >= place:
@@ -303,7 +308,7 @@ def _shortlist(points: Floats, slack: Floats, panels: Floats, count: int, near: 
             for hit in range(hits):
                 bits = marks[hit]
                 while bits:
-                    near[start + i, min(listed, _PANEL - 1)] = marked[hit] + trailing_zeros(bits)
+                    near[start + i, min(listed, _PANEL - 1)] = marked[hit] + _lowest_bit(bits)
                     bits, listed = bits & (bits - np.uint64(1)), listed + 1
             found[start + i] = listed
 
