@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from workbench.core.progress import Progress
 from workbench.core.reasons import Reason
 from workbench.core.results import Doubt, HistoryEntry, Label
 from workbench.learning.outcomes import GIVEN_FROM
@@ -128,10 +129,10 @@ def _as_named_then(classes: ClassList, event: Event) -> str | None:
     return None if event.class_number is None else classes.records[event.class_number].name
 
 
-def doubted_labels(state: ProjectState, model: PoolModel) -> list[Doubt]:
+def doubted_labels(state: ProjectState, model: PoolModel, progress: Progress) -> list[Doubt]:
     """Every label that the model knows, the most doubted first."""
-    title = state.classes.title
-    columns = (model.taught_rows, model.training_set.given, model.held_out_classes(), model.doubts())
+    title, chances = state.classes.title, model.doubts(progress)
+    columns = (model.taught_rows, model.training_set.given, model.held_out_classes(), chances)
     doubts = [
         Doubt(state.pool.ids[row], title(given), title(predicted), float(doubt))
         for row, given, predicted, doubt in zip(*columns, strict=True)

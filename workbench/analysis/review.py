@@ -50,6 +50,7 @@ class ReviewTable:
         model: PoolModel | None,
         hides_key: bool = False,
         hidden: Bools | None = None,
+        progress: Progress = no_progress,
     ) -> None:
         self._pool = state.pool
         self._classes = state.classes
@@ -69,7 +70,7 @@ class ReviewTable:
         self._last_search: tuple[str, Found] | None = None
         self._take_answers(state)
         if model and model.has_guesses and model.request.class_count == len(self._classes):
-            self._take_model(model)
+            self._take_model(model, progress)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -82,11 +83,11 @@ class ReviewTable:
     def has_notes(self) -> bool:
         return bool(self._notes)
 
-    def watch(self, class_index: int | None) -> None:
+    def watch(self, class_index: int | None, progress: Progress = no_progress) -> None:
         if class_index != self.watched:
             self.watched = class_index
             if self._fit is not None:
-                self._take_model(self._fit)
+                self._take_model(self._fit, progress)
 
     def select(
         self,
@@ -108,7 +109,7 @@ class ReviewTable:
         """
         order = self._order_named(sort)
         if isinstance(order, int):
-            self.watch(order)
+            self.watch(order, progress)
         classes = self.own_class_index if own else self.class_index
         probabilities = self.own_probability if own else self.probability
         kept = np.ones(len(self), bool)
@@ -232,15 +233,15 @@ class ReviewTable:
         for said in (self.status, self.class_index, self.probability):
             said[self._works.copies] = said[self._works.originals]
 
-    def _take_model(self, model: PoolModel) -> None:
+    def _take_model(self, model: PoolModel, progress: Progress) -> None:
         self._fit, taught = model, model.taught_rows
         self._awaits_model[:] = ~self.hidden if self._applies is None else ~self.hidden & self._applies
         self._awaits_model[taught] = False
         shown = ~self.hidden[taught]
-        self._put(taught[shown], model.held_out_probabilities()[shown])
+        self._put(taught[shown], model.held_out_probabilities(progress=progress)[shown])
         if self.watched is not None:
             self.class_probability[taught[shown]] = self._classes.summed(
-                model.held_out_distributions()[shown], self.watched
+                model.held_out_distributions(progress=progress)[shown], self.watched
             )
         # The model may lag: its doubt about a label since corrected says nothing about the new one.
         current = self.class_index[taught] == model.training_set.given

@@ -71,7 +71,7 @@ class AnalysisCalls(ProjectBase):
         source's suggestions.
         """
         state = self._now
-        table = ReviewTable(state, self._model() if state.may_guess else None)
+        table = ReviewTable(state, self._model() if state.may_guess else None, progress=self._progress)
         given, guess = (
             None if n is None else self._session.classes.index(n) for n in (class_name, predicted)
         )
@@ -164,7 +164,7 @@ class AnalysisCalls(ProjectBase):
     def doubts(self) -> list[Doubt]:
         """Returns the labels, from the one that the model doubts most."""
         self._saw_guesses_for(self._model().taught_rows)
-        return labels.doubted_labels(self._now, self._model())
+        return labels.doubted_labels(self._now, self._model(), self._progress)
 
     def similar(self, item: str, count: int = 20) -> list[str]:
         """Returns the `count` items most like `item`, the nearest first."""

@@ -123,11 +123,11 @@ def _guess(state: ProjectState, fitted: PoolModel, progress: Progress) -> tuple[
     nothing = np.empty((0, count))
     kinds: dict[str, tuple[Floats, Floats]] = {}
     kinds[""] = (
-        fitted.held_out_probabilities() if len(taught) else nothing,
+        fitted.held_out_probabilities(progress=progress) if len(taught) else nothing,
         1.0 * fitted.outcomes.members(taught.given, count),
     )
     if len(taught) and (labels.probabilities < 1).any():
-        kinds[STATED] = fitted.held_out_distributions(), np.nan_to_num(taught.distributions)
+        kinds[STATED] = fitted.held_out_distributions(progress=progress), np.nan_to_num(taught.distributions)
     depth = 2 if size > _LARGE_POOL else 4
     planes, doubts = dict[str, Plane](), np.empty(size)
     for part in parts_of(np.arange(size), count):

@@ -58,7 +58,7 @@ class _Beliefs:
             places = places_in(model.taught_rows, len(state.pool))
             is_taught = places[rows] >= 0
             if is_taught.any():
-                probabilities[is_taught] = model.held_out_probabilities(places[rows[is_taught]])
+                probabilities[is_taught] = model.held_out_probabilities(places[rows[is_taught]], progress)
             prepared = model.features.rows
             others = ~is_taught & np.isin(rows, prepared)
             probabilities[others] = model.pool_probabilities(

@@ -86,14 +86,16 @@ class InsightTab(BackgroundTab):
             return _Insights(
                 taught.confusion() if taught else None,
                 taught.accuracy() if taught else None,
-                int(taught.is_doubted().sum()) if taught else 0,
+                int(taught.is_doubted(job.progress).sum()) if taught else 0,
                 pace(state),
                 slider_use(state),
                 consistency(state),
                 gap_words(state, probability_gap(state, lambda: taught) if taught else None),
             )
 
-        self.worker.submit(work, self._show, self.report)
+        self.worker.submit(
+            work, self._show, self.report, lambda *_: self.doubts.setText("Checking your labels…")
+        )
 
     def _set_repeats(self, wanted: bool) -> None:
         self.controller.set_repeats(REPEAT_EVERY if wanted else 0)

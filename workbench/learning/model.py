@@ -22,6 +22,7 @@ from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
 _LINK_LABELS = 400
+_STEP = 2048  # labels that are left out between two reports of progress
 
 Some = slice | Ints | Bools  # of the labels, by their places in the training set
 _ALL = slice(None)
@@ -153,13 +154,15 @@ class Model:
         """(m, k) `distributions` of the pool's own rows."""
         return self.predictions(self._pool.features[rows], progress, rows)[0]
 
-    def held_out_distributions(self, which: Some = _ALL) -> Floats:
+    def held_out_distributions(self, which: Some = _ALL, progress: Progress = no_progress) -> Floats:
         """(n, k) `distributions` for each label when it is left out."""
         if self.outcomes.are_tags:
             return self._tag_link(_held_out_odds(self._blend, self._places(which)))
         if not len(self.training_set):
             return self.training_set.distributions
-        return self._slider_fit(self._blend, no_progress).held_out(self._places(which))
+        return in_chunks(
+            self._slider_fit(self._blend, progress).held_out, self._places(which), _STEP, progress
+        )
 
     def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) The GP's variance."""
@@ -198,28 +201,27 @@ class Model:
         """(n,) The class predicted for each label when it is left out."""
         return self.outcomes.predicted(self._blend.held_out_scores(self._places(which)))
 
-    def held_out_probabilities(self, which: Some = _ALL) -> Floats:
+    def held_out_probabilities(self, which: Some = _ALL, progress: Progress = no_progress) -> Floats:
         """(n, k) Calibrated, for each label when it is left out."""
-        return self.outcomes.chances(_held_out_odds(self._blend, self._places(which)))
+        odds = in_chunks(partial(_held_out_odds, self._blend), self._places(which), _STEP, progress)
+        return self.outcomes.chances(odds)
 
-    def doubts(self) -> Floats:
+    def doubts(self, progress: Progress = no_progress) -> Floats:
         """(n,) For each label, the probability that the other labels give to a different class.
 
         Of tags, that for the tag on which they differ most.
         """
-        labels = self.training_set
+        labels, chances = self.training_set, self.held_out_probabilities(progress=progress)
         if labels.answers is not None:
-            return 1 - labels.of_given(self.held_out_probabilities())
-        return 1 - self.outcomes.sureness(
-            self.held_out_probabilities() + 0 * labels.distributions, labels.classes
-        )
+            return 1 - labels.of_given(chances)
+        return 1 - self.outcomes.sureness(chances + 0 * labels.distributions, labels.classes)
 
-    def is_doubted(self) -> Bools:
+    def is_doubted(self, progress: Progress = no_progress) -> Bools:
         """(n,) Whether the other labels make some class at least twice as likely as the one given.
 
         Most tags are unlikely for any one item, so one that was given is doubted only far below the usual.
         """
-        chances = self.held_out_probabilities()
+        chances = self.held_out_probabilities(progress=progress)
         if self.outcomes.are_tags:
             given, usual = self._pool.given(self.training_set), chances.sum(axis=0) / max(len(chances), 1)
             return (((given == 0) & (chances >= 2 / 3)) | ((given == 1) & (chances <= usual / 3))).any(axis=1)

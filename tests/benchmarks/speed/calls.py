@@ -251,7 +251,8 @@ STORIES = {
     | {
         "label, all items": lambda s: s.project.label(s.items, A),
         "accuracy, with all labeled": call("accuracy"),
-        "labels, with all labeled": call("labels"),
+        **{f"{name}, with all labeled": call(name) for name in ("advice", "predict", "doubts", "labels")},
+        "review, with all labeled": call("review", sort=f"probability:{A}", limit=50),
         "export, with all labeled": exporting("labels.csv"),
         "open, with all labeled": lambda s: Project.open(s.path, progress=s.progress).close(),
         "undo, of all items": call("undo"),

@@ -193,6 +193,7 @@ STORIES = {
         "window: labeling all in Review": action(
             lambda app, _: app.press("1", "T"), lambda _: [pressing("")]
         ),
+        "window: Insight, with all labeled": menus("Insight")["menu: Insight"],
         **CLOSE,
     },
     "window many classes": {

@@ -73,9 +73,9 @@ def listing(
     progress: Progress,
 ) -> ReviewList:
     """Given the rows that are `listed` already, it keeps them and finds those that no longer pass."""
-    table = ReviewTable(state, model, hides_key=True, hidden=hidden)
+    table = ReviewTable(state, model, hides_key=True, hidden=hidden, progress=progress)
     if wanted.sort.startswith(BY_CLASS):
-        table.watch(state.classes.index(wanted.sort.removeprefix(BY_CLASS)))
+        table.watch(state.classes.index(wanted.sort.removeprefix(BY_CLASS)), progress)
     table.predict(in_sight)
     try:
         query, found = ParsedSearch(wanted.text, state.pool), table.search(wanted.text, progress)
