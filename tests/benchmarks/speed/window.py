@@ -186,16 +186,20 @@ STORIES = {
         **menus("Add a class…", answers=[typing("oak")]),
         **CLOSE,
     },
-    "window all labeled": OPEN
-    | {
-        "-review": menus("Review")["menu: Review"],
-        "window: selecting all in Review": _review(lambda tab: tab.items.selectAll()),
-        "window: labeling all in Review": action(
-            lambda app, _: app.press("1", "T"), lambda _: [pressing("")]
-        ),
-        "window: Insight, with all labeled": menus("Insight")["menu: Insight"],
-        **CLOSE,
-    },
+    # The same for any kind of item, and the slowest.
+    "window all labeled": only(
+        "table",
+        OPEN
+        | {
+            "-review": menus("Review")["menu: Review"],
+            "window: selecting all in Review": _review(lambda tab: tab.items.selectAll()),
+            "window: labeling all in Review": action(
+                lambda app, _: app.press("1", "T"), lambda _: [pressing("")]
+            ),
+            "window: Insight, with all labeled": menus("Insight")["menu: Insight"],
+            **CLOSE,
+        },
+    ),
     "window many classes": {
         "-classes": _many_classes,
         "window: opening with 200 classes": action(
