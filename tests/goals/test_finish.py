@@ -299,3 +299,20 @@ def test_answers_to_close_calls_do_not_make_the_clear_items_doubtful():
     record = TrackRecord().adding(np.full(200, 0.5), np.arange(200) % 2 == 0)
     clear, close, unknown = record.corrected(np.array([0.02, 0.5, 1]))
     assert clear < 0.005 and 0.4 < close < 0.55 and unknown == 1
+
+
+def test_an_audit_of_bulk_labels_that_were_undone_leaves_no_trace_in_the_final_classes(pool, model):
+    project, teacher = finishing_in(pool), pool.rehearsal(0)
+    for index in range(3):
+        items = [project.items[row] for row in np.flatnonzero(pool.truth == index)[:-5]]
+        for each in project, teacher:
+            each.label(items, project.classes[index - 1])
+    misled = teacher.model()
+    project.fixed_model = lambda: misled
+    while (query := project.next_query()) and not project.session.rounds:
+        project.label(query.item, project.classes[pool.truth[pool.rows[query.item]] - 1])
+    assert query
+    while project.labels():
+        project.undo()
+    project.fixed_model = model
+    assert np.array_equal(finals(project), finals(finishing_in(pool, model)))

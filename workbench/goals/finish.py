@@ -171,9 +171,11 @@ class Finish(GoalWithUnit):
         return np.r_[draws.upcoming(ahead), plan.ranked if plan else draws.rows[:0]]
 
     def amend_final(self, state: ProjectState, final: FinalClasses, is_current: bool) -> None:
-        """Under another goal, an audit that was given up must not hold back a better model."""
+        """An audit must not hold back a better model under another goal, or once its labels are undone."""
         audits = self.audits(state)
-        if audit := audits.proved or (audits.under_way if is_current else None):
+        under_way = audits.under_way if is_current else None
+        can_succeed = under_way is not None and len(under_way.uncovered) <= audits.allowed
+        if audit := audits.proved or (under_way if can_succeed else None):
             sure = audit.round.planes["sure"]
             rows = (sure > 0) & (final.classes == NO_CLASS)
             final.classes[rows] = audit.classes[rows]
