@@ -99,6 +99,7 @@ def visit(app, path):
 def assess_full_texts(app):
     app.view.project.work_on(later_stage=True)
     answer_all(app)
+    assert "then collect and rule" in app.view.label.ending.text()
     app.view.project.work_on()
 
 

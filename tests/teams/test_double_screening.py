@@ -101,3 +101,37 @@ def test_of_three_people_one_draws_and_the_others_give_the_second_answers(pool, 
         screen(pool, each)
     exchange(*team)
     assert ana.goal_status().reached and min(map(len, readers(ana).values())) == 2
+
+
+@pytest.fixture
+def disputed(pool, opening):
+    """Both have read everything, and ben alone excludes one item. He has collected ana's answers."""
+    ana = pool.project
+    ana.set_goal("find", class_name="rare", recall=0.99)
+    ana.add_question("why", ["old", "short"], when=("class", "usual"))
+    ben = opening(ana.split_work(["ana", "ben"], 1)["ben"])
+    item = ana.items[np.flatnonzero(pool.truth)[1]]
+    for each, wrong in (ana, None), (ben, item):
+        for other in ana.items:
+            each.label(other, "rare" if pool.truth[pool.rows[other]] and other != wrong else "usual")
+    ben.question("why").label(item, "old")
+    exchange(ana, ben)
+    return ana, ben, item
+
+
+def test_a_dispute_that_is_all_that_is_left_is_ruled_on_and_not_asked_again(disputed):
+    _, ben, item = disputed
+    assert "The result waits for rulings" in ben.goal_status().text
+    assert ben.next_query() is None
+    ben.rule(item, "rare")
+    assert ben.goal_status().reached
+
+
+def test_the_reason_for_a_colleague_s_answer_is_not_asked_before_the_ruling(disputed):
+    ana, _, item = disputed
+    why = ana.question("why")
+    for other in (each.item for each in ana.labels() if each.class_name == "usual" and each.item != item):
+        why.label(other, "short")
+    assert why.next_query() is None
+    ana.rule(item, "usual")
+    assert why.next_query().item == item

@@ -35,7 +35,7 @@ def what_comes_next(search: Screening, obstacles: tuple[Obstacle, ...]) -> str:
         if awaited := len(seconds.lacking) - len(seconds.stuck):
             return (
                 f"You have read enough for now. The result waits for a second answer to {items(awaited)}: "
-                "exchange copies with your colleague, and merge."
+                "exchange copies with your colleague, and collect their answers."
             )
         return "You have read enough for now. The result waits for rulings."
     if search.has_enough:

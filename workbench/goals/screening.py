@@ -92,8 +92,10 @@ class Screening:
     @cached_property
     def has_read_enough(self) -> bool:
         """Or will have, unless a ruling goes the wrong way."""
-        if self.has_enough or not (self.audit and self.round):
-            return self.has_enough
+        if self.has_enough or self.unread - self.pending.mask[self.disputed].sum() <= self.allowed:
+            return True
+        if not (self.audit and self.round):
+            return False
         found = self.found + len(np.setdiff1d(self.disputed, self.audit.draws.drawn_rows))
         gaps = recall_bets(len(self.audit.gaps), found, self.recall, self.round.details["stake"])
         allowed = allowed_misses(found, self.recall) - len(np.setdiff1d(self.outside, self.disputed))

@@ -127,7 +127,7 @@ class TeamTab(BackgroundTab):
         if team is None:
             return ""
         if hidden := int(self.controller.hidden_rows()[self._rows()].sum()):
-            return f"Hidden here, so that you can answer blind: {counted(hidden, 'item')}."
+            return f"Hidden here, so that you can answer blind in the Label tab: {counted(hidden, 'item')}."
         if self.ruled.isChecked():
             return "There is no ruling yet."
         if team.ruled:

@@ -33,6 +33,16 @@ def own_progress(state: ProjectState) -> PersonProgress | None:
     return team_progress(state, state.annotator)[0] if _is_confined(state) else None
 
 
+def follows_own_answer(question: ProjectState, row: int) -> bool:
+    """A follow-up goes by this person's own earlier answer, where there is one."""
+    if leader := question.leader:
+        own = leader.state_at(row).answers.get(leader.annotator)
+        given = np.array([leader.classes.given(own) if own else -1])
+        if own and not leader.classes.holds(given, question.condition or 0).all():
+            return False
+    return True
+
+
 def _is_confined(state: ProjectState) -> bool:
     return state.keeps_to_share and not goal_of(state).draws_personally and not _is_one_of_a_pair(state)
 
@@ -120,7 +130,10 @@ class OwnShare:
         order, asked, rate = self.portion.overlap, self._asked, self.split.overlap_rate
         first: OverlapItem | None = None
         awaited: int | None = None
+        leader = self.state.leader
         for each in owed(self.state, self.portion, self.state.annotator):
+            if leader and not (leader.state_at(each.row).ruling or follows_own_answer(self.state, each.row)):
+                continue
             first = first or each
             if each.is_awaited:
                 awaited = each.row

@@ -18,7 +18,7 @@ from workbench.project.state import ProjectState
 from workbench.project.trainer import PoolModel
 from workbench.sampling.rounds import Round
 from workbench.session.grouping import GroupReply, answer_group
-from workbench.session.own_share import audit_waits
+from workbench.session.own_share import audit_waits, follows_own_answer
 from workbench.session.queries import OpenQuery, is_asked_blind, query_behind
 from workbench.session.session import Session
 from workbench.storage.records import Event, Kind
@@ -63,7 +63,7 @@ class Pass:
             return None
         if question is leader:
             return question.open_queries.get(row)
-        if question not in self.among or not _follows_own_answer(question, row):
+        if question not in self.among or not follows_own_answer(question, row):
             return None
         if row in question.open_queries:
             return question.open_queries[row]
@@ -154,16 +154,6 @@ def begin_together(open_: Sequence[Session]) -> bool:
 
 def _has_new_round(question: Session) -> bool:
     return bool((plan := question.plan) and plan.due_round(question))
-
-
-def _follows_own_answer(question: Session, row: int) -> bool:
-    """A follow-up goes by this person's own earlier answer, where there is one."""
-    if leader := question.leader:
-        own = leader.state_at(row).answers.get(leader.annotator)
-        given = np.array([leader.classes.given(own) if own else -1])
-        if own and not leader.classes.holds(given, question.condition or 0).all():
-            return False
-    return True
 
 
 def _is_due(question: Session, row: int, reason: Reason) -> bool:

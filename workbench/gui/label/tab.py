@@ -334,6 +334,8 @@ class LabelTab(QWidget):
             words = "The first stage is done. To go on, choose “Ask the later stage” at the bottom left."
         elif tracker.goal.has_statement:
             words = "Your goal is reached, and nothing is left to ask. Export the result, or review it."
+        elif state.keeps_to_share:
+            words = "Your share is done. Exchange copies, then collect and rule in the Team tab."
         else:
             words = "Every item has an answer. Export your labels, or review them."
         if len(self._project.controllers) > 1 and unreached and controller.is_finished:
