@@ -193,3 +193,17 @@ def test_a_count_of_groups_takes_no_answer_for_a_frame_that_was_not_opened(app, 
             app.press(str(CLASSES.index(name) + 1), "T")
         assert {each.item: each.class_name for each in project.labels()} == given
         assert app.item not in given and app.session.labels().are_evidence.all()
+
+
+def test_undo_in_the_middle_of_a_burst_takes_back_the_frame_and_not_the_burst_before(app, tmp_path):
+    survey = make_photos(tmp_path / "photos", 3)
+    with Project.create(tmp_path / "p.wbp", survey.path, CLASSES, features="classical") as project:
+        project.group_items(within_seconds=60)
+        project.label(survey.bursts[0], "deer")
+        app.open(project.path)
+        strip, item = app.view.label.group, app.item
+        step_to(app, odd := next(each for each in project.group_of(item) if each != item))
+        app.press("O", "4", "T")
+        app.menu("Undo")
+        assert len(project.labels()) == 2 and app.item == item
+        assert not strip.exceptions and app.session.pool.ids[strip.current] == odd

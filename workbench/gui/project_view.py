@@ -125,6 +125,11 @@ class ProjectView(QWidget):
     def command(self, title: str) -> Callable[[], None]:
         return partial(run_command, self, title)
 
+    def take_back(self) -> None:
+        """An answer for one item of a group waits to be saved, and is later than anything that is."""
+        if not (self.tab == "Label" and self.label.group.take_back()):
+            self.undo()
+
     def undo(self) -> None:
         session = self.project.session
         action = session.next_undo()

@@ -71,11 +71,19 @@ class GroupStrip(QWidget):
         is_own = self._is_alone or (event.kind is Kind.UNUSABLE and self.current != self.asked)
         if self.reply is None or event.kind is Kind.SKIP or not is_own:
             return False
+        self.exceptions.pop(self.current, None)  # so that the latest is last
         self.exceptions[self.current] = event
         self.only.setChecked(False)
         if not (left := [each for each in self.members if each in self.covered - self.exceptions.keys()]):
             return False
         self.show_member((self._unopened or [self.asked if self.asked in left else left[0]])[0])
+        return True
+
+    def take_back(self) -> bool:
+        """Drop the last exception and show its item, if there is one."""
+        if not self.exceptions:
+            return False
+        self.show_member(self.exceptions.popitem()[0])
         return True
 
     def show_member(self, member: int) -> None:

@@ -79,7 +79,7 @@ class Menus:
         self._add(menu, "Quit", window.close, "Ctrl+Q")
 
         menu = bar.addMenu("&Edit")
-        self._in_project(menu, "Undo", lambda view: view.undo(), "Ctrl+Z")
+        self._in_project(menu, "Undo", lambda view: view.take_back(), "Ctrl+Z")
         redo = self._in_project(menu, "Redo", lambda view: view.project.redo())
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
