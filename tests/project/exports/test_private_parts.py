@@ -1,6 +1,7 @@
 """By default an export holds no image metadata, notes, login names or, in a model file, items' values."""
 
 import json
+import os
 import shutil
 import zipfile
 from urllib.parse import unquote
@@ -113,6 +114,19 @@ def labeled_images(tmp_path, make, name):
     project = Project.create(tmp_path / "p.wbp", folder, ["x", "y"], features="classical")
     project.label(name, "x")
     return project
+
+
+def test_a_file_s_date_may_be_its_capture_time_and_goes_with_the_metadata(tmp_path):
+    def make_old(path):
+        MAKERS[name](path)
+        os.utime(path, (taken, taken))
+
+    name, taken = next(iter(MAKERS)), 1_000_000_000
+    with labeled_images(tmp_path, make_old, name) as project:
+        project.export(tmp_path / "bare", "folders")
+        project.export(tmp_path / "whole", "folders", with_image_metadata=True)
+    assert (tmp_path / "whole/x" / name).stat().st_mtime == taken
+    assert (tmp_path / "bare/x" / name).stat().st_mtime != taken
 
 
 @pytest.mark.parametrize("name", MAKERS)

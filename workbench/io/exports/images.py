@@ -206,7 +206,8 @@ def copy_image(job: Export, image: Path, target: Path) -> None:
             else:
                 write_bare(image, copy, job.salt)
         times = os.fstat(source.fileno())
-    os.utime(target, ns=(times.st_atime_ns, times.st_mtime_ns))
+    if job.plan.with_image_metadata:  # a camera's file was last changed when the photo was taken
+        os.utime(target, ns=(times.st_atime_ns, times.st_mtime_ns))
 
 
 def opens_anywhere(source: ImageSource) -> bool:
