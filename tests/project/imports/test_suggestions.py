@@ -135,6 +135,28 @@ def test_added_rows_bring_their_own_and_classes_may_be_renamed_merged_and_copied
         assert suggested(copy) == {row["ring"]: now[row["gpt"]] for row in [*ROWS, *more]}
 
 
+def test_an_added_table_may_have_the_classes_without_their_confidences(guessed, tmp_path):
+    guessed.import_suggestions()
+    more = guessed_rows(9, seed=1, first_ring=100)
+    bare = [{name: cell for name, cell in row.items() if "confidence" not in name} for row in more]
+    assert bare != more
+    guessed.add_data(write_rows(tmp_path / "more.csv", bare))
+    expected = {row["ring"]: row["gpt"] for row in [*ROWS, *more]}
+    assert suggested(guessed) == expected
+    assert guessed.import_suggestions().imported == len(expected)
+
+
+def test_only_the_first_table_may_have_gained_confidences(tmp_path):
+    bare = [{name: cell for name, cell in row.items() if name != "confidence"} for row in ROWS]
+    data = write_rows(tmp_path / "first.csv", bare[:40])
+    with Project.create(tmp_path / "g.wbp", data, BIRDS, id_column="ring", answer_key="species") as project:
+        project.add_data(write_rows(tmp_path / "more.csv", bare[40:]))
+        write_rows(data, ROWS[:40])
+        project.add_data()
+        project.import_suggestions(class_column="gpt", probability_column="confidence")
+        assert suggested(project) == GUESSES
+
+
 @pytest.mark.parametrize("suffix", [".wbp", ".wbm"])
 def test_an_earlier_project_s_model(project, species, tmp_path, suffix):
     answer_queries(project, species, 15)

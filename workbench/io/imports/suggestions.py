@@ -121,7 +121,7 @@ def read_from_tables(state: ProjectState, source: SuggestionSource, progress: Pr
         label, stated, scores = settled(table, source, state.classes, taken, is_own=True)
         source = replace(source, class_column=label, probability_column=stated, score_columns=scores)
         parts = [
-            read_columns(each, label, stated, scores, state.classes)
+            read_columns(each, label, stated if each.has_column(stated) else "", scores, state.classes)
             if all(map(each.has_column, filter(None, [label, *scores.values()])))
             else None
             for each in pool.tables
