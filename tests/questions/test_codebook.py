@@ -83,7 +83,7 @@ def test_an_import_only_adds_and_edits_and_says_what_it_did(tmp_path, data):
         ("q,,a,b,,\n,,b,a,,\n,,c,,,\n,,d,,,", "under itself"),
         ("q,,a,,,\n,,A,,,", "row 4: 'A' is in row 3 too"),
         ("q,,a,,mauvish,", "row 3: 'mauvish' is not a colour"),
-        ("q,,a,,,", "at least two classes"),
+        ("q,,a,,,", "row 3: The question 'q' needs at least two classes"),
         ("q,tags,a,p,,\n,,b,,,", "Tags cannot"),
         ("q,,a,,,wolf\n,,b,,,", "earlier question"),
         ("class,tags,a,,,", "cannot change"),

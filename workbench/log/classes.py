@@ -372,7 +372,7 @@ class ClassList:
             ) from None
         if len(classes) < 2:
             besides = " besides the parents" * classes.has_parents
-            raise WorkbenchError(f"A project needs at least two classes{besides}. Add another one first.")
+            raise WorkbenchError(f"A question needs at least two classes{besides}. Add another one first.")
         return classes
 
     def succeeding(self, earlier: "ClassList", time: str, numbers: Mapping[int, int] | None = None) -> Self:

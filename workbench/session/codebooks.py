@@ -79,6 +79,9 @@ def questions_with(
             questions.append((QuestionRecord(place + 1, kind=kind, id=identity), LISTS[kind]([])))
         record, classes = questions[place]
         changed = _classes_with(rows, classes, book)
+        if not classes.records and len(changed) < 2:
+            name = entry.question or record.name
+            raise book.fault(entry.line, f"The question {name!r} needs at least two classes. Add a row.")
         try:
             questions[place] = _question_with(entry, record, questions), classes.replacing(*changed)
         except WorkbenchError as error:

@@ -246,6 +246,8 @@ def test_a_folder_export_replaces_only_an_earlier_one(photos, tmp_path):
     ("out", "options", "message"),
     [
         ("out.docx", {}, "names no format"),
+        ("out.pdf", {}, "PRISMA flow diagram.*--format prisma"),
+        ("out.pdf", {"format": "csv"}, "End the name in .csv.*PRISMA flow diagram"),
         ("out.csv", {"format": "yaml"}, "no format 'yaml'"),
         ("out.npz", {"with_table": True}, "with table"),
         ("nowhere/out.csv", {}, "folder exists"),

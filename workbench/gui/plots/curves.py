@@ -234,7 +234,7 @@ class VariancePlot(PlotPanel):
             list(asked), at, size=self.dot_size(2 * len(asked)), brush=translucent(palette.second, 0.75)
         )
         self.frame(0, max([*self.spread, *asked, 10]), top, bottom, log=True)
-        self.headline.setText(f"median {self.spread[max(self.spread)][1]:.2g}" if self.spread else "")
+        self.headline.setText(f"median {_plain(self.spread[max(self.spread)][1])}" if self.spread else "")
         self.explain("High for items that are unlike anything labeled.")
         dots = [("●", palette.second, "asked")] * bool(asked)
         self.key.show_entries([("━", palette.accent, "unlabeled (band: 8 in 10)"), *dots])
@@ -244,8 +244,8 @@ class VariancePlot(PlotPanel):
         if labels is None:
             return ""
         low, median, high = self.spread[labels]
-        asked = f"; asked {self._asked[labels]:.2g}" if labels in self._asked else ""
-        return f"At {labels:,} labels: median {median:.2g} ({low:.2g}–{high:.2g}){asked}"
+        asked = f"; asked {_plain(self._asked[labels])}" if labels in self._asked else ""
+        return f"At {labels:,} labels: median {_plain(median)} ({_plain(low)}–{_plain(high)}){asked}"
 
     def table(self) -> PlottedNumbers:
         counts = sorted({*self.spread, *self._asked})
@@ -290,3 +290,8 @@ class FindsPlot(PlotPanel):
         found_at = self.finds.found_at
         steps = [(read, found) for found, read in enumerate(found_at, 1)]
         return ["items_read", "found"], [*steps, (self.finds.read, len(found_at))]
+
+
+def _plain(variance: float) -> str:
+    """Two digits, and no exponent."""
+    return np.format_float_positional(variance, 2, fractional=False, trim="-")

@@ -346,7 +346,7 @@ def format_for(out: Path, name: str | None = None) -> str:
             return key
     problem = f"There is no format {name!r}." if name else f"The ending of {out.name} names no format."
     known = ", ".join(key + (f" ({entry.suffix})" if entry.suffix else "") for key, entry in FORMATS.items())
-    raise WorkbenchError(f"{problem} Choose one of: {known}.")
+    raise WorkbenchError(f"{problem} Choose one of: {known}.{_on_pictures(out)}")
 
 
 def check_ending(out: Path, name: str) -> None:
@@ -357,8 +357,13 @@ def check_ending(out: Path, name: str) -> None:
     if chosen.suffix and ending and ending in taken - fitting:
         raise WorkbenchError(
             f"{out.name} would be taken for a {ending} file, but this export is not one. "
-            f"End the name in {chosen.suffix}, or choose another format."
+            f"End the name in {chosen.suffix}, or choose another format.{_on_pictures(out)}"
         )
+
+
+def _on_pictures(out: Path) -> str:
+    is_picture = out.suffix.lower() in prisma.PICTURES
+    return f" Only the PRISMA flow diagram (--format prisma) can be a {out.suffix} file." * is_picture
 
 
 def fitted_plan(state: ProjectState, plan: ExportPlan) -> ExportPlan:
