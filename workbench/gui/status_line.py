@@ -91,6 +91,8 @@ class StatusLine(QWidget):
             words = "the model could not be updated"
         elif modeling.features is None:
             words = "preparing the items" if modeling.is_extracting else "no model"
+        elif modeling.is_current and modeling.plots_lag:
+            words = "updating the plots"
         else:
             words = "model up to date" if modeling.is_current else "updating the model"
             if modeling.model and modeling.model.has_guesses and not state.labeled_count():

@@ -1,5 +1,6 @@
 import sqlite3
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -267,3 +268,18 @@ def test_an_item_whose_label_comes_back_is_not_asked_about(opened, project):
     assert opened.item == item
     opened.view.controller.set_classes(opened.session.classes.adding("skua"))
     assert opened.item != item and stated(project) == [(item, "skua", 1)]
+
+
+def test_after_a_slow_fit_the_status_line_says_that_the_plots_are_on_their_way(
+    app, project, species, monkeypatch
+):
+    app.open(project.path)
+    app.settle()
+    fit, said = Learner.fit, []
+    monkeypatch.setattr(Learner, "fit", lambda *given: time.sleep(0.35) or fit(*given))
+    app.view.controller.modeling.state_changed.connect(
+        lambda: said.append(app.view.status.words.text().rpartition(" · ")[2])
+    )
+    app.label(species, 1)
+    app.settle()
+    assert said[-3:] == ["updating the model", "updating the plots", "model up to date"]

@@ -23,6 +23,7 @@ from workbench.session.training import all_features
 
 _WORTH_WAITING = 0.012  # seconds: nobody notices, and the next item then reflects the last answer
 _DRAWING = 0.03  # seconds that a slower fit holds back, or it would take the GIL from drawing that item
+_NOTICED = 0.3  # seconds of a fit, after which its plots take a while too
 _MOST_POINTS = 400
 
 
@@ -57,6 +58,7 @@ class Modeling(QObject):
         self.trace: dict[int, TracePoint] = {}
         self.key: Ints | None = None
         self.broken = self.item_comes_first = False
+        self.plots_lag = False  # for long enough to be noticed
         self._feature_worker, self._model_worker = Worker(self, "features"), Worker(self, "model")
         self._assessment_worker = Worker(self, "assessment", urgent=False)
         self._history_worker = Worker(self, "history", urgent=False)
@@ -221,7 +223,7 @@ class Modeling(QObject):
 
     def _take_model(self, timed: tuple[PoolModel, float]) -> None:
         self.model, self._fit_seconds = timed
-        self.broken = False
+        self.broken, self.plots_lag = False, self._is_watched and self._fit_seconds > _NOTICED
         self.fitted.emit()
         self.state_changed.emit()
         self._assess()
@@ -239,6 +241,9 @@ class Modeling(QObject):
     def _take_assessment(self, assessment: _Assessment) -> None:
         assert self._request is not None
         model = assessment.model
+        if self.plots_lag and model is self.model:
+            self.plots_lag = False
+            self.state_changed.emit()
         if (
             model.features is self.features
             and shared_labels(model.request, self._request) == assessment.point.labels
