@@ -112,7 +112,7 @@ def flowers(window, folder, arguments):
         expert.press("changing tabs", "Return")
         while state.available().any():
             expert.answer_one()
-        wrong = np.count_nonzero(state.settled().classes != np.array(truth)[state.settled().rows])
+        wrong = np.count_nonzero(state.labels().classes != np.array(truth)[state.labels().rows])
         print(f"Seed {seed}, after {start}:")
         print(f"  {state.labeled_count()} labeled, {len(expert.seen)} seen, {wrong} wrong")
         print(f"  {expert.actions.total()} keys and clicks: {dict(expert.actions)}; {expert.times()}")

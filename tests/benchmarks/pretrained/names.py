@@ -36,7 +36,6 @@ def ways(dataset, names):
     recipe = Recipe(image="siglip")
     if dataset.has_images:
         yield "`dinov2`", Recipe(), []
-        yield "`dinov2-fast`", Recipe(image="dinov2-fast"), []
     yield "No names", recipe, []
     yield "The names", recipe, names
     yield "“type A”, “type B”…", recipe, [f"type {letter}" for letter in ascii_uppercase[: len(names)]]
