@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold for mean probabilities, for parents, and under goals other than a count."""
+"""How often the 95% intervals hold for mean probabilities, for parents, and under other goals."""
 
 import argparse
 from pathlib import Path
