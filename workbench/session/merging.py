@@ -51,6 +51,7 @@ def merge_into(workspace: Workspace, others: Sequence[Path], progress: Progress 
                     store.drop_known(joining.known)
                 joining.take(other := Workspace(store, path))
             joins.append(other.joins)
+        progress("Saving the merged answers", 0, 0)  # the last chance to cancel
         joining.write()
     workspace.reload()
     decided = sum(duplicates.take_in(workspace, each) for each in joins)
