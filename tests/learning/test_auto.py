@@ -15,7 +15,7 @@ from workbench.learning.models.gp import Observations, Posterior
 from workbench.learning.models.kernels import Kernel
 from workbench.learning.models.tuning import MarginalLikelihood, tuning_count
 from workbench.learning.models.views import GraphMap, Views
-from workbench.learning.strategies.auto import Assessed, influence
+from workbench.learning.strategies.auto import Assessed, Auto, influence
 from workbench.learning.training_set import TrainingSet
 from workbench.simulation.experts import Expert
 from workbench.simulation.trials import label_with
@@ -115,3 +115,16 @@ def test_a_rare_class_apart_from_the_rest_is_found_early():
     classes[:10] = 2
     steps = label_with(Learner(features, 3, Settings(strategy="auto"), 0), Expert.certain(3, classes), 20)
     assert any(step.choice.row < 10 for step in steps)
+
+
+def test_an_untuned_score_owes_nothing_to_its_own_label():
+    random = np.random.default_rng(0)
+    pool, classes = FeaturePool(random.normal(size=(200, 8)), 3, 0), random.integers(3, size=40)
+    labels = (
+        TrainingSet.of(3, range(40), each, np.ones(40))
+        for each in (classes, np.r_[(classes[0] + 1) % 3, classes[1:]])
+    )
+    one, other = (Auto(pool, Settings()).fit(each, no_progress) for each in labels)
+    first = np.array([0])
+    np.testing.assert_allclose(one.untuned_scores(first), other.untuned_scores(first), atol=1e-9)
+    assert np.abs(one.held_out_scores(first) - other.held_out_scores(first)).max() > 1e-3

@@ -78,15 +78,22 @@ class Recalibration:
     This is Platt's scaling: a weighted logistic regression, with normal priors around 0 on a, b, a', b', d.
     An answer of weight 0 is no check: it was picked, and a' and b' are how such answers differ. That may be
     little or much, so the fits for several spreads of these two are averaged by their likelihood.
-    A model that tunes itself is flattered by some o ± o on the answers that the tuning saw.
+    A model that tunes itself is flattered by some o ± o on the answers that the tuning saw. Where it
+    was `retuned` without them, that is 0 ± o: each was learnt from the others, so their errors go together.
     """
 
     def __init__(
-        self, right: Bools, confidence: Floats, weights: Floats, tuned: Bools, optimism: float = 0.0
+        self,
+        right: Bools,
+        confidence: Floats,
+        weights: Floats,
+        tuned: Bools,
+        optimism: float = 0.0,
+        retuned: Bools | bool = False,
     ) -> None:
         odds, picked = _log_odds(confidence), weights == 0
         inputs = np.column_stack([np.ones(len(odds)), odds, picked, picked * odds, tuned])
-        offsets, weights = odds - optimism * ~tuned, weights + picked
+        offsets, weights = odds - optimism * (~tuned | retuned), weights + picked
         priors = (np.array([_INTERCEPT_SPREAD, _SLOPE_SPREAD, s, s, optimism]) for s in _PICK_SPREADS)
         fits = [_logistic_regression(right, inputs, offsets, weights, spreads) for spreads in priors]
         means, covariances, likelihoods = map(np.array, zip(*fits, strict=True))

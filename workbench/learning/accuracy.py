@@ -1,12 +1,11 @@
 """Accuracy without an answer key: which first answers count as checks, and what they say about a model."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.arrays import Bools, Floats, Ints, places_in
 from workbench.core.results import Accuracy, Recall
 from workbench.inference.accuracy import (
     Recalibration,
@@ -19,7 +18,7 @@ from workbench.inference.accuracy import (
     share_of,
 )
 from workbench.learning.answers import FirstAnswers, Reply
-from workbench.learning.strategies.base import StrategyModel
+from workbench.learning.blend import Blend
 from workbench.learning.training_set import TrainingSet
 
 MIN_CHECKS = 5
@@ -30,15 +29,12 @@ _SPELL = 10  # answers in a row
 
 
 class CheckedModel:
-    """A model's predictions beside the first answers. `unseen_scores` leaves out each row's own label.
+    """A model's predictions beside the first answers. A prediction of tags is right if all of them are."""
 
-    A prediction of tags is right if all of them are.
-    """
-
-    def __init__(
-        self, model: StrategyModel, training_set: TrainingSet, unseen_scores: Callable[[Ints], Floats]
-    ) -> None:
-        self._model, self._training_set, self._unseen_scores = model, training_set, unseen_scores
+    def __init__(self, blend: Blend, training_set: TrainingSet) -> None:
+        model = blend.model
+        self._blend, self._model, self._training_set = blend, model, training_set
+        self._places = places_in(training_set.rows, model.pool.size)
         self._outcomes = model.pool.outcomes
         answers, self._size, labeled = training_set.first_answers, model.pool.size, len(training_set)
         if (scope := training_set.scope) is not None:
@@ -74,14 +70,14 @@ class CheckedModel:
         populations = np.where(answers.had_label, self._size, self._size - answers.labels_before).clip(1)
         shares = population_shares(weights, self._labels[answers.rows] < 0, populations)
         unanswered = float(shares[~blind].sum())
-        scores, right = self._unseen_scores(answers.rows[blind]), np.zeros(len(blind), bool)
-        predicted = np.full(len(blind), -1)
+        scores, retuned = self._scores_of(answers[blind])
+        right, predicted = np.zeros(len(blind), bool), np.full(len(blind), -1)
         predicted[blind] = self._outcomes.predicted(scores)
         right[blind] = predicted[blind] == answers.classes[blind]
 
         of_unlabeled = self._unlabeled_count >= _FEW_LEFT
         if of_unlabeled:
-            answered = self._on_unlabeled(answers, scores, right[blind], weights[blind], shares)
+            answered = self._on_unlabeled(answers, scores, retuned, right[blind], weights[blind], shares)
         else:
             answered = share_of(right[blind & answers.checks], weights[blind & answers.checks])
         labels = self._labels[answers.rows]
@@ -106,10 +102,32 @@ class CheckedModel:
             of_unlabeled=of_unlabeled,
         )
 
+    def _unseen_scores(self, rows: Ints) -> Floats:
+        """Without each row's own label."""
+        labeled, scores = self._places[rows] >= 0, np.empty((len(rows), self._model.pool.class_count))
+        scores[labeled] = self._blend.held_out_scores(self._places[rows[labeled]])
+        scores[~labeled] = self._blend.scores(rows[~labeled])
+        return scores
+
+    def _scores_of(self, answers: FirstAnswers) -> tuple[Floats, Bools]:
+        """And which come from another tuning. A model is tuned on a goal's draws, which may be all it has."""
+        scores, places = self._unseen_scores(answers.rows), self._places[answers.rows]
+        drawn = (answers.chances > 0) & (places >= 0)
+        if (untuned := self._blend.untuned_scores(places[drawn])) is None:
+            return scores, np.zeros_like(drawn)
+        scores[drawn] = untuned
+        return scores, drawn
+
     def _on_unlabeled(
-        self, answers: FirstAnswers, scores: Floats, right: Bools, weights: Floats, shares: Floats
+        self,
+        answers: FirstAnswers,
+        scores: Floats,
+        retuned: Bools,
+        right: Bools,
+        weights: Floats,
+        shares: Floats,
     ) -> ShareInterval:
-        """On those that would get a blind answer. `scores`, `right` and `weights` are of the blind answers.
+        """On those that would get a blind answer. The arrays but `shares` are of the blind answers.
 
         The checks were drawn before the hardest items were picked out and labeled, so their plain share is
         too low for what is left. They serve to correct the model's confidence in what is left.
@@ -122,7 +140,7 @@ class CheckedModel:
 
         optimism = model.optimism / max(len(self._training_set), model.optimism, 1)
         tuned = ~blind.checks | (blind.chances > 0)
-        fit = Recalibration(right, confidence(scores), weights, tuned, optimism)
+        fit = Recalibration(right, confidence(scores), weights, tuned, optimism, retuned)
         rows = model.pool.first_of(self._training_set.scope, _SAMPLE + len(self._training_set))
         found = fit.accuracy(confidence(self._unseen_scores(rows[self._labels[rows] < 0][:_SAMPLE])), count)
         # An item whose label was cleared is known to be right or wrong.

@@ -65,8 +65,7 @@ class Blend:
 
     def rescored(self, rows: Ints, scores: Floats, features: Floats | None = None) -> Floats:
         """(m, k) From the strategy's own scores of these rows. `features` take the place of the rows' own."""
-        scores = self.stacked(rows, scores, features)
-        return self._rivalry(scores) if self._rivalry else scores
+        return self._with_rivals(self.stacked(rows, scores, features))
 
     def stacked(self, rows: Ints, scores: Floats, features: Floats | None = None) -> Floats:
         """As `rescored`, but with each tag on its own. That is quicker, and good enough for asking."""
@@ -91,7 +90,14 @@ class Blend:
 
     def held_out_scores(self, which: Ints) -> Floats:
         """(m, k) At each of these labels, from a model and weights that did not see it."""
-        scores = self._held_out_stacked(which)
+        return self._with_rivals(self._held_out_stacked(which, self._own_held_out(which)))
+
+    def untuned_scores(self, which: Ints) -> Floats | None:
+        """As `held_out_scores`, from the strategy's `untuned_scores`."""
+        own = self.model.untuned_scores(which)
+        return None if own is None else self._with_rivals(self._held_out_stacked(which, own))
+
+    def _with_rivals(self, scores: Floats) -> Floats:
         return self._rivalry(scores) if self._rivalry else scores
 
     @cached_property
@@ -100,10 +106,11 @@ class Blend:
         if not pool.outcomes.are_tags:
             return None
         given = pool.given(self._training_set[fitted])
-        return Rivalry.fitted(self._held_out_stacked(fitted), self.model.usual_sharpness, given)
+        scores = self._held_out_stacked(fitted, self._own_held_out(fitted))
+        return Rivalry.fitted(scores, self.model.usual_sharpness, given)
 
-    def _held_out_stacked(self, which: Ints) -> Floats:
-        scores = self.stacked(self._training_set.rows[which], self._own_held_out(which))
+    def _held_out_stacked(self, which: Ints, own: Floats) -> Floats:
+        scores = self.stacked(self._training_set.rows[which], own)
         if self._stack and len(self._fitted):
             places = places_in(self._fitted, len(self._training_set))[which]
             scores[places >= 0] -= self._own_influence[places[places >= 0]]

@@ -191,11 +191,11 @@ class Model:
 
     def accuracy(self) -> Accuracy | None:
         """Agreement with the person labeling; None until a few random checks were answered blind."""
-        return CheckedModel(self._strategy_model, self.training_set, self._unseen_scores).accuracy()
+        return CheckedModel(self._blend, self.training_set).accuracy()
 
     def confusion(self) -> Ints:
         """(k, k) The blind checks by their first answer (rows) and the class predicted without it."""
-        return CheckedModel(self._strategy_model, self.training_set, self._unseen_scores).confusion()
+        return CheckedModel(self._blend, self.training_set).confusion()
 
     def held_out_classes(self, which: Some = _ALL) -> Ints:
         """(n,) The class predicted for each label when it is left out."""
@@ -247,13 +247,6 @@ class Model:
         some = np.flatnonzero(heard(self.training_set))[-_LINK_LABELS:]
         labels, odds = self.training_set[some], _held_out_odds(self._blend, some)
         return TagLink.fitted(odds, labels.distributions, self._pool.given(labels))
-
-    def _unseen_scores(self, rows: Ints) -> Floats:
-        places = places_in(self.training_set.rows, self._pool.size)
-        labeled, scores = places[rows] >= 0, np.empty((len(rows), self._pool.class_count))
-        scores[labeled] = self._blend.held_out_scores(places[rows[labeled]])
-        scores[~labeled] = self._blend.scores(rows[~labeled])
-        return scores
 
     def _slider_fit(self, blend: Blend, progress: Progress) -> SliderFit:
         if blend not in self._sliders:

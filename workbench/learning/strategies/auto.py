@@ -3,14 +3,16 @@
 An item's score is how far its label would move the predictions that are now most likely to be wrong.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.special import expit, ndtr
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.limits import LONG_LIST
-from workbench.core.progress import Progress
+from workbench.core.progress import Progress, no_progress
 from workbench.core.reasons import Reason
 from workbench.learning.choice import AutoWorkings, Choice, RankedCandidates, Turn, among_best, lowest
 from workbench.learning.classifier import BULK_ROWS
@@ -18,12 +20,13 @@ from workbench.learning.feature_pool import FeaturePool, RandomPurpose
 from workbench.learning.geometry import distinct_columns, in_chunks, shared_prefix
 from workbench.learning.models.gp import EXACT_LIMIT, Observations, Posterior
 from workbench.learning.models.kernels import KernelValues
-from workbench.learning.models.tuning import tuned, tuning_count
+from workbench.learning.models.tuning import Tuning, tuned, tuning_count
 from workbench.learning.models.views import ViewMap, Views
 from workbench.learning.strategies.base import Rescore, Strategy, StrategyModel
 from workbench.learning.training_set import TrainingSet
 
 _BLOCK = 128
+_FOLDS, _FLATTERED = 3, 200  # up to so many labels, the tuning flatters them markedly
 _TORN = 192, 384  # the fewest and the most items near a boundary that are scored
 _HARDENING = 0.1  # naming a class says something, however low the probability given
 
@@ -134,6 +137,7 @@ class AutoModel(StrategyModel):
     ranking: RankedCandidates
     shortlisted: tuple[Ints, Floats, Ints]  # rows, their distinct scores, and each class's place among those
     inputs: Floats  # of those rows
+    tuned_without: Callable[[int], Tuning] | None  # the labels of one fold
 
     @property
     def view_map(self) -> ViewMap:
@@ -142,6 +146,17 @@ class AutoModel(StrategyModel):
     def scores_at_hand(self) -> tuple[Ints, Floats]:
         rows, scores, places = self.shortlisted
         return rows, scores[:, places]
+
+    def untuned_scores(self, which: Ints) -> Floats | None:
+        if self.tuned_without is None:
+            return None
+        seen, scores = self.gp.seen, np.empty((len(which), self.pool.class_count))
+        for fold in np.unique(folds := which % _FOLDS).tolist():
+            tuning = self.tuned_without(fold)
+            prior = Posterior.prior(tuning.kernel, self.views.width, self.pool.class_count)
+            gp = prior.given(replace(seen, noise=np.full(len(seen), tuning.noise)))
+            scores[folds == fold] = gp.held_out(which[folds == fold])
+        return scores
 
     def sampling_weights(self, points: Floats) -> Floats:
         inputs = self.views(points)
@@ -190,6 +205,7 @@ class Auto(Strategy):
     _views: Views | None = None
     _described: tuple[Ints, Floats] | None = None  # the labeled rows, and their views
     _tuned: tuple[TrainingSet, float, Posterior] | None = None  # the labels seen, the noise, the GP
+    _tuned_without: Callable[[int], Tuning] | None = None
     _shortlist: Shortlist | None = None
 
     def fit(self, training_set: TrainingSet, progress: Progress) -> StrategyModel:
@@ -219,6 +235,7 @@ class Auto(Strategy):
             ranking,
             (shortlist.rows, mean.copy(), places),
             shortlist.inputs,
+            self._tuned_without,
         )
 
     def _regress(
@@ -231,10 +248,14 @@ class Auto(Strategy):
         head = training_set[: tuning_count(len(training_set))]
         if self._tuned is None or not _same(self._tuned[0], head):
             # The checks stay out of it, or the accuracy measured on them would be flattered.
-            used = np.flatnonzero(~head.checks)
-            tuning = tuned(
-                views, inputs[used], np.nan_to_num(targets[used]), progress, not self.pool.outcomes.are_tags
-            )
+            used, sums_to_zero = np.flatnonzero(~head.checks), not self.pool.outcomes.are_tags
+
+            def tuned_on(places: Ints, progress: Progress = no_progress) -> Tuning:
+                return tuned(views, inputs[places], np.nan_to_num(targets[places]), progress, sums_to_zero)
+
+            tuning = tuned_on(used, progress)
+            without = cache(lambda fold: tuned_on(used[used % _FOLDS != fold]))
+            self._tuned_without = without if len(head) <= _FLATTERED else None
             self._tuned = head, tuning.noise, Posterior.prior(tuning.kernel, views.width, targets.shape[1])
         _, noise, gp = self._tuned
         gp = gp.given(Observations(inputs, targets, np.full(len(inputs), noise)), progress)

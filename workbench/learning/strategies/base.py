@@ -83,6 +83,10 @@ class StrategyModel(ABC):
         """(m, k) The scores at each of these labels, from a model that did not see it."""
         return self.predictor.held_out(which)
 
+    def untuned_scores(self, which: Ints) -> Floats | None:
+        """As `held_out_scores`, with each label kept out of the tuning too. None if that hardly matters."""
+        return None
+
     def earlier_scores(self, points: Floats, count: int) -> Floats:
         """(m, k) The scores from the first `count` labels alone."""
         return self.predictor.given(self.predictor.seen[:count]).mean(self.view_map(points))
