@@ -8,10 +8,8 @@ The figures in docs/measurements/estimates.md come from these options:
     --tasks wine-white
     --tasks power steel --strategy fsal (and eapc)
     --tasks penguins power steel --goal finish --labels 80
-    --tasks power steel --goal count --labels 80
---items 1200 --behaviours normal --no-tidying --goal count --labels 80, with each of
-    --first-seed 0 --tasks vehicle ctg digits breast-cancer wine-red housing
-    --first-seed 3030 --seeds 60 --tasks steel
+    --tasks power steel vehicle ctg digits breast-cancer wine-red housing --goal count --labels 80
+    --tasks steel --goal count --labels 80 --first-seed 3030 --seeds 60
 --items 600 --first-seed 3000 --tasks power steel --seeds 10
     --behaviours forest-unsure forest-wrong model-unsure model-wrong at-random
 """
