@@ -1,6 +1,5 @@
 """All that a model needs to predict, without its pool or its labels. Model files hold this."""
 
-import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -22,7 +21,6 @@ from workbench.learning.models.views import Bulk, ViewMap
 
 BULK_ROWS = 16_384  # from this many on, loading compiled code pays
 ROUGH_ROWS = 65_536  # from this many on, single precision halves the time, and moves a result by millionths
-_BULK_THREADS = 4
 _MOST_ITEMS = 8192
 _MOST_TERMS = 16
 
@@ -286,14 +284,14 @@ class Classifier:
     ) -> Floats:
         bulk = None if len(features) < BULK_ROWS else np.float64 if len(features) < ROUGH_ROWS else np.float32
         # One matrix product is over before threads could help.
-        is_shared = bulk and any(isinstance(each, KernelScores) for each in used)
+        is_shared = bulk is not None and any(isinstance(each, KernelScores) for each in used)
         # BLAS's own threads would spin beside ours, over matrices that are too small to share.
         with threadpool_limits(1) if is_shared else nullcontext():
             return in_chunks(
                 lambda part: function(np.asarray(part, np.float64) / self.unit, bulk),
                 features,
                 progress=progress,
-                threads=min(os.cpu_count() or 1, _BULK_THREADS) if is_shared else 1,
+                is_shared=is_shared,
             )
 
     def state(self) -> State:

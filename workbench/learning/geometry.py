@@ -1,13 +1,13 @@
 """Distances, and working through many rows in bounded memory."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.limits import LONG_LIST
 from workbench.core.progress import Progress, no_progress
+from workbench.core.threads import in_threads
 
 
 def squared_norms(points: Floats) -> Floats:
@@ -40,22 +40,19 @@ def in_chunks(
     rows: np.ndarray,
     size: int = 1024,
     progress: Progress = no_progress,
-    threads: int = 1,
+    is_shared: bool = False,
 ) -> Floats:
-    """Apply a row-by-row `function` to a few rows at a time."""
+    """Apply a row-by-row `function` to a few rows at a time, on several cores if it `is_shared`."""
     first = function(rows[:size])
     if len(rows) <= size:
         return first
     result = np.empty((len(rows), *first.shape[1:]), first.dtype)
     result[:size] = first
-    starts, pool = range(size, len(rows), size), ThreadPoolExecutor(threads)
-    try:
-        parts = (pool.map if threads > 1 else map)(function, (rows[at : at + size] for at in starts))
-        for start, part in zip(starts, parts, strict=True):
-            progress("Applying the model", start, len(rows))
-            result[start : start + size] = part
-    finally:
-        pool.shutdown(cancel_futures=True)
+    starts = range(size, len(rows), size)
+    parts = (in_threads if is_shared else map)(function, (rows[at : at + size] for at in starts))
+    for start, part in zip(starts, parts, strict=True):
+        progress("Applying the model", start, len(rows))
+        result[start : start + size] = part
     return result
 
 

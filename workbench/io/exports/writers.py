@@ -23,6 +23,7 @@ import pyarrow.compute as pc
 from workbench.core.errors import WorkbenchError
 from workbench.core.progress import Progress
 from workbench.core.spreadsheet_text import MAY_NEED_GUARD, guarded, is_inert
+from workbench.core.threads import in_threads
 from workbench.data.tables.formats.workbooks import LEGEND_HEADER, LEGEND_SHEET
 from workbench.io.exports.sheet import BOOLEAN, NUMBER, TEXT, WHOLE, Sheet
 from workbench.log.classes import ClassList
@@ -33,15 +34,17 @@ _Spelled = tuple[pa.ChunkedArray, Callable[[Any], str]]
 
 
 def write_csv(sheet: Sheet, path: Path, progress: Progress) -> None:
+    spellers = {name: _csv_id if name in sheet.id_columns else _csv_cell for name in sheet.types}
+
+    def lines(batch: pa.Table) -> pa.Buffer:
+        columns = [(batch[name], spell) for name, spell in spellers.items()]
+        runs = groupby(columns, lambda pair: pair[0].null_count > 0.9 * len(pair[0]))
+        parts = [part for sparse, run in runs for part in (_sparse_cells if sparse else _cells)([*run])]
+        return _joined(_with_commas(parts), "\r\n")
+
     with path.open("wb") as file:
         file.write((",".join(map(_csv_cell, sheet.types)) + "\r\n").encode())
-        for batch in sheet.batches(progress):
-            columns = [
-                (batch[name], _csv_id if name in sheet.id_columns else _csv_cell) for name in sheet.types
-            ]
-            runs = groupby(columns, lambda pair: pair[0].null_count > 0.9 * len(pair[0]))
-            parts = [part for sparse, run in runs for part in (_sparse_cells if sparse else _cells)([*run])]
-            file.write(_joined(_with_commas(parts), "\r\n"))
+        file.writelines(in_threads(lines, sheet.batches(progress)))
 
 
 def write_json_lines(sheet: Sheet, path: Path, progress: Progress) -> None:
