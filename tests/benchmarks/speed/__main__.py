@@ -1,4 +1,4 @@
-"""The CPU time of every public call, command and window action, on made tables, texts and images.
+"""The time of every public call, command and window action, on made tables, texts and images.
 
     python -m tests.benchmarks.speed [--sizes 2000 20000] [--kinds table] [--only REGEX] [--folder DIR]
 
@@ -62,7 +62,9 @@ def run(scene, stopwatch, wanted, failures):
 
 def line(key, timing):
     kind, size, name = key
-    figures = f"{timing.seconds:7.2f} s {timing.silent:6.2f} silent {timing.megabytes:5} MB"
+    figures = (
+        f"{timing.clock:7.2f} s {timing.seconds:7.2f} CPU {timing.silent:6.2f} silent {timing.megabytes:5} MB"
+    )
     return f"{figures}  {kind:5} {size:9,}  {name}"
 
 

@@ -1,4 +1,4 @@
-"""An action's CPU time, its longest stretch without a sign of life, and the peak of its memory."""
+"""An action's time, its longest stretch without a sign of life, and the peak of its memory."""
 
 import cProfile
 import ctypes
@@ -32,7 +32,8 @@ _BUSY_WORDS = re.compile(r"updating the model|preparing the items|^\w+ing\b.*[â€
 
 
 class Timing(NamedTuple):
-    seconds: float
+    seconds: float  # of CPU time, over all threads and child processes
+    clock: float
     silent: float
     megabytes: int
 
@@ -90,7 +91,7 @@ class Stopwatch:
             heart.start()
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak of the memory
-        began, self._last = sum(os.times()[:4]), time.process_time()
+        began, clock, self._last = sum(os.times()[:4]), time.perf_counter(), time.process_time()
         self._silent = self._last_of_command = self._peak_of_command = 0
         signal.setitimer(signal.ITIMER_REAL, self._limit, 1)  # again, since Qt swallows a slot's exception
         try:
@@ -99,7 +100,8 @@ class Stopwatch:
             signal.setitimer(signal.ITIMER_REAL, 0)
             heart.stop()
         self.beat()
-        timing = Timing(sum(os.times()[:4]) - began, self._silent, self._peak_of_command or _peak("self"))
+        seconds, clock = sum(os.times()[:4]) - began, time.perf_counter() - clock
+        timing = Timing(seconds, clock, self._silent, self._peak_of_command or _peak("self"))
         if self._profiles:
             pstats.Stats(profile).sort_stats("cumtime").print_stats(35)
         return timing
