@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from workbench.core.arrays import Bools, Floats, Ints
+from workbench.core.threads import in_threads
 from workbench.data.tables.fingerprints import NO_VALUE, Hashes, value_hashes, written_hashes
 from workbench.data.tables.grid import Grid
 from workbench.data.tables.names import name_lines, shorten, tidy
@@ -45,7 +46,8 @@ class Scan:
         return np.concatenate(parts)
 
     def values(self) -> Floats:
-        return np.concatenate([self.spelling.values(chunk) for chunk in self.chunks()])
+        is_long = self.grid.row_count > 4 * _ROWS_AT_ONCE
+        return np.concatenate([*(in_threads if is_long else map)(self.spelling.values, self.chunks())])
 
     def missing(self, hashes: Hashes | None = None) -> Bools:
         """`hashes`, if at hand, rule out most cells."""

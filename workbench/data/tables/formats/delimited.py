@@ -19,6 +19,7 @@ from pyarrow import csv as arrow_csv
 from workbench.core.errors import WorkbenchError
 from workbench.core.limits import MAX_CELL_LENGTH, MAX_CELLS, MAX_ITEMS
 from workbench.core.progress import Progress
+from workbench.core.threads import in_threads
 from workbench.data.tables.ambiguities import MOST_CELLS, Ambiguity, Reading
 from workbench.data.tables.formats.source import READING, RowSource, first_lines, read_blocks, read_lines
 from workbench.data.tables.grid import Batch, Row, cell_too_long, check_size
@@ -51,7 +52,8 @@ class Splitter:
 
     def __init__(self, blocks: Iterator[str], separator: str, file_name: str) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH + 1))
-        self._blocks, self._separator, self._file_name = blocks, separator, file_name
+        self._separator, self._file_name = separator, file_name
+        self._blocks: Iterator[tuple[str, pa.RecordBatch | None]] = ((block, None) for block in blocks)
         self._dialect = csv.reader((), delimiter=separator, skipinitialspace=True, strict=True).dialect
         self._waiting: deque[str] = deque()
         self._lines_done = 0
@@ -67,12 +69,15 @@ class Splitter:
         cells = line.split() if self._separator == " " else line.rstrip("\n\x1a").split(self._separator)
         return self._lines_done, cells
 
-    def next_batch(self, width: int) -> Batch | None:
-        """The next block, if no row comes before it and Arrow reads it exactly as `next_row` would."""
+    def read_ahead(self, width: int) -> None:
+        """From here on, Arrow tries each block on another core."""
+        self._blocks = in_threads(lambda b: (b[0], _read_regular(b[0], self._separator, width)), self._blocks)
+
+    def next_batch(self) -> Batch | None:
+        """The next block, if no row comes before it and Arrow has read it exactly as `next_row` would."""
         if self._waiting:
             return None
-        block = next(self._blocks, "")
-        cells = _read_regular(block, self._separator, width)
+        block, cells = next(self._blocks, ("", None))
         if cells is None:
             self._waiting.extend(StringIO(block))
             return None
@@ -82,7 +87,7 @@ class Splitter:
 
     def _next_line(self) -> str:
         if not self._waiting:
-            self._waiting.extend(StringIO(next(self._blocks, "")))
+            self._waiting.extend(StringIO(next(self._blocks, ("",))[0]))
         return self._waiting.popleft() if self._waiting else ""
 
     def _quoted_cells(self, line: str) -> list[str]:
@@ -184,7 +189,8 @@ def open_delimited(path: Path, layout: Layout, progress: Progress) -> RowSource:
             )
 
     def in_batches(width: int) -> Iterator[Row | Batch]:
-        while part := splitter.next_batch(width) or next(source.rows, None):
+        splitter.read_ahead(width)
+        while part := splitter.next_batch() or next(source.rows, None):
             yield part
 
     source = RowSource(rows=rows(), layout=layout, in_batches=in_batches)
