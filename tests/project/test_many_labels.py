@@ -76,3 +76,17 @@ def test_items_with_like_histories_are_tallied_as_each_would_be_alone(project, s
             np.testing.assert_equal(vars(table[table.rows == record.position]), vars(getattr(alone, name)))
     in_order = [records[number].position for number in log.labeled]
     assert whole.training_set.rows.tolist() == in_order
+
+
+@pytest.mark.parametrize("stage", range(3))
+def test_a_change_to_many_items_that_is_cancelled_leaves_nothing(project, stage):
+    def progress(task, done, total):
+        if task == "Saving the answers" and done == stage:
+            raise KeyboardInterrupt
+
+    with Project.open(project.path, progress=progress) as opened:
+        with pytest.raises(KeyboardInterrupt):
+            opened.label(opened.items, "gull")
+        opened.label(opened.items[5], "tern")
+        assert [label.class_name for label in opened.labels()] == ["tern"]
+    assert [label.item for label in project.labels()] == [project.items[5]]

@@ -156,6 +156,4 @@ class LabelingCalls(ProjectBase):
             others = {row: replace(event, given=Given.WITH_GROUP) for row in rows if row != asked[0].row}
             answer_group(session, asked[0], event, GroupReply(in_sight=set(rows), exceptions=others))
         else:
-            if len(rows) > 1:  # as one commit, which cannot report from within
-                self._progress("Saving the answers", 0, 0)
-            session.reply(rows, event, answers_repeats=True)
+            session.reply(rows, event, answers_repeats=True, progress=self._progress)

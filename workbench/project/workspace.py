@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, no_progress
 from workbench.core.results import About, DataChanges, StoredGoal
 from workbench.core.settings import Settings
 from workbench.items.duplicates.works import Joins, Works
@@ -44,6 +45,7 @@ from workbench.storage.store import Store
 # With a name, a fact that holds the time of the split beyond whose share that person has gone.
 BEYOND_SHARE = "beyond share "
 
+_SAVING = "Saving the answers"
 _OWN_FACTS = "goal", "former_goals", "statement"  # each question has these for each batch, under both numbers
 
 
@@ -167,7 +169,12 @@ class Workspace(ProjectState):
         self.store.put_fingerprints(pool.fingerprints, pool.extras)
         self.item_count = len(pool)
 
-    def record(self, entries: Sequence[tuple[int, Event]], each_judged: bool = False) -> None:
+    def record(
+        self,
+        entries: Sequence[tuple[int, Event]],
+        each_judged: bool = False,
+        progress: Progress = no_progress,
+    ) -> None:
         """Log events about rows of the pool, as one action. It is on disk on return, or nowhere.
 
         Several count as given in bulk, unless they were `each_judged`.
@@ -189,15 +196,18 @@ class Workspace(ProjectState):
             ).for_any_item()
 
         with self.writing():
+            progress(_SAVING, 0, 3)
             # An answer is about the work. An import may tell its records apart, and is kept as it came.
             standing = self.works.standing
             entries = [(row if e.given in FROM_FILES else standing(row), e) for row, e in entries]
             new = self._new_items(each for row, _ in entries for each in (row, standing(row)))
+            progress(_SAVING, 1, 3)
             events = [
                 stamped(e)(item=new[row].number if row in new else self._number_at[row]) for row, e in entries
             ]
             self.store.put_items(new.values())
             self.store.append(events)
+            progress(_SAVING, 2, 3)  # the last chance to cancel
         for row, item in new.items():
             self.items[item.number], self._number_at[row] = item, item.number
         for log in self.logs:

@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.core.arrays import Bools
 from workbench.core.errors import WorkbenchError
+from workbench.core.progress import Progress, no_progress
 from workbench.core.reasons import Reason
 from workbench.core.results import GoalStatus
 from workbench.goals.base import Goal, Plan
@@ -95,7 +96,13 @@ class Session(Workspace):
         self.record([(query.row, with_provenance(self, query, replace(event, prediction_visible=seen)))])
         self.open_queries.pop(query.row, None)
 
-    def reply(self, rows: Iterable[int], event: Event, answers_repeats: bool = False) -> None:
+    def reply(
+        self,
+        rows: Iterable[int],
+        event: Event,
+        answers_repeats: bool = False,
+        progress: Progress = no_progress,
+    ) -> None:
         """The same event for rows that the person picked, as one action. It answers their open queries.
 
         Unless it `answers_repeats`, whoever picks a labeled item means to correct it.
@@ -119,7 +126,8 @@ class Session(Workspace):
                 )
             picked = replace(event, reason=Reason.MANUAL)
             self.record(
-                [(row, with_provenance(self, asked[row], event) if row in asked else picked) for row in rows]
+                [(row, with_provenance(self, asked[row], event) if row in asked else picked) for row in rows],
+                progress=progress if len(rows) > 1 else no_progress,
             )
             for row in rows if event.kind in _REPLIES else ():
                 self.open_queries.pop(row, None)
