@@ -189,3 +189,11 @@ def test_the_workings_are_the_papers_quantities(fsal):
         assert (workings.mean, workings.deviation, workings.chance_of_error) == pytest.approx(
             (mean, deviation[row], norm.cdf(0.5, mean, deviation[row])), abs=1e-5
         )
+
+
+def test_sharing_a_fit_among_the_cores_changes_nothing(monkeypatch):
+    monkeypatch.setattr(gp, "EXACT_LIMIT", 20)
+    seen, asked = observations(300), observations(10, seed=1).points
+    alone = fresh(seen)
+    monkeypatch.setattr(gp, "MANY", 100)
+    np.testing.assert_array_equal(fresh(seen).mean(asked), alone.mean(asked))

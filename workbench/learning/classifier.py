@@ -1,14 +1,12 @@
 """All that a model needs to predict, without its pool or its labels. Model files hold this."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.progress import Progress, no_progress
@@ -285,14 +283,12 @@ class Classifier:
         bulk = None if len(features) < BULK_ROWS else np.float64 if len(features) < ROUGH_ROWS else np.float32
         # One matrix product is over before threads could help.
         is_shared = bulk is not None and any(isinstance(each, KernelScores) for each in used)
-        # BLAS's own threads would spin beside ours, over matrices that are too small to share.
-        with threadpool_limits(1) if is_shared else nullcontext():
-            return in_chunks(
-                lambda part: function(np.asarray(part, np.float64) / self.unit, bulk),
-                features,
-                progress=progress,
-                is_shared=is_shared,
-            )
+        return in_chunks(
+            lambda part: function(np.asarray(part, np.float64) / self.unit, bulk),
+            features,
+            progress=progress,
+            is_shared=is_shared,
+        )
 
     def state(self) -> State:
         state: State = {"unit": self.unit, "sharpness": self.sharpness}

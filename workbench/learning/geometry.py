@@ -1,8 +1,11 @@
 """Distances, and working through many rows in bounded memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from workbench.core.arrays import Floats, Ints
 from workbench.core.limits import LONG_LIST
@@ -35,6 +38,13 @@ def distinct_columns(matrix: Floats) -> tuple[Ints, Ints]:
     return kept, kept.searchsorted(first)[kinds]
 
 
+@contextmanager
+def mapping(is_shared: bool) -> Iterator[Callable[..., Iterator[Any]]]:
+    """`map`, on several cores if the work `is_shared`. BLAS's own threads would only spin beside ours."""
+    with threadpool_limits(1) if is_shared else nullcontext():
+        yield in_threads if is_shared else map
+
+
 def in_chunks(
     function: Callable[[np.ndarray], Floats],
     rows: np.ndarray,
@@ -49,10 +59,10 @@ def in_chunks(
     result = np.empty((len(rows), *first.shape[1:]), first.dtype)
     result[:size] = first
     starts = range(size, len(rows), size)
-    parts = (in_threads if is_shared else map)(function, (rows[at : at + size] for at in starts))
-    for start, part in zip(starts, parts, strict=True):
-        progress("Applying the model", start, len(rows))
-        result[start : start + size] = part
+    with mapping(is_shared) as each:
+        for start, part in zip(starts, each(function, (rows[at : at + size] for at in starts)), strict=True):
+            progress("Applying the model", start, len(rows))
+            result[start : start + size] = part
     return result
 
 

@@ -16,6 +16,7 @@ from workbench.learning.choice import Choice, Turn, Workings, shares_of
 from workbench.learning.classifier import Classifier
 from workbench.learning.geometry import in_chunks
 from workbench.learning.models.calibration import TagLink, softmax
+from workbench.learning.models.gp import MANY
 from workbench.learning.schedule import Schedule
 from workbench.learning.slider import SliderFit, heard
 from workbench.learning.strategies.base import StrategyModel
@@ -160,9 +161,7 @@ class Model:
             return self._tag_link(_held_out_odds(self._blend, self._places(which)))
         if not len(self.training_set):
             return self.training_set.distributions
-        return in_chunks(
-            self._slider_fit(self._blend, progress).held_out, self._places(which), _STEP, progress
-        )
+        return self._left_out(self._slider_fit(self._blend, progress).held_out, which, progress)
 
     def variance(self, features: Floats, progress: Progress = no_progress) -> Floats:
         """(m,) The GP's variance."""
@@ -203,7 +202,7 @@ class Model:
 
     def held_out_probabilities(self, which: Some = _ALL, progress: Progress = no_progress) -> Floats:
         """(n, k) Calibrated, for each label when it is left out."""
-        odds = in_chunks(partial(_held_out_odds, self._blend), self._places(which), _STEP, progress)
+        odds = self._left_out(partial(_held_out_odds, self._blend), which, progress)
         return self.outcomes.chances(odds)
 
     def doubts(self, progress: Progress = no_progress) -> Floats:
@@ -234,6 +233,10 @@ class Model:
         self, function: Callable[[Floats], np.ndarray], features: Floats, progress: Progress = no_progress
     ) -> np.ndarray:
         return in_chunks(lambda part: function(self._pool.scaled(part)), features, progress=progress)
+
+    def _left_out(self, function: Callable[[Ints], Floats], which: Some, progress: Progress) -> Floats:
+        places = self._places(which)
+        return in_chunks(function, places, _STEP, progress, is_shared=len(places) > MANY)
 
     def _places(self, which: Some) -> Ints:
         return np.arange(len(self.training_set))[which]

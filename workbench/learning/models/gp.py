@@ -14,12 +14,13 @@ import numpy as np
 
 from workbench.core.arrays import Bools, Floats, Ints
 from workbench.core.progress import Progress, no_progress
-from workbench.learning.geometry import in_chunks, shared_prefix
+from workbench.learning.geometry import in_chunks, mapping, shared_prefix
 from workbench.learning.models.kernels import AnyKernel, KernelValues
 
 BLOCK = 256  # rows between two chances to cancel
 _SPARE_ROWS = 64
 EXACT_LIMIT = 1024  # labels; beyond it they are projected on the first this many
+MANY = 8192  # labels, beyond which a pass over them all is shared among the cores
 
 
 def inverse_factor(matrix: Floats) -> Floats:
@@ -241,12 +242,17 @@ class _Sparse(Posterior):
         factor = Factor().grown(0, kernel, basis, 1e-6 * kernel.diagonal(basis), progress)
         precision, pull = np.eye(len(basis)), np.zeros((len(basis), seen.targets.shape[1]))
         prior = cls(kernel, seen, factor, pull, precision, pull)
-        for block in seen.in_blocks(EXACT_LIMIT, progress):
+
+        def sums(block: Observations) -> tuple[Floats, Floats]:
             whitened = prior.whitened(block.points)
             deviations = np.sqrt(block.noise + prior._unexpressed(block.points, whitened))[:, None]
             whitened /= deviations
-            precision += whitened.T @ whitened
-            pull += whitened.T @ (block.targets / deviations)
+            return whitened.T @ whitened, whitened.T @ (block.targets / deviations)
+
+        with mapping(len(seen) > MANY) as each:
+            for own_precision, own_pull in each(sums, seen.in_blocks(EXACT_LIMIT, progress)):
+                precision += own_precision
+                pull += own_pull
         root = inverse_factor(precision)
         return cls(kernel, seen, factor, root.T @ (root @ pull), root.T @ root, pull)
 
