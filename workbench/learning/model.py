@@ -22,7 +22,7 @@ from workbench.learning.slider import SliderFit, heard
 from workbench.learning.strategies.base import StrategyModel
 from workbench.learning.training_set import TrainingSet
 
-_LINK_LABELS = 400
+_LINK_LABELS, _MOST_TRIED = 400, 4096
 _STEP = 2048  # labels that are left out between two reports of progress
 
 Some = slice | Ints | Bools  # of the labels, by their places in the training set
@@ -199,6 +199,11 @@ class Model:
     def held_out_classes(self, which: Some = _ALL) -> Ints:
         """(n,) The class predicted for each label when it is left out."""
         return self.outcomes.predicted(self._blend.held_out_scores(self._places(which)))
+
+    def held_out_hits(self) -> Bools:
+        """Whether the other labels predict each one; of very many, each of an even spread."""
+        some = slice(None, None, 1 + len(self.training_set) // _MOST_TRIED)
+        return self.held_out_classes(some) == self.training_set.classes[some]
 
     def held_out_probabilities(self, which: Some = _ALL, progress: Progress = no_progress) -> Floats:
         """(n, k) Calibrated, for each label when it is left out."""

@@ -13,7 +13,6 @@ from workbench.project.trainer import PoolModel
 _VARIANCE_SAMPLE = 1000
 _MOST_CHECKPOINTS, _MOST_ASKED = 40, 512
 _RATED, _QUANTILES = 400, 50
-_MOST_GUESSED = 4096  # labels
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,7 @@ def trace_point(model: PoolModel, key: Ints | None) -> TracePoint:
 
 
 def _guessed(model: PoolModel) -> tuple[int, int]:
-    some = slice(None, None, 1 + len(model.training_set) // _MOST_GUESSED)
-    right = model.held_out_classes(some) == model.training_set.classes[some]
+    right = model.held_out_hits()
     return int(right.sum()), len(right)
 
 

@@ -17,7 +17,6 @@ from workbench.project.trainer import PoolModel
 
 FEWEST, MOST = 20, 60  # items on a page in the window
 _LARGEST = 1000
-_MOST_LEFT_OUT = 4096  # labels
 _SAMPLE, _OFFER_SAMPLE = 3000, 500  # rows that the model is asked about, for a page and for offering pages
 _SUREST = 2  # pages' worth of a class, from which the most alike are taken
 _NEARLY_AS_GOOD = 0.7
@@ -198,8 +197,7 @@ def pages_are_quicker(state: ProjectState, model: PoolModel, plan: Plan | None) 
     if len(guessed.rows) < FEWEST or (is_early and guessed.chances.mean() < _SURE_OF_NAMES):
         return False
     # Either can be too gloomy: the model is cautious at first, and it was asked about the hardest items.
-    some = slice(None, None, 1 + len(taught) // _MOST_LEFT_OUT)
-    misses = np.mean(model.held_out_classes(some) != taught[some]) if len(taught) else 1.0
+    misses = np.mean(~model.held_out_hits()) if len(taught) else 1.0
     wrong = min(1 - float(guessed.chances.mean()), (misses * len(taught) + 1) / (len(taught) + 2))
     cost = _glance(state.pool, guessed.rows[:FEWEST].tolist()) + wrong
     return bool(goal_of(state).pages_pay(state, plan, cost, eligible.open_count))
