@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -182,7 +182,7 @@ class Workspace(ProjectState):
         stamp, is_bulk = self._action or self.stamp(), len(entries) > 1 and not each_judged
         offered = self.classes.offered  # before any that another program has just added
 
-        @cache
+        @lru_cache(1024)  # a change in bulk repeats a few events, but those of an import may all differ
         def stamped(event: Event) -> Callable[..., Event]:
             return replace(
                 event,

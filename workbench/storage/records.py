@@ -152,7 +152,7 @@ class Event:
     standout: tuple[float, ...] = ()  # as in `Choice`
 
     def for_any_item(self) -> Callable[..., "Event"]:
-        """Makes copies, given their `item`, in a third of the time that `replace` takes."""
+        """Makes copies, given their `item`, in about half the time that `replace` takes."""
         return partial(Event, **dict(zip(_BESIDE_ITEM, beside_item(self), strict=True)))
 
 
